@@ -1,0 +1,61 @@
+# `make` builds into build/. The other targets are listed in docs/development.md.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+SHARED ?= ../shared
+
+WARNINGS := -pedantic -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers
+# Contraction into fused multiply-adds would change results, so no CFLAGS may turn it on.
+ALL_CFLAGS = -std=c11 $(WARNINGS) -I. -Iinclude -fPIC -fvisibility=hidden $(CFLAGS) -ffp-contract=off
+HOSTED_FLAGS := -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE
+TOOL_LIBS := -ljansson -lstb -lzip -lyaml -lpthreadpool -lpthread -lm
+
+sources = $(sort $(shell find $(wildcard $(1)) /dev/null -name '*.c'))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+NNAPI_SOURCES := $(call sources,interp/nnapi)
+CORE_SOURCES := $(filter-out $(NNAPI_SOURCES),$(call sources,base bf16 quant kernels interp))
+TOOL_SOURCES := $(call sources,validate formats report)
+CLI_SOURCES := $(call sources,cli)
+CORE_OBJECTS := $(call objects,$(CORE_SOURCES))
+TOOL_OBJECTS := $(call objects,$(TOOL_SOURCES))
+CLI_OBJECTS := $(call objects,$(CLI_SOURCES))
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+all: $(BUILD)/nnref $(BUILD)/libnnref.a $(BUILD)/libnnref.so
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(CPPFLAGS) -MMD -MP -c $< -o $@
+
+$(foreach folder,formats report cli tests interp/nnapi,$(BUILD)/obj/$(folder)/%.o): ALL_CFLAGS += $(HOSTED_FLAGS)
+
+COMMANDS := $(basename $(notdir $(wildcard cli/commands/*.c)))
+$(BUILD)/obj/cli/main.o: ALL_CFLAGS += -D'NN_COMMANDS=$(foreach c,$(COMMANDS),X($(c)))'
+$(BUILD)/obj/cli/main.o: cli/commands
+
+# Everything but the command line, with its internal names, for the command and the tests.
+$(BUILD)/internal.a: $(CORE_OBJECTS) $(TOOL_OBJECTS)
+	@rm -f $@
+	@$(AR) qcsT $@ $^
+
+$(BUILD)/nnref: $(CLI_OBJECTS) $(BUILD)/internal.a
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ -Wl,--as-needed $(TOOL_LIBS) -o $@
+
+# One object with the internal names made local, so that the archive exports only nnref_*.
+OBJCOPY ?= objcopy
+$(BUILD)/libnnref.a: $(CORE_OBJECTS)
+	@$(CC) -r -nostdlib $^ -o $(BUILD)/nnref.o
+	@$(OBJCOPY) --localize-hidden $(BUILD)/nnref.o
+	@rm -f $@
+	@$(AR) rcs $@ $(BUILD)/nnref.o
+
+$(BUILD)/libnnref.so: $(CORE_OBJECTS)
+	@$(CC) -shared $(CFLAGS) $(LDFLAGS) $^ -lm -o $@
+
+clean:
+	rm -rf $(BUILD)
+
+include $(sort $(wildcard mk/*.mk))
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,23 @@
+/* Every call that the core makes to the operating system. */
+#ifndef NN_BASE_OS_H
+#define NN_BASE_OS_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    const unsigned char *bytes; /* not NULL, even when the file is empty */
+    size_t size;
+    enum { NN_NOT_OWNED, NN_MAPPED, NN_READ } ownership;
+} nn_mapping;
+
+/* Maps a file read-only. A pipe is read to its end instead. Errors name the path. */
+nn_status nn_map_file(const char *path, nn_mapping *mapping, nn_error *error);
+void nn_unmap_file(nn_mapping *mapping);
+
+/* A monotonic clock. */
+uint64_t nn_now_ns(void);
+
+#endif

@@ -1,0 +1,6 @@
+NN_OP(assign_variable)
+NN_OP(call_once)
+NN_OP(if)
+NN_OP(read_variable)
+NN_OP(var_handle)
+NN_OP(while)

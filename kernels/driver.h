@@ -1,0 +1,75 @@
+/* Prepares and runs one operation: it picks the lane, loops, stores and splits the work. */
+#ifndef NN_KERNELS_DRIVER_H
+#define NN_KERNELS_DRIVER_H
+
+#include "kernels/kernel.h"
+
+/* The host's threads. All zeros means the calling thread alone. */
+typedef struct {
+    /* Calls task(argument, i) for each i below count, in any order, and waits for them all. */
+    void (*parallel_for)(void *context, void (*task)(void *argument, size_t i), void *argument,
+                         size_t count);
+    void *context;
+    size_t threads;
+} nn_workers;
+
+typedef enum {
+    NN_RESULTS,      /* what the profile computes */
+    NN_SHADOWS,      /* float and quantized outputs become NN_SHADOW; inputs may be that too */
+    NN_ACCUMULATORS, /* output 0 becomes int64 sums before rescaling; needs accumulator_at */
+} nn_goal;
+
+/* The kernels to use. Every choice gives the same bits. */
+typedef enum { NN_ISA_AUTO, NN_ISA_PLAIN } nn_isa;
+
+typedef struct {
+    const nn_profile *profile; /* must outlive the step */
+    nn_format precision;       /* of float32 tensors; unset means the profile's */
+    nn_goal goal;
+    nn_isa isa;
+    bool makes_weights; /* the result is a constant, so it is rounded as weights are */
+} nn_method;
+
+/* An operation and its operands. Omitted ones are NULL. */
+typedef struct {
+    const nn_op *op;
+    const nn_params *params;
+    const nn_tensor *const *in;
+    nn_tensor *const *out; /* with their types and scales */
+    size_t in_count, out_count;
+} nn_operation;
+
+/* An operation prepared for certain shapes. Threads may share it. */
+typedef struct {
+    const nn_profile *profile;
+    nn_math math;
+    nn_lane lane;
+    nn_goal goal;
+    const void *state;
+    const nn_rescaler *rescale;
+    size_t units, scratch_bytes;
+    nn_status (*run)(const nn_call *, size_t begin, size_t end);
+} nn_step;
+
+/* Checks arity and types, and gives the outputs their shapes. The goal may change their types.
+ * Returns NN_DEFERRED if it needs data that an input does not have yet. */
+nn_status nn_prepare(const nn_operation *operation, const nn_method *method, nn_step *step,
+                     nn_arena *arena, nn_error *error);
+
+/* The scratch memory that nn_execute needs with these workers. */
+size_t nn_scratch_bytes(const nn_step *step, const nn_workers *workers);
+
+/* Runs on operands of the prepared shapes, allocating nothing. Inputs are used as they are:
+ * narrowing them to the precision is up to the caller. `workers` may be NULL. */
+nn_status nn_execute(const nn_operation *operation, const nn_step *step, const nn_workers *workers,
+                     void *scratch, nn_error *error);
+
+/* All in one: narrows copies of the float32 inputs, prepares, allocates the outputs in `arena` and
+ * runs. `roles` tells the inputs apart for narrowing; NULL makes them all activations.
+ * `step`, unless NULL, receives the prepared step, for its lane and multipliers. */
+typedef enum { NN_AS_ACTIVATION, NN_AS_WEIGHTS, NN_AS_GIVEN } nn_input_role;
+nn_status nn_evaluate(const nn_operation *operation, const nn_input_role *roles,
+                      const nn_method *method, const nn_workers *workers, nn_step *step,
+                      nn_arena *arena, nn_error *error);
+
+#endif

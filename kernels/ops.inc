@@ -1,0 +1,10 @@
+/* Every operation, as NN_OP(name) for its record nn_op_name. */
+#include "kernels/control/ops.inc"
+#include "kernels/detection/ops.inc"
+#include "kernels/elementwise/ops.inc"
+#include "kernels/linear/ops.inc"
+#include "kernels/lookup/ops.inc"
+#include "kernels/move/ops.inc"
+#include "kernels/recurrent/ops.inc"
+#include "kernels/reduce/ops.inc"
+#include "kernels/spatial/ops.inc"

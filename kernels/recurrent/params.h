@@ -1,0 +1,11 @@
+/* Parameters that only this folder's operations take. */
+#ifndef NN_KERNELS_RECURRENT_PARAMS_H
+#define NN_KERNELS_RECURRENT_PARAMS_H
+
+#include "kernels/real.h"
+
+typedef struct {
+    bool none;
+} nn_recurrent_params;
+
+#endif

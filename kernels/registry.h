@@ -1,0 +1,17 @@
+/* The list of all operations. */
+#ifndef NN_KERNELS_REGISTRY_H
+#define NN_KERNELS_REGISTRY_H
+
+#include "kernels/kernel.h"
+
+#define NN_OP(name) extern const nn_op nn_op_##name;
+#include "kernels/ops.inc"
+#undef NN_OP
+
+extern const nn_op *const nn_registry[];
+extern const size_t nn_registry_size;
+
+/* NULL if there is none of that name. */
+const nn_op *nn_find_op(const char *name);
+
+#endif
