@@ -1,0 +1,117 @@
+/* Reads a tensor from any kind of file. The same tensor gives the same result however it was saved,
+ * and where a file is ambiguous the message names the flag that settles it.
+ *
+ * nn_read_array decodes what the file holds, nn_fit_array makes that the expected tensor, and
+ * nn_read_tensor does both. Shapes are in the model file's layout. Errors name the file. */
+#ifndef NN_FORMATS_TENSOR_FILE_H
+#define NN_FORMATS_TENSOR_FILE_H
+
+#include "base/tensor.h"
+#include "bf16/format.h"
+
+typedef enum {
+    NN_FILE_UNKNOWN,
+    NN_FILE_NPY,
+    NN_FILE_NPZ,
+    NN_FILE_PB,
+    NN_FILE_RAW,
+    NN_FILE_TEXT, /* .txt, .csv, .tsv; an ILA capture is told by its header */
+    NN_FILE_COE,
+    NN_FILE_MEM,
+    NN_FILE_MIF,
+    NN_FILE_C,
+    NN_FILE_IMAGE,
+} nn_file_kind;
+
+/* By the extension, in any case. */
+nn_file_kind nn_file_kind_of(const char *path);
+
+typedef enum { NN_VALUES_AUTO, NN_VALUES_REAL, NN_VALUES_STORED } nn_values;
+typedef enum { NN_LAYOUT_AUTO, NN_LAYOUT_NHWC, NN_LAYOUT_NCHW } nn_layout;
+typedef enum { NN_ORDER_AUTO, NN_LSB_FIRST, NN_MSB_FIRST } nn_word_order;
+
+/* What one element of a file is. All zeros leaves that to the file and the expected tensor. */
+typedef struct {
+    bool is_set;
+    nn_type type;
+    nn_format format; /* set only for a float that is no nn_type, such as e4m3; `type` is NN_F32 */
+} nn_dtype;
+
+/* NumPy's names, f32, f16, bf16, f64, and eXmY. */
+bool nn_dtype_parse(const char *name, nn_dtype *dtype);
+
+/* How elements sit in the words of a memory file. A wide word holds as many elements as fit, and a
+ * wide element takes several words. Zeros are the defaults. */
+typedef struct {
+    int radix;        /* 2, 8, 10 or 16 */
+    int word_bits;    /* one element's, by default */
+    int element_bits; /* of an integer; its type's, by default */
+    nn_word_order order;
+} nn_word_layout;
+
+typedef struct {
+    double mean[4], std[4]; /* by channel of the tensor: (pixel - mean) / std, pixels 0..255 */
+    size_t mean_count, std_count;
+    bool has_range;
+    double black, white; /* the real values of pixels 0 and 255 */
+    bool bgr, letterbox;
+} nn_image_options;
+
+/* All zeros gives the defaults. */
+typedef struct {
+    nn_values values;
+    nn_layout layout; /* of the file's tensor */
+    nn_dtype dtype;
+    nn_word_layout words;
+    const char *column, *valid; /* of a table: the data, and the signal that marks its rows */
+    const char *member;         /* of an .npz that holds several arrays */
+    nn_image_options image;
+
+    /* What the caller knows of the expected tensor. */
+    nn_format precision;   /* that a float32 tensor holds: it tells float16 words from bfloat16 */
+    uint32_t open_dims;    /* a bit for each dimension that may differ from the expected one */
+    bool channels_first;   /* it is NCHW */
+    bool allows_unwritten; /* `xxxx` words are listed, and read as 0, instead of being refused */
+} nn_read_options;
+
+typedef struct {
+    const char *path;
+    nn_file_kind kind;
+    nn_tensor tensor;
+    bool has_shape;    /* otherwise the tensor is flat */
+    nn_values values;  /* what the file itself says: the words of a memory file are stored codes */
+    size_t *unwritten; /* positions in `tensor`, ascending */
+    size_t unwritten_count;
+    const char *note; /* what was assumed or done, to be shown to the user; or NULL */
+} nn_array;
+
+/* An .npy keeps its own type and shape. Files that have neither are decoded as `expected` and the
+ * options suggest, and their count is not checked, except that the padding of a last packed word
+ * is dropped. bfloat16 words give an NN_BF16 array. `options` may be NULL. */
+nn_status nn_read_array(const char *path, const nn_tensor *expected, const nn_read_options *options,
+                        nn_array *array, nn_arena *arena, nn_error *error);
+
+/* Gives the array's tensor the expected type, scale and shape, or says why it does not fit. A
+ * narrower float widens bit for bit, NaN patterns included. */
+nn_status nn_fit_array(nn_array *array, const nn_tensor *expected, const nn_read_options *options,
+                       nn_arena *arena, nn_error *error);
+
+nn_status nn_read_tensor(const char *path, const nn_tensor *expected,
+                         const nn_read_options *options, nn_array *array, nn_arena *arena,
+                         nn_error *error);
+
+/* Every array of an .npz, named without ".npy". */
+typedef struct {
+    const char *name;
+    nn_tensor tensor;
+} nn_named_tensor;
+nn_status nn_read_npz(const char *path, nn_named_tensor **arrays, size_t *count, nn_arena *arena,
+                      nn_error *error);
+
+/* The entries of a folder as paths, without hidden ones, sorted with numbers by value: 2 before 10.
+ */
+nn_status nn_list_folder(const char *folder, const char ***paths, size_t *count, nn_arena *arena,
+                         nn_error *error);
+bool nn_is_folder(const char *path);
+
+#endif
