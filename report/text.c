@@ -1,0 +1,93 @@
+#include "report/text.h"
+
+#include "formats/utf8.h"
+
+#include <string.h>
+
+/* Controls, and the marks that reverse the direction of what follows. */
+static bool is_unsafe(uint32_t c)
+{
+    return c < 0x20 || (c >= 0x7f && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) ||
+           (c >= 0x2066 && c <= 0x2069) || c == NN_REPLACEMENT_CHARACTER;
+}
+
+static size_t copy_safely(const char **text, char *to)
+{
+    uint32_t character = nn_utf8_next(text);
+    return nn_utf8_put(is_unsafe(character) ? '?' : character, to);
+}
+
+nn_label nn_short_name(const char *name, size_t width)
+{
+    width = width < 8 ? 8 : width > 120 ? 120 : width;
+    size_t length = 0;
+    for (const char *at = name; *at; nn_utf8_next(&at))
+        length++;
+
+    /* Generated names differ at their ends, so more of the end is kept. */
+    size_t head = length > width ? (width - 3) / 3 : length;
+    nn_label label = {{0}};
+    char *to = label.text;
+    for (size_t i = 0; i < length; i++) {
+        if (i == head)
+            to += snprintf(to, 4, "...");
+        if (i < head || length - i <= width - 3 - head)
+            to += copy_safely(&name, to);
+        else
+            nn_utf8_next(&name);
+    }
+    return label;
+}
+
+void nn_print_text(FILE *stream, const char *text)
+{
+    char bytes[4];
+    while (*text)
+        fwrite(bytes, 1, copy_safely(&text, bytes), stream);
+}
+
+void nn_print_csv_field(FILE *stream, const char *text)
+{
+    const char *start = text + strspn(text, " ");
+    bool is_formula = *start && strchr("=+-@\t\r", *start);
+    bool is_quoted = is_formula || strpbrk(text, "\",;\t\r\n");
+    fputs(is_formula ? "\"'" : is_quoted ? "\"" : "", stream);
+    while (*text) {
+        char bytes[4];
+        if (*text == '"')
+            fputc('"', stream);
+        fwrite(bytes, 1, nn_utf8_put(nn_utf8_next(&text), bytes), stream);
+    }
+    fputs(is_quoted ? "\"" : "", stream);
+}
+
+void nn_print_html(FILE *stream, const char *text)
+{
+    while (*text) {
+        char bytes[4];
+        if (strchr("&<>\"'", *text))
+            fprintf(stream, "&#%d;", *text++);
+        else
+            fwrite(bytes, 1, copy_safely(&text, bytes), stream);
+    }
+}
+
+nn_label nn_tensor_label(const nn_tensor *t)
+{
+    nn_label label;
+    snprintf(label.text, sizeof label.text, "%s %s", nn_types[t->type].name,
+             nn_shape_text(&t->shape).text);
+    return label;
+}
+
+nn_label nn_size_label(uint64_t bytes)
+{
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
+    double size = (double)bytes;
+    size_t unit = 0;
+    for (; size >= 1024 && unit + 1 < NN_LENGTH(units); unit++)
+        size /= 1024;
+    nn_label label;
+    snprintf(label.text, sizeof label.text, "%.*f %s", unit > 0, size, units[unit]);
+    return label;
+}
