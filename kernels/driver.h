@@ -27,8 +27,17 @@ typedef struct {
     nn_format precision;       /* of float32 tensors; unset means the profile's */
     nn_goal goal;
     nn_isa isa;
-    bool makes_weights; /* the result is a constant, so it is rounded as weights are */
+    bool makes_weights;    /* the result is a constant, so it is rounded as weights are */
+    uint64_t memory_limit; /* on what nn_evaluate allocates, in bytes; 0 for the default */
 } nn_method;
+
+#define NN_DEFAULT_MEMORY_LIMIT (UINT64_C(8) << 30)
+
+/* Refuses, naming the limit, if `bytes` is past it. */
+nn_status nn_check_memory(uint64_t bytes, uint64_t limit, nn_error *error);
+
+/* The method's own precision, or else its profile's. */
+nn_format nn_precision_of(const nn_method *method);
 
 /* An operation and its operands. Omitted ones are NULL. */
 typedef struct {
@@ -71,5 +80,9 @@ typedef enum { NN_AS_ACTIVATION, NN_AS_WEIGHTS, NN_AS_GIVEN } nn_input_role;
 nn_status nn_evaluate(const nn_operation *operation, const nn_input_role *roles,
                       const nn_method *method, const nn_workers *workers, nn_step *step,
                       nn_arena *arena, nn_error *error);
+
+/* `given` as a layer of the method's precision reads it: itself, or a narrowed copy. */
+nn_status nn_narrowed_copy(const nn_tensor *given, nn_input_role role, const nn_method *method,
+                           const nn_tensor **narrowed, nn_arena *arena, nn_error *error);
 
 #endif

@@ -35,6 +35,9 @@ nn_real nn_mul(const nn_math *math, nn_real a, nn_real b);
 nn_real nn_div(const nn_math *math, nn_real a, nn_real b);
 nn_real nn_sqrt(const nn_math *math, nn_real x);
 
+/* A product in the product's own format, on its way into a sum. Not for the shadow. */
+double nn_product(const nn_math *math, double a, double b);
+
 /* These lose nothing, so they need no `math`. NaN goes through all of them. */
 nn_real nn_neg(nn_real x);
 nn_real nn_abs(nn_real x);

@@ -34,6 +34,9 @@ void nn_sum_dot(nn_sum *sum, nn_strip a, nn_strip b, size_t count);
 void nn_sum_skip(nn_sum *sum, size_t count);
 nn_real nn_sum_total(nn_sum *sum);
 
+/* The shadow's bound on a sum of `terms` terms whose magnitudes add up to `magnitude`. */
+double nn_sum_bound(const nn_math *math, size_t terms, double magnitude);
+
 typedef struct {
     int64_t total, bias;
     int bits, product_bits;

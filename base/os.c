@@ -1,0 +1,111 @@
+#if (defined(__unix__) || defined(__APPLE__)) && !defined(_POSIX_C_SOURCE)
+#define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
+#endif
+
+#include "base/os.h"
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#if defined(__unix__) || defined(__APPLE__)
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+static bool try_to_map(FILE *file, nn_mapping *mapping)
+{
+    struct stat status;
+    if (fstat(fileno(file), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size <= 0 ||
+        (uintmax_t)status.st_size > SIZE_MAX)
+        return false;
+    void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fileno(file), 0);
+    if (bytes == MAP_FAILED)
+        return false;
+    *mapping = (nn_mapping){bytes, (size_t)status.st_size, NN_MAPPED};
+    return true;
+}
+
+static void unmap(const nn_mapping *mapping)
+{
+    munmap((void *)mapping->bytes, mapping->size);
+}
+
+uint64_t nn_now_ns(void)
+{
+    struct timespec now = {0};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
+#else
+static bool try_to_map(FILE *file, nn_mapping *mapping)
+{
+    (void)file;
+    (void)mapping;
+    return false;
+}
+
+static void unmap(const nn_mapping *mapping)
+{
+    (void)mapping;
+}
+
+uint64_t nn_now_ns(void)
+{
+    return (uint64_t)clock() * (1000000000U / CLOCKS_PER_SEC);
+}
+#endif
+
+static nn_status read_to_end(FILE *file, nn_mapping *mapping, nn_error *error)
+{
+    /* A device such as /dev/zero has no end. */
+    const size_t limit = (size_t)1 << 31;
+    unsigned char *bytes = NULL;
+    size_t size = 0;
+    for (size_t capacity = 4096;; capacity *= 2) {
+        unsigned char *larger = realloc(bytes, capacity);
+        if (!larger) {
+            free(bytes);
+            return nn_out_of_memory(error);
+        }
+        bytes = larger;
+        size += fread(bytes + size, 1, capacity - size, file);
+        if (size < capacity || size == limit)
+            break;
+    }
+    if (ferror(file) || size == limit) {
+        const char *cause =
+            size == limit ? "it cannot be mapped, and has 2 GiB or more" : strerror(errno);
+        free(bytes);
+        return nn_fail(error, NN_IO, "%s", cause);
+    }
+    *mapping = (nn_mapping){bytes, size, NN_READ};
+    return NN_OK;
+}
+
+nn_status nn_map_file(const char *path, nn_mapping *mapping, nn_error *error)
+{
+    *mapping = (nn_mapping){0};
+    FILE *file = fopen(path, "rb");
+    nn_status status = NN_OK;
+    if (!file)
+        status = nn_fail(error, NN_IO, "%s", strerror(errno));
+    else if (!try_to_map(file, mapping))
+        status = read_to_end(file, mapping, error);
+    if (file)
+        fclose(file);
+    if (status != NN_OK)
+        nn_error_within(error, "%s", path);
+    return status;
+}
+
+void nn_unmap_file(nn_mapping *mapping)
+{
+    if (mapping->ownership == NN_MAPPED)
+        unmap(mapping);
+    else if (mapping->ownership == NN_READ)
+        free((void *)mapping->bytes);
+    *mapping = (nn_mapping){0};
+}

@@ -1,0 +1,196 @@
+#include "kernels/access.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Processors disagree on the sign and payload of the NaN that arithmetic makes. */
+#define CANONICAL_NAN 0x7fc00000U
+
+static uint32_t load_word(const float *from)
+{
+    uint32_t word;
+    memcpy(&word, from, sizeof word);
+    return word;
+}
+
+static void store_word(float *to, uint32_t word)
+{
+    memcpy(to, &word, sizeof word);
+}
+
+static double float_at(const nn_tensor *t, size_t i)
+{
+    switch (t->type) {
+    case NN_F32: return nn_f32_value(load_word((const float *)t->data + i));
+    case NN_F16: return nn_f16_value(((const uint16_t *)t->data)[i]);
+    case NN_BF16: return nn_bf16_value(((const uint16_t *)t->data)[i]);
+    case NN_F64: return ((const double *)t->data)[i];
+    case NN_SHADOW: return ((const nn_real *)t->data)[i].value;
+    default: return 0;
+    }
+}
+
+int64_t nn_int_at_slow(const nn_tensor *t, size_t i)
+{
+    switch (t->type) {
+    case NN_I8: return ((const int8_t *)t->data)[i];
+    case NN_U8: return ((const uint8_t *)t->data)[i];
+    case NN_I16: return ((const int16_t *)t->data)[i];
+    case NN_U16: return ((const uint16_t *)t->data)[i];
+    case NN_I32:
+    case NN_RESOURCE: return ((const int32_t *)t->data)[i];
+    case NN_U32: return ((const uint32_t *)t->data)[i];
+    case NN_I64: return ((const int64_t *)t->data)[i];
+    case NN_U64: {
+        uint64_t value = ((const uint64_t *)t->data)[i];
+        return value < INT64_MAX ? (int64_t)value : INT64_MAX;
+    }
+    case NN_BOOL: return ((const uint8_t *)t->data)[i] != 0;
+    default: return nn_to_int(float_at(t, i));
+    }
+}
+
+nn_real nn_real_at_slow(const nn_tensor *t, size_t i)
+{
+    if (t->type == NN_SHADOW)
+        return ((const nn_real *)t->data)[i];
+    if (!nn_is_integer(t))
+        return nn_exact(float_at(t, i));
+    size_t channel = nn_channel_of(t, i);
+    double centred = (double)nn_int_at(t, i) - nn_zero_point_of(t, channel);
+    return nn_exact(centred * (double)nn_scale_of(t, channel));
+}
+
+static double narrowed(double value, nn_format format, nn_rounding rounding, bool flushes)
+{
+    value = nn_round(value, format, rounding);
+    return flushes && fabs(value) < nn_smallest_normal(format) ? copysign(0, value) : value;
+}
+
+static void store_float(const nn_real_rules *rules, nn_tensor *t, size_t i, double value)
+{
+    if (isnan(value) && rules->adder != NN_ADDER_FPGA)
+        value = nn_f32_value(CANONICAL_NAN);
+    nn_rounding rounding = rules->results;
+    bool flushes = rules->flush_subnormals;
+    switch (t->type) {
+    case NN_F32:
+        store_word((float *)t->data + i,
+                   nn_f32_word(narrowed(value, rules->precision, rounding, flushes)));
+        break;
+    case NN_F16:
+        ((uint16_t *)t->data)[i] = nn_f16_word(narrowed(value, NN_FORMAT_F16, rounding, flushes));
+        break;
+    case NN_BF16:
+        ((uint16_t *)t->data)[i] = nn_bf16_word(narrowed(value, NN_FORMAT_BF16, rounding, flushes));
+        break;
+    case NN_F64: ((double *)t->data)[i] = value; break;
+    case NN_SHADOW: ((nn_real *)t->data)[i] = nn_exact(value); break;
+    default: break;
+    }
+}
+
+void nn_store_int(nn_tensor *t, size_t i, int64_t value)
+{
+    int64_t kept = nn_clamp_int(value, nn_types[t->type].min, nn_types[t->type].max);
+    switch (t->type) {
+    case NN_I8:
+    case NN_U8: ((uint8_t *)t->data)[i] = (uint8_t)kept; break;
+    case NN_I16:
+    case NN_U16: ((uint16_t *)t->data)[i] = (uint16_t)kept; break;
+    case NN_I32:
+    case NN_U32:
+    case NN_RESOURCE: ((uint32_t *)t->data)[i] = (uint32_t)kept; break;
+    case NN_I64:
+    case NN_U64: ((int64_t *)t->data)[i] = kept; break;
+    case NN_BOOL: ((uint8_t *)t->data)[i] = value != 0; break;
+    default: store_float(&(nn_real_rules){.precision = NN_FORMAT_F32}, t, i, (double)value);
+    }
+}
+
+static double to_whole_number(double value, nn_rounding rounding)
+{
+    double away = round(value), cut = trunc(value);
+    switch (rounding) {
+    case NN_NEAREST_EVEN: return fabs(away - value) == 0.5 ? 2 * round(value / 2) : away;
+    case NN_NEAREST_AWAY: return away;
+    case NN_DOWNWARD: return floor(value);
+    case NN_TO_ODD: return cut == value ? cut : 2 * floor(value / 2) + 1;
+    default: return cut;
+    }
+}
+
+void nn_store_real(const nn_math *math, nn_tensor *t, size_t i, nn_real value)
+{
+    const nn_real_rules *rules = &math->rules;
+    if (t->type == NN_F32 && rules->precision == NN_FORMAT_F32 && !isnan(value.value) &&
+        rules->results == NN_NEAREST_EVEN && !rules->flush_subnormals) {
+        ((float *)t->data)[i] = (float)value.value;
+    } else if (t->type == NN_SHADOW) {
+        ((nn_real *)t->data)[i] = value;
+    } else if (t->type == NN_BOOL) {
+        nn_store_int(t, i, value.value != 0);
+    } else if (nn_is_integer(t)) {
+        size_t channel = nn_channel_of(t, i);
+        double steps = value.value / (double)nn_scale_of(t, channel);
+        steps = isnan(steps) ? 0 : to_whole_number(steps, math->quantizing);
+        nn_store_int(t, i, nn_to_int(steps + nn_zero_point_of(t, channel)));
+    } else {
+        store_float(rules, t, i, value.value);
+    }
+}
+
+void nn_move(const nn_math *math, nn_tensor *to, size_t to_index, const nn_tensor *from,
+             size_t from_index, size_t count)
+{
+    if (count > 0 && to->type == from->type) {
+        size_t size = nn_types[to->type].size;
+        memmove((char *)to->data + to_index * size, (const char *)from->data + from_index * size,
+                count * size);
+        return;
+    }
+    for (size_t k = 0; k < count; k++)
+        nn_store_real(math, to, to_index + k, nn_real_at(from, from_index + k));
+}
+
+void nn_store_zeros(nn_tensor *t, size_t first, size_t count)
+{
+    const nn_type_info *type = &nn_types[t->type];
+    int64_t zero = nn_is_integer(t) ? nn_clamp_int(t->quant.zero_point, type->min, type->max) : 0;
+    bool varies = nn_is_integer(t) && t->quant.zero_points;
+    if (count > 0 && !varies && (zero == 0 || type->size == 1)) {
+        memset((char *)t->data + first * type->size, (int)(zero & 0xff), count * type->size);
+        return;
+    }
+    for (size_t i = first; i < first + count; i++)
+        nn_store_int(t, i, nn_zero_point_of(t, nn_channel_of(t, i)));
+}
+
+/* On the bits, since to the FPGA a NaN pattern is a number like any other. */
+static uint32_t bf16_bits(uint32_t word, bool to_nearest, bool has_nan)
+{
+    if (has_nan && (word & 0x7fffffffU) > 0x7f800000U)
+        return (word & 0xffff0000U) | 0x00400000U;
+    return (word + (to_nearest ? 0x7fffU + ((word >> 16) & 1) : 0)) & 0xffff0000U;
+}
+
+void nn_narrow(const nn_real_rules *rules, nn_format format, nn_rounding rounding,
+               const float *from, float *to, size_t count)
+{
+    bool has_nan = rules->adder != NN_ADDER_FPGA, to_nearest = rounding == NN_NEAREST_EVEN;
+    if (format == NN_FORMAT_BF16 && !rules->flush_subnormals &&
+        (to_nearest || rounding == NN_TOWARD_ZERO)) {
+        for (size_t i = 0; i < count; i++)
+            store_word(to + i, bf16_bits(load_word(from + i), to_nearest, has_nan));
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t word = load_word(from + i);
+        double value = nn_f32_value(word);
+        if (isnan(value))
+            word = bf16_bits(word, false, has_nan);
+        else
+            word = nn_f32_word(narrowed(value, format, rounding, rules->flush_subnormals));
+        store_word(to + i, word);
+    }
+}

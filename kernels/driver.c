@@ -1,0 +1,272 @@
+#include "kernels/driver.h"
+
+enum { MOST_FIXED_OPERANDS = 96, FEWEST_OUTPUTS_TO_SPLIT = 256 };
+
+/* An operand list that can be indexed up to the operation's maximum. */
+typedef struct {
+    const nn_tensor *in[MOST_FIXED_OPERANDS];
+    nn_tensor *out[MOST_FIXED_OPERANDS];
+} operand_room;
+
+static nn_operation padded(const nn_operation *given, operand_room *room)
+{
+    nn_operation o = *given;
+    if (o.in_count < o.op->inputs.max && o.op->inputs.max <= MOST_FIXED_OPERANDS) {
+        for (size_t k = 0; k < o.op->inputs.max; k++)
+            room->in[k] = k < o.in_count ? o.in[k] : NULL;
+        o.in = room->in;
+    }
+    if (o.out_count < o.op->outputs.max && o.op->outputs.max <= MOST_FIXED_OPERANDS) {
+        for (size_t k = 0; k < o.op->outputs.max; k++)
+            room->out[k] = k < o.out_count ? o.out[k] : NULL;
+        o.out = room->out;
+    }
+    return o;
+}
+
+static nn_status check_operands(nn_arity arity, const nn_tensor *const *list, size_t count,
+                                const char *what, nn_error *error)
+{
+    if (arity.max == 0)
+        arity.min = arity.max = 1;
+    NN_CHECK(error, count >= arity.min, "it has %zu %ss, and needs %zu", count, what, arity.min);
+    NN_CHECK(error, count <= arity.max, "it has %zu %ss, and takes at most %zu", count, what,
+             arity.max);
+    for (size_t k = 0; k < count; k++) {
+        bool is_optional =
+            (k < 64 && (arity.optional >> k & 1)) || (k >= arity.min && arity.max != NN_VARIADIC);
+        NN_CHECK(error, list[k] || is_optional, "%s %zu is missing", what, k);
+        if (list[k] && (list[k]->type == NN_OPAQUE || list[k]->type == NN_RESOURCE))
+            return nn_fail(error, NN_UNSUPPORTED, "%s %zu has a type that is no number", what, k);
+    }
+    return NN_OK;
+}
+
+static nn_status check_channels(const nn_tensor *const *list, size_t count, const char *what,
+                                nn_error *error)
+{
+    for (size_t k = 0; k < count; k++) {
+        const nn_tensor *t = list[k];
+        NN_CHECK(error, !t || nn_quant_fits(t), "%s %zu of shape %s has %zu scales along axis %d",
+                 what, k, nn_shape_text(&t->shape).text, t->quant.channels, t->quant.axis);
+    }
+    return NN_OK;
+}
+
+/* Returns whether any output became a shadow. */
+static bool turn_to_shadows(const nn_operation *o)
+{
+    bool any = false;
+    for (size_t k = 0; k < o->out_count; k++) {
+        nn_tensor *t = o->out[k];
+        if (t && (nn_is_float(t) || nn_is_quantized(t)))
+            t->type = NN_SHADOW;
+        any = any || (t && t->type == NN_SHADOW);
+    }
+    return any;
+}
+
+static nn_lane choose_lane(const nn_op *op, const nn_tensor *typed, const nn_method *method,
+                           bool has_shadows)
+{
+    if (!(op->int_at || op->accumulator_at || op->int_run))
+        return NN_REAL_LANE;
+    if (!op->real_at && !op->run)
+        return NN_INTEGER_LANE;
+    if (!nn_is_integer(typed) || has_shadows)
+        return NN_REAL_LANE;
+    const nn_dialect *dialect = nn_dialect_of(method->profile, op->family, typed->type);
+    bool prefers_reals = dialect->algorithm == NN_ALGORITHM_REAL && nn_is_quantized(typed) &&
+                         method->goal != NN_ACCUMULATORS;
+    return prefers_reals ? NN_REAL_LANE : NN_INTEGER_LANE;
+}
+
+static nn_status store_reals(const nn_call *c, size_t begin, size_t end)
+{
+    for (size_t i = begin; i < end; i++)
+        nn_store_real(c->math, c->out[0], i, c->op->real_at(c, i));
+    return NN_OK;
+}
+
+static nn_status store_ints(const nn_call *c, size_t begin, size_t end)
+{
+    for (size_t i = begin; i < end; i++)
+        nn_store_int(c->out[0], i, c->op->int_at(c, i));
+    return NN_OK;
+}
+
+static nn_status store_rescaled(const nn_call *c, size_t begin, size_t end)
+{
+    for (size_t i = begin; i < end; i++)
+        nn_store_int(c->out[0], i,
+                     nn_rescale(c->rescale, i % c->rescale->channels, c->op->accumulator_at(c, i)));
+    return NN_OK;
+}
+
+static nn_status store_accumulators(const nn_call *c, size_t begin, size_t end)
+{
+    for (size_t i = begin; i < end; i++)
+        nn_store_int(c->out[0], i, c->op->accumulator_at(c, i));
+    return NN_OK;
+}
+
+static nn_status choose_loop(const nn_setup *s, nn_step *step)
+{
+    const nn_op *op = s->op;
+    bool is_real = s->lane == NN_REAL_LANE;
+    if (step->goal == NN_ACCUMULATORS && (is_real || !op->accumulator_at))
+        return nn_fail(s->error, NN_UNSUPPORTED, "it has no integer accumulators");
+
+    step->run = is_real ? op->run : op->int_run;
+    step->units = s->units;
+    if (step->run && step->goal != NN_ACCUMULATORS)
+        return NN_OK;
+
+    step->units = nn_count(s->out[0]);
+    if (is_real) {
+        step->run = store_reals;
+    } else if (step->goal == NN_ACCUMULATORS) {
+        step->run = store_accumulators;
+        s->out[0]->type = NN_I64;
+        s->out[0]->quant = (nn_quant){0};
+    } else if (op->accumulator_at) {
+        step->run = s->rescale ? store_rescaled : store_accumulators;
+    } else {
+        step->run = store_ints;
+    }
+    return NN_OK;
+}
+
+nn_status nn_prepare(const nn_operation *operation, const nn_method *method, nn_step *step,
+                     nn_arena *arena, nn_error *error)
+{
+    const nn_op *op = operation->op;
+    operand_room room;
+    nn_operation o = padded(operation, &room);
+    const nn_tensor *const *outputs = (const nn_tensor *const *)o.out;
+    if (!op->prepare)
+        return nn_fail(error, NN_UNSUPPORTED, "%s can only run inside a graph", op->name);
+    NN_TRY(check_operands(op->inputs, o.in, o.in_count, "input", error));
+    NN_TRY(check_operands(op->outputs, outputs, o.out_count, "output", error));
+    NN_TRY(check_channels(o.in, o.in_count, "input", error));
+
+    const nn_tensor *typed = op->typed_input < o.in_count ? o.in[op->typed_input] : NULL;
+    NN_CHECK(error, typed, "input %zu is missing", op->typed_input);
+    bool is_shadow = method->goal == NN_SHADOWS;
+    if (!nn_type_in(typed->type, op->types | (is_shadow ? NN_BIT(NN_SHADOW) : 0)))
+        return nn_fail(error, NN_UNSUPPORTED, "%s does not take %s", op->name,
+                       nn_types[typed->type].name);
+
+    *step = (nn_step){.profile = method->profile, .goal = method->goal};
+    step->math = nn_math_for(method->profile, method->precision, typed->type, is_shadow);
+    if (method->makes_weights)
+        step->math.rules.results = step->math.rules.weights;
+    nn_setup s = {.op = op,
+                  .params = o.params,
+                  .profile = method->profile,
+                  .math = &step->math,
+                  .in = o.in,
+                  .out = o.out,
+                  .in_count = o.in_count,
+                  .out_count = o.out_count,
+                  .arena = arena,
+                  .error = error,
+                  .units = 1};
+    s.lane = choose_lane(op, typed, method, is_shadow && turn_to_shadows(&o));
+    NN_TRY(op->prepare(&s));
+    NN_TRY(check_channels(outputs, o.out_count, "output", error));
+    if (s.scratch_bytes > SIZE_MAX / 4)
+        return nn_fail(error, NN_LIMIT, "its working memory is past any limit");
+
+    step->lane = s.lane;
+    step->state = s.state;
+    step->rescale = s.rescale;
+    step->scratch_bytes = s.scratch_bytes;
+    return choose_loop(&s, step);
+}
+
+/* With several tasks, each has an error record followed by its scratch memory. */
+typedef struct {
+    const nn_step *step;
+    nn_call call;
+    size_t tasks;
+    unsigned char *memory;
+} shared_work;
+
+static size_t aligned_size(size_t bytes)
+{
+    return (bytes + NN_ALIGNMENT - 1) / NN_ALIGNMENT * NN_ALIGNMENT;
+}
+
+static size_t bytes_per_task(const nn_step *step)
+{
+    return aligned_size(sizeof(nn_error)) + aligned_size(step->scratch_bytes);
+}
+
+static size_t task_count(const nn_step *step, const nn_workers *workers)
+{
+    if (!workers || !workers->parallel_for || workers->threads < 2 || step->units < 2)
+        return 1;
+    return step->units < workers->threads ? step->units : workers->threads;
+}
+
+size_t nn_scratch_bytes(const nn_step *step, const nn_workers *workers)
+{
+    size_t tasks = task_count(step, workers);
+    if (tasks == 1)
+        return step->scratch_bytes;
+    return bytes_per_task(step) > SIZE_MAX / tasks ? SIZE_MAX : tasks * bytes_per_task(step);
+}
+
+static nn_error *error_of_task(const shared_work *work, size_t task)
+{
+    return (nn_error *)(void *)(work->memory + task * bytes_per_task(work->step));
+}
+
+static void run_task(void *argument, size_t task)
+{
+    const shared_work *work = argument;
+    size_t share = work->step->units / work->tasks, extra = work->step->units % work->tasks;
+    size_t begin = task * share + (task < extra ? task : extra);
+    nn_call call = work->call;
+    call.error = error_of_task(work, task);
+    call.scratch = (unsigned char *)call.error + aligned_size(sizeof(nn_error));
+    call.error->status = work->step->run(&call, begin, begin + share + (task < extra ? 1 : 0));
+}
+
+nn_status nn_execute(const nn_operation *operation, const nn_step *step, const nn_workers *workers,
+                     void *scratch, nn_error *error)
+{
+    operand_room room;
+    nn_operation o = padded(operation, &room);
+    size_t results = 0;
+    for (size_t k = 0; k < o.out_count; k++)
+        results += o.out[k] ? nn_count(o.out[k]) : 0;
+    if (step->units == 0 || (results == 0 && !o.op->shrinks_outputs))
+        return NN_OK;
+
+    shared_work work = {.step = step, .tasks = task_count(step, workers), .memory = scratch};
+    work.call = (nn_call){.op = o.op,
+                          .params = o.params,
+                          .profile = step->profile,
+                          .math = &step->math,
+                          .in = o.in,
+                          .out = o.out,
+                          .in_count = o.in_count,
+                          .out_count = o.out_count,
+                          .state = step->state,
+                          .rescale = step->rescale,
+                          .scratch = scratch,
+                          .error = error};
+    if (work.tasks == 1 || results < FEWEST_OUTPUTS_TO_SPLIT)
+        return step->run(&work.call, 0, step->units);
+
+    workers->parallel_for(workers->context, run_task, &work, work.tasks);
+    for (size_t task = 0; task < work.tasks; task++) {
+        if (error_of_task(&work, task)->status != NN_OK) {
+            *error = *error_of_task(&work, task);
+            return error->status;
+        }
+    }
+    return NN_OK;
+}

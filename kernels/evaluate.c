@@ -1,0 +1,78 @@
+/* One operation from start to end, for callers that have no plan. */
+#include "kernels/driver.h"
+
+nn_format nn_precision_of(const nn_method *method)
+{
+    return method->precision != NN_FORMAT_UNSET ? method->precision
+                                                : method->profile->real.precision;
+}
+
+nn_status nn_narrowed_copy(const nn_tensor *given, nn_input_role role, const nn_method *method,
+                           const nn_tensor **narrowed, nn_arena *arena, nn_error *error)
+{
+    const nn_real_rules *rules = &method->profile->real;
+    nn_format precision = nn_precision_of(method);
+    *narrowed = given;
+    if (!given || given->type != NN_F32 || !given->data || role == NN_AS_GIVEN ||
+        precision == NN_FORMAT_F32)
+        return NN_OK;
+
+    nn_tensor *copy = nn_arena_copy(arena, given, 1, sizeof *copy);
+    if (!copy || !(copy->data = nn_arena_alloc_raw(arena, nn_bytes(given), 1)))
+        return nn_out_of_memory(error);
+    nn_narrow(rules, precision, role == NN_AS_WEIGHTS ? rules->weights : rules->inputs, given->data,
+              copy->data, nn_count(given));
+    *narrowed = copy;
+    return NN_OK;
+}
+
+static nn_status allocate_outputs(const nn_operation *o, const nn_step *step,
+                                  const nn_method *method, nn_arena *arena, nn_error *error)
+{
+    uint64_t bytes = step->scratch_bytes, limit = method->memory_limit;
+    for (size_t k = 0; k < o->out_count; k++) {
+        if (!o->out[k])
+            continue;
+        bytes += nn_bytes(o->out[k]);
+        NN_TRY(nn_check_memory(bytes, limit, error));
+        NN_TRY(nn_tensor_alloc(o->out[k], arena, error));
+    }
+    return NN_OK;
+}
+
+nn_status nn_check_memory(uint64_t bytes, uint64_t limit, nn_error *error)
+{
+    limit = limit > 0 ? limit : NN_DEFAULT_MEMORY_LIMIT;
+    if (bytes <= limit && bytes <= SIZE_MAX / 2)
+        return NN_OK;
+    return nn_fail(error, NN_LIMIT, "activations of %.1f MiB are past the memory limit of %.1f MiB",
+                   (double)bytes / 0x1p20, (double)limit / 0x1p20);
+}
+
+nn_status nn_evaluate(const nn_operation *operation, const nn_input_role *roles,
+                      const nn_method *method, const nn_workers *workers, nn_step *step,
+                      nn_arena *arena, nn_error *error)
+{
+    nn_operation o = *operation;
+    const nn_tensor **inputs;
+    NN_NEW(arena, error, inputs, o.in_count);
+    for (size_t k = 0; k < o.in_count; k++) {
+        NN_CHECK(error, !o.in[k] || o.in[k]->data || nn_bytes(o.in[k]) == 0,
+                 "input %zu has no data", k);
+        NN_TRY(nn_narrowed_copy(o.in[k], roles ? roles[k] : NN_AS_ACTIVATION, method, &inputs[k],
+                                arena, error));
+    }
+    o.in = inputs;
+
+    nn_step own_step;
+    step = step ? step : &own_step;
+    NN_TRY(nn_prepare(&o, method, step, arena, error));
+    NN_TRY(allocate_outputs(&o, step, method, arena, error));
+
+    nn_arena temporary = {.allocator = arena->allocator};
+    void *scratch = nn_arena_alloc_raw(&temporary, nn_scratch_bytes(step, workers), 1);
+    nn_status status =
+        scratch ? nn_execute(&o, step, workers, scratch, error) : nn_out_of_memory(error);
+    nn_arena_free(&temporary);
+    return status;
+}

@@ -1,0 +1,225 @@
+#include "kernels/real.h"
+
+#include "bf16/elementary.h"
+#include "bf16/fpga.h"
+
+#include <math.h>
+
+static nn_math_mode mode_of(const nn_real_rules *rules, nn_type type)
+{
+    if (type == NN_F64 || !nn_type_in(type, NN_FLOATS))
+        return NN_MATH_FLOAT64;
+    if (rules->adder == NN_ADDER_FPGA)
+        return NN_MATH_FPGA;
+    bool is_float32 = rules->product == NN_FORMAT_F32 && rules->accumulator == NN_FORMAT_F32 &&
+                      rules->arithmetic == NN_NEAREST_EVEN && !rules->flush_subnormals;
+    return is_float32 ? NN_MATH_FLOAT32 : NN_MATH_CUSTOM;
+}
+
+nn_math nn_math_for(const nn_profile *profile, nn_format precision, nn_type type, bool shadow)
+{
+    nn_math math = {.mode = shadow ? NN_MATH_SHADOW : mode_of(&profile->real, type),
+                    .rules = profile->real,
+                    .order = profile->order,
+                    .quantizing = profile->integer.rounding};
+    nn_real_rules *rules = &math.rules;
+    if (precision != NN_FORMAT_UNSET)
+        rules->precision = precision;
+    if (type == NN_F64)
+        rules->product = rules->accumulator = NN_FORMAT_F64;
+    math.unit = fmax(nn_unit_roundoff(rules->product, rules->arithmetic),
+                     nn_unit_roundoff(rules->accumulator, rules->arithmetic));
+    math.floor = fmax(nn_smallest_normal(rules->product), nn_smallest_normal(rules->accumulator));
+    return math;
+}
+
+static double flushed(const nn_math *math, double value, nn_format format)
+{
+    bool vanishes = math->rules.flush_subnormals && fabs(value) < nn_smallest_normal(format);
+    return vanishes ? copysign(0, value) : value;
+}
+
+static double rounded_to(const nn_math *math, double value, nn_format format)
+{
+    return flushed(math, nn_round(value, format, math->rules.arithmetic), format);
+}
+
+/* Rounds an operation's result; or, in the shadow, adds that rounding to the error it inherits. */
+static nn_real result(const nn_math *math, double value, double inherited)
+{
+    switch (math->mode) {
+    case NN_MATH_FLOAT32: return nn_exact((double)(float)value);
+    case NN_MATH_FLOAT64: return nn_exact(value);
+    case NN_MATH_SHADOW:
+        return (nn_real){value, inherited + math->unit * (fabs(value) + inherited) + math->floor};
+    default: return nn_exact(rounded_to(math, value, math->rules.accumulator));
+    }
+}
+
+static uint16_t fpga_word(double value)
+{
+    return nn_bf16_word(nn_round(value, NN_FORMAT_BF16, NN_TOWARD_ZERO));
+}
+
+nn_real nn_add(const nn_math *math, nn_real a, nn_real b)
+{
+    if (math->mode == NN_MATH_FPGA)
+        return nn_exact(nn_bf16_value(nn_fpga_add(fpga_word(a.value), fpga_word(b.value))));
+    nn_format format = math->rules.accumulator;
+    if (math->mode == NN_MATH_CUSTOM && format != NN_FORMAT_F64)
+        return result(
+            math, nn_add_to_odd(flushed(math, a.value, format), flushed(math, b.value, format)), 0);
+    return result(math, a.value + b.value, a.error + b.error);
+}
+
+nn_real nn_sub(const nn_math *math, nn_real a, nn_real b)
+{
+    /* The FPGA would read a negated zero as a number. */
+    if (math->mode == NN_MATH_FPGA && fpga_word(b.value) == 0)
+        return a;
+    return nn_add(math, a, nn_neg(b));
+}
+
+double nn_product(const nn_math *math, double a, double b)
+{
+    nn_format format = math->rules.accumulator;
+    switch (math->mode) {
+    case NN_MATH_FLOAT32: return (double)(float)(a * b);
+    case NN_MATH_FPGA: return nn_bf16_value(nn_fpga_multiply(fpga_word(a), fpga_word(b)));
+    case NN_MATH_CUSTOM:
+        return rounded_to(math, flushed(math, a, format) * flushed(math, b, format),
+                          math->rules.product);
+    default: return a * b;
+    }
+}
+
+nn_real nn_mul(const nn_math *math, nn_real a, nn_real b)
+{
+    if (math->mode == NN_MATH_FPGA)
+        return nn_exact(nn_product(math, a.value, b.value));
+    if (math->mode == NN_MATH_CUSTOM)
+        return result(math, nn_product(math, a.value, b.value), 0);
+    double inherited = 0;
+    if (a.error > 0 || b.error > 0)
+        inherited = fabs(a.value) * b.error + fabs(b.value) * a.error + a.error * b.error;
+    return result(math, a.value * b.value, inherited);
+}
+
+nn_real nn_div(const nn_math *math, nn_real a, nn_real b)
+{
+    double value = a.value / b.value, inherited = 0, least_divisor = fabs(b.value) - b.error;
+    if (a.error > 0 || b.error > 0)
+        inherited =
+            least_divisor > 0 ? (a.error + fabs(value) * b.error) / least_divisor : HUGE_VAL;
+    /* Back ends multiply by a rounded reciprocal. */
+    return nn_widen(math, result(math, value, inherited), 1, value);
+}
+
+nn_real nn_sqrt(const nn_math *math, nn_real x)
+{
+    double value = sqrt(x.value), inherited = 0;
+    if (x.error > 0)
+        inherited = fmax(value - sqrt(fmax(x.value - x.error, 0)), sqrt(x.value + x.error) - value);
+    return result(math, value, inherited);
+}
+
+nn_real nn_neg(nn_real x)
+{
+    return (nn_real){-x.value, x.error};
+}
+
+nn_real nn_abs(nn_real x)
+{
+    return (nn_real){fabs(x.value), x.error};
+}
+
+nn_real nn_max(nn_real a, nn_real b)
+{
+    bool b_wins = a.value < b.value || (isnan(b.value) && !isnan(a.value));
+    nn_real larger = b_wins ? b : a, smaller = b_wins ? a : b;
+    if (smaller.error > larger.error)
+        larger.error = fmax(larger.error, smaller.value + smaller.error - larger.value);
+    return larger;
+}
+
+nn_real nn_min(nn_real a, nn_real b)
+{
+    return nn_neg(nn_max(nn_neg(a), nn_neg(b)));
+}
+
+nn_real nn_clamp(nn_real x, double low, double high)
+{
+    if (x.value < low)
+        return (nn_real){low, x.error > low - x.value ? x.error - (low - x.value) : 0};
+    if (x.value > high)
+        return (nn_real){high, x.error > x.value - high ? x.error - (x.value - high) : 0};
+    return x;
+}
+
+nn_real nn_function(const nn_math *math, nn_real x, double value, double slope)
+{
+    enum { ROUNDINGS_IN_10_PLACES = 20 };
+    double moved = x.error + math->unit * fabs(x.value);
+    double inherited = moved > 0 && slope != 0 ? fabs(slope) * moved : 0;
+    return nn_widen(math, result(math, value, inherited), ROUNDINGS_IN_10_PLACES - 1, value);
+}
+
+nn_real nn_widen(const nn_math *math, nn_real x, double roundings, double magnitude)
+{
+    if (math->mode == NN_MATH_SHADOW)
+        x.error += roundings * math->unit * fabs(magnitude);
+    return x;
+}
+
+nn_real nn_exp(const nn_math *math, nn_real x)
+{
+    double value = nn_exp64(x.value);
+    return nn_function(math, x, value, x.error > 0 ? nn_exp64(x.value + x.error) : value);
+}
+
+nn_real nn_log(const nn_math *math, nn_real x)
+{
+    return nn_function(math, x, nn_log64(x.value), 1 / fmax(x.value - x.error, 0));
+}
+
+/* The slopes below are the steepest within the argument's bound. */
+
+nn_real nn_tanh(const nn_math *math, nn_real x)
+{
+    double value = nn_tanh64(x.value);
+    double nearest = x.error > 0 ? nn_tanh64(fmax(fabs(x.value) - x.error, 0)) : value;
+    return nn_function(math, x, value, 1 - nearest * nearest);
+}
+
+static double logistic64(double x)
+{
+    double tail = nn_exp64(-fabs(x));
+    return (x < 0 ? tail : 1) / (1 + tail);
+}
+
+nn_real nn_logistic(const nn_math *math, nn_real x)
+{
+    double value = logistic64(x.value);
+    double nearest = x.error > 0 ? logistic64(-fmax(fabs(x.value) - x.error, 0)) : value;
+    return nn_function(math, x, value, nearest * (1 - nearest));
+}
+
+nn_bounds nn_activation_bounds(nn_activation activation)
+{
+    switch (activation) {
+    case NN_ACTIVATION_RELU: return (nn_bounds){0, HUGE_VAL};
+    case NN_ACTIVATION_RELU1: return (nn_bounds){-1, 1};
+    case NN_ACTIVATION_RELU6: return (nn_bounds){0, 6};
+    default: return (nn_bounds){-HUGE_VAL, HUGE_VAL};
+    }
+}
+
+nn_real nn_activate(const nn_math *math, nn_real x, nn_activation activation)
+{
+    if (activation == NN_ACTIVATION_TANH)
+        return nn_tanh(math, x);
+    if (activation == NN_ACTIVATION_SIGMOID)
+        return nn_logistic(math, x);
+    nn_bounds bounds = nn_activation_bounds(activation);
+    return nn_clamp(x, bounds.low, bounds.high);
+}

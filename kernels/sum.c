@@ -1,0 +1,166 @@
+#include "kernels/sum.h"
+
+#include "bf16/elementary.h"
+
+#include <math.h>
+
+static double plus(const nn_sum *sum, double a, double b)
+{
+    return nn_add(sum->math, nn_exact(a), nn_exact(b)).value;
+}
+
+static size_t lane_count(const nn_sum *sum)
+{
+    int lanes = sum->math->order.lanes;
+    return lanes > 1 && sum->math->mode != NN_MATH_SHADOW ? (size_t)lanes : 1;
+}
+
+static void clear_lanes(nn_sum *sum)
+{
+    for (size_t k = 0; k < lane_count(sum); k++)
+        sum->lane[k] = 0;
+    sum->filled = 0;
+}
+
+static void join_lanes(nn_sum *sum)
+{
+    size_t count = lane_count(sum);
+    if (sum->math->order.tree) {
+        for (size_t gap = 1; gap < count; gap *= 2)
+            for (size_t k = 0; k + gap < count; k += 2 * gap)
+                sum->lane[k] = plus(sum, sum->lane[k], sum->lane[k + gap]);
+    } else {
+        for (size_t k = 1; k < count; k++)
+            sum->lane[0] = plus(sum, sum->lane[0], sum->lane[k]);
+    }
+    sum->total = plus(sum, sum->total, sum->lane[0]);
+    clear_lanes(sum);
+}
+
+void nn_sum_start(nn_sum *sum, const nn_math *math)
+{
+    sum->math = math;
+    sum->total = sum->magnitude = sum->inherited_error = 0;
+    sum->terms = 0;
+    sum->bias_is_due = false;
+    clear_lanes(sum);
+}
+
+static void add_to_total(nn_sum *sum, nn_real term)
+{
+    sum->terms++;
+    if (sum->math->mode != NN_MATH_SHADOW) {
+        sum->total = plus(sum, sum->total, term.value);
+        return;
+    }
+    sum->total += term.value;
+    sum->magnitude += fabs(term.value);
+    sum->inherited_error += term.error;
+}
+
+void nn_sum_bias(nn_sum *sum, nn_real bias)
+{
+    sum->bias = bias;
+    sum->bias_is_due = !sum->math->order.bias_first;
+    if (!sum->bias_is_due)
+        add_to_total(sum, bias);
+}
+
+void nn_sum_add(nn_sum *sum, nn_real term)
+{
+    size_t lanes = lane_count(sum);
+    if (lanes == 1) {
+        add_to_total(sum, term);
+    } else if (sum->math->order.lane_accumulators) {
+        sum->lane[sum->filled] = plus(sum, sum->lane[sum->filled], term.value);
+        sum->filled = (sum->filled + 1) % lanes;
+    } else {
+        sum->lane[sum->filled++] = term.value;
+        if (sum->filled == lanes)
+            join_lanes(sum);
+    }
+}
+
+void nn_sum_mac(nn_sum *sum, nn_real a, nn_real b)
+{
+    nn_real product = nn_exact(nn_product(sum->math, a.value, b.value));
+    if (a.error > 0 || b.error > 0)
+        product.error = fabs(a.value) * b.error + fabs(b.value) * a.error + a.error * b.error;
+    nn_sum_add(sum, product);
+}
+
+static const float *floats_of(nn_strip strip)
+{
+    return (const float *)strip.tensor->data + strip.first;
+}
+
+static void dot_in_float32(nn_sum *sum, nn_strip a, nn_strip b, size_t count)
+{
+    const float *x = floats_of(a), *y = floats_of(b);
+    float total = (float)sum->total;
+    for (size_t k = 0; k < count; k++)
+        total += x[k * a.stride] * y[k * b.stride];
+    sum->total = (double)total;
+}
+
+static void dot_in_shadow(nn_sum *sum, nn_strip a, nn_strip b, size_t count)
+{
+    const float *x = floats_of(a), *y = floats_of(b);
+    double total = sum->total, magnitude = sum->magnitude;
+    for (size_t k = 0; k < count; k++) {
+        double product = (double)x[k * a.stride] * (double)y[k * b.stride];
+        total += product;
+        magnitude += fabs(product);
+    }
+    sum->total = total;
+    sum->magnitude = magnitude;
+    sum->terms += count;
+}
+
+void nn_sum_dot(nn_sum *sum, nn_strip a, nn_strip b, size_t count)
+{
+    bool is_simple =
+        count > 0 && a.tensor->type == NN_F32 && b.tensor->type == NN_F32 && lane_count(sum) == 1;
+    if (is_simple && sum->math->mode == NN_MATH_FLOAT32) {
+        dot_in_float32(sum, a, b, count);
+    } else if (is_simple && sum->math->mode == NN_MATH_SHADOW) {
+        dot_in_shadow(sum, a, b, count);
+    } else {
+        for (size_t k = 0; k < count; k++)
+            nn_sum_mac(sum, nn_real_at(a.tensor, a.first + k * a.stride),
+                       nn_real_at(b.tensor, b.first + k * b.stride));
+    }
+}
+
+void nn_sum_skip(nn_sum *sum, size_t count)
+{
+    size_t lanes = lane_count(sum);
+    sum->terms += count;
+    if (lanes == 1)
+        return;
+    size_t position = sum->filled + count;
+    if (position >= lanes && !sum->math->order.lane_accumulators)
+        join_lanes(sum);
+    sum->filled = position % lanes;
+}
+
+double nn_sum_bound(const nn_math *math, size_t terms, double magnitude)
+{
+    /* (1 + u)^n - 1 is below exp(n * u) - 1, and that is below x * (1 + x) for a small x. */
+    double x = ((double)terms + 1) * math->unit;
+    double growth = x < 0.01 ? x * (1 + x) : nn_expm1_64(fmin(x, 700));
+    return growth * magnitude + (double)terms * math->floor;
+}
+
+nn_real nn_sum_total(nn_sum *sum)
+{
+    if (lane_count(sum) > 1 && (sum->filled > 0 || sum->math->order.lane_accumulators))
+        join_lanes(sum);
+    if (sum->bias_is_due)
+        add_to_total(sum, sum->bias);
+    sum->bias_is_due = false;
+    if (sum->math->mode != NN_MATH_SHADOW)
+        return nn_exact(sum->total);
+    double bound = nn_sum_bound(sum->math, sum->terms, sum->magnitude + sum->inherited_error);
+    return (nn_real){sum->total, bound + sum->inherited_error};
+}

@@ -1,0 +1,206 @@
+/* The built-in profiles. Each is LiteRT's reference arithmetic with lists of changes applied. */
+#include "quant/profile.h"
+
+#include <string.h>
+
+#define FAMILY(name) NN_BIT(NN_FAMILY_##name)
+#define ALL_FAMILIES (NN_BIT(NN_FAMILY_COUNT) - 1)
+#define CONVOLUTIONS (FAMILY(CONV) | FAMILY(DEPTHWISE_CONV) | FAMILY(TRANSPOSE_CONV))
+#define PRODUCTS (CONVOLUTIONS | FAMILY(FULLY_CONNECTED) | FAMILY(BATCH_MATMUL))
+
+enum {
+    INT8 = NN_BIT(NN_WIDTH_INT8),
+    UINT8 = NN_BIT(NN_WIDTH_UINT8),
+    INT16 = NN_BIT(NN_WIDTH_INT16),
+    BYTES = INT8 | UINT8,
+    ALL_WIDTHS = BYTES | INT16,
+};
+
+/* A later change overrides an earlier one. Each list ends with a row of zeros. */
+typedef struct {
+    unsigned families, widths;
+    nn_dialect dialect;
+} change;
+
+#define DIALECT(algorithm_, rule_, derivation_)                                                    \
+    .algorithm = NN_ALGORITHM_##algorithm_, .rule = NN_RULE_##rule_,                               \
+    .derivation = NN_DERIVE_##derivation_
+
+static const change reference[] = {
+    {PRODUCTS, INT16, {DIALECT(REFERENCE, SINGLE, FLOAT64), .multiplier_bits = 16}},
+    {FAMILY(FULLY_CONNECTED), ALL_WIDTHS, {DIALECT(REFERENCE, FLOAT64, FLOAT64)}},
+    {0},
+};
+
+static const change optimized[] = {
+    {ALL_FAMILIES, ALL_WIDTHS, {DIALECT(OPTIMIZED, DOUBLE, FLOAT64)}},
+    {PRODUCTS, INT16, {DIALECT(OPTIMIZED, SINGLE, FLOAT64), .multiplier_bits = 16}},
+    {FAMILY(FULLY_CONNECTED), INT16, {DIALECT(OPTIMIZED, FLOAT64, FLOAT64)}},
+    {FAMILY(CONV) | FAMILY(FULLY_CONNECTED), BYTES, {DIALECT(OPTIMIZED, DOUBLE_UP, FLOAT64)}},
+    {FAMILY(TRANSPOSE_CONV), UINT8, {DIALECT(OPTIMIZED, DOUBLE_UP, FLOAT64)}},
+    {FAMILY(DEPTHWISE_CONV) | FAMILY(TRANSPOSE_CONV),
+     INT8,
+     {DIALECT(OPTIMIZED, DOUBLE_UP, FLOAT64), .group = 8}},
+    {FAMILY(REQUANTIZE), BYTES, {DIALECT(OPTIMIZED, DOUBLE_UP, FLOAT64), .group = 16}},
+    {0},
+};
+
+static const change xnnpack[] = {
+    {PRODUCTS | FAMILY(MUL), BYTES, {DIALECT(XNNPACK, FLOAT32, FLOAT32)}},
+    {FAMILY(ADD) | FAMILY(MEAN) | FAMILY(SUM) | FAMILY(QUANTIZE) | FAMILY(DEQUANTIZE) |
+         FAMILY(LEAKY_RELU) | FAMILY(SIGMOID) | FAMILY(RESIZE),
+     BYTES,
+     {DIALECT(XNNPACK, DOUBLE, FLOAT64)}},
+    {FAMILY(REQUANTIZE), BYTES, {DIALECT(XNNPACK, DOUBLE_UP, FLOAT64), .group = 16}},
+    {0},
+};
+
+static const change legacy[] = {
+    {FAMILY(FULLY_CONNECTED), BYTES, {DIALECT(LEGACY, DOUBLE, FLOAT32_PRODUCT_PER_TENSOR)}},
+    {FAMILY(FULLY_CONNECTED),
+     INT16,
+     {DIALECT(LEGACY, SINGLE, FLOAT32_PRODUCT_PER_TENSOR), .multiplier_bits = 16}},
+    {CONVOLUTIONS, UINT8, {DIALECT(LEGACY, DOUBLE, FLOAT32_PRODUCT)}},
+    {FAMILY(BATCH_MATMUL), INT8, {DIALECT(LEGACY, DOUBLE, FLOAT32_PRODUCT)}},
+    {FAMILY(MUL) | FAMILY(RELU) | FAMILY(LEAKY_RELU) | FAMILY(PRELU) | FAMILY(RECURRENT),
+     ALL_WIDTHS,
+     {DIALECT(LEGACY, DOUBLE, FLOAT32)}},
+    {0},
+};
+
+static const change micro[] = {
+    {FAMILY(MUL) | FAMILY(PRELU) | FAMILY(SIGMOID), ALL_WIDTHS, {DIALECT(MICRO, DOUBLE, FLOAT64)}},
+    {0},
+};
+
+static const change single_rounding[] = {
+    {ALL_FAMILIES, BYTES, {DIALECT(REFERENCE, SINGLE, FLOAT64)}},
+    {ALL_FAMILIES & ~PRODUCTS, INT16, {DIALECT(REFERENCE, SINGLE, FLOAT64)}},
+    {FAMILY(DEPTHWISE_CONV), UINT8, {DIALECT(REFERENCE, DOUBLE, FLOAT64)}},
+    {0},
+};
+
+static const change nnapi[] = {
+    {ALL_FAMILIES, BYTES, {DIALECT(NNAPI, DOUBLE, FLOAT64)}},
+    {PRODUCTS | FAMILY(MUL) | FAMILY(PRELU), BYTES, {DIALECT(NNAPI, DOUBLE, FLOAT32_PRODUCT)}},
+    {0},
+};
+
+static const change onnx[] = {
+    {ALL_FAMILIES, ALL_WIDTHS, {DIALECT(REAL, FLOAT32, FLOAT32)}},
+    {PRODUCTS, ALL_WIDTHS, {DIALECT(REFERENCE, FLOAT32, FLOAT32)}},
+    {0},
+};
+
+#define FLOAT32_SUMS .product = NN_FORMAT_F32, .accumulator = NN_FORMAT_F32
+#define IEEE_FLOAT32                                                                               \
+    {                                                                                              \
+        .precision = NN_FORMAT_F32, FLOAT32_SUMS                                                   \
+    }
+
+static const struct {
+    const char *name, *summary;
+    nn_real_rules real;
+    nn_rounding quantizing;
+    const change *changes[2];
+} built_in[] = {
+    {"litert", "The reference kernels of LiteRT 2.4.1", IEEE_FLOAT32, NN_NEAREST_AWAY},
+    {"litert-optimized",
+     "The integer arithmetic of LiteRT's optimized kernels on x86-64",
+     IEEE_FLOAT32,
+     NN_NEAREST_AWAY,
+     {optimized}},
+    {"xnnpack",
+     "The integer arithmetic of LiteRT's XNNPACK delegate on x86-64",
+     IEEE_FLOAT32,
+     NN_NEAREST_AWAY,
+     {optimized, xnnpack}},
+    {"tflite-2.19",
+     "The reference kernels of TensorFlow 2.19",
+     IEEE_FLOAT32,
+     NN_NEAREST_AWAY,
+     {legacy}},
+    {"tflite-micro", "TFLite Micro and CMSIS-NN", IEEE_FLOAT32, NN_NEAREST_AWAY, {legacy, micro}},
+    {"single-rounding",
+     "The reference kernels with one rounding in each rescale",
+     IEEE_FLOAT32,
+     NN_NEAREST_AWAY,
+     {single_rounding}},
+    {"nnapi", "Android's CPU implementation of NNAPI", IEEE_FLOAT32, NN_NEAREST_AWAY, {nnapi}},
+    {"onnx",
+     "ONNX: exact sums rescaled in float32, ties to even",
+     IEEE_FLOAT32,
+     NN_NEAREST_EVEN,
+     {onnx}},
+    {"bf16-truncate",
+     "bfloat16 that truncates on every store",
+     {.precision = NN_FORMAT_BF16,
+      FLOAT32_SUMS,
+      .inputs = NN_TOWARD_ZERO,
+      .weights = NN_TOWARD_ZERO,
+      .results = NN_TOWARD_ZERO},
+     NN_NEAREST_AWAY},
+    {"fpga-bf16",
+     "A published FPGA design with a bfloat16 accumulator that is not IEEE",
+     {.precision = NN_FORMAT_BF16,
+      .product = NN_FORMAT_BF16,
+      .accumulator = NN_FORMAT_BF16,
+      .inputs = NN_TOWARD_ZERO,
+      .results = NN_TOWARD_ZERO,
+      .arithmetic = NN_TOWARD_ZERO,
+      .adder = NN_ADDER_FPGA},
+     NN_NEAREST_AWAY},
+};
+
+static void apply_changes(nn_profile *profile, const change *changes)
+{
+    for (const change *c = changes; c && c->families; c++)
+        for (unsigned family = 0; family < NN_FAMILY_COUNT; family++)
+            for (unsigned width = 0; width < NN_WIDTH_COUNT; width++)
+                if ((c->families & NN_BIT(family)) && (c->widths & NN_BIT(width)))
+                    profile->integer.dialect[family][width] = c->dialect;
+}
+
+size_t nn_profile_count(void)
+{
+    return NN_LENGTH(built_in);
+}
+
+nn_profile nn_profile_at(size_t index)
+{
+    nn_profile profile = {.name = built_in[index].name,
+                          .summary = built_in[index].summary,
+                          .real = built_in[index].real,
+                          .integer.rounding = built_in[index].quantizing};
+    apply_changes(&profile, reference);
+    for (size_t k = 0; k < NN_LENGTH(built_in[index].changes); k++)
+        apply_changes(&profile, built_in[index].changes[k]);
+    return profile;
+}
+
+bool nn_profile_find(const char *name, nn_profile *profile)
+{
+    for (size_t i = 0; i < NN_LENGTH(built_in); i++) {
+        if (strcmp(built_in[i].name, name) == 0) {
+            *profile = nn_profile_at(i);
+            return true;
+        }
+    }
+    return false;
+}
+
+const nn_dialect *nn_dialect_of(const nn_profile *profile, nn_family family, nn_type type)
+{
+    nn_width width = NN_WIDTH_INT8;
+    if (type == NN_U8)
+        width = NN_WIDTH_UINT8;
+    else if (type == NN_I16 || type == NN_U16)
+        width = NN_WIDTH_INT16;
+    return &profile->integer.dialect[family][width];
+}
+
+nn_multiplier nn_dialect_multiplier(const nn_dialect *dialect, float a, float b, float c)
+{
+    return nn_multiplier_of(nn_derive(dialect->derivation, a, b, c), dialect->rule,
+                            dialect->multiplier_bits);
+}
