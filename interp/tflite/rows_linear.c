@@ -1,6 +1,84 @@
 /* TFLite operators that lower to kernels/linear. */
-#include "interp/tflite/rows.h"
+#include "interp/tflite/window.h"
+
+/* Float activations with integer weights make a dynamic-range operation. */
+static void choose_hybrid(nn_tflite_op *t, const nn_op *hybrid)
+{
+    const nn_value *x = nn_tflite_input(t, 0), *w = nn_tflite_input(t, 1);
+    if (x && w && nn_is_float(&x->tensor) && nn_is_integer(&w->tensor))
+        t->op = hybrid;
+}
+
+/* The dilations follow the activation in both tables that have them. */
+static nn_status decode_dilated(nn_tflite_op *t, int activation)
+{
+    nn_window *window = &t->params.window;
+    NN_TRY(nn_tflite_window(t));
+    window->columns.dilation = nn_fb_i32(t->options, activation + 1, 1);
+    window->rows.dilation = nn_fb_i32(t->options, activation + 2, 1);
+    NN_REQUIRE(t, window->rows.dilation > 0 && window->columns.dilation > 0,
+               "the dilations %d x %d are not positive", window->rows.dilation,
+               window->columns.dilation);
+    return nn_tflite_activation(t, activation);
+}
+
+static nn_status decode_conv(nn_tflite_op *t)
+{
+    enum { ACTIVATION = 3 };
+    choose_hybrid(t, &nn_op_conv_2d_hybrid);
+    return decode_dilated(t, ACTIVATION);
+}
+
+/* LiteRT ignores depth_multiplier, which some converters get wrong. */
+static nn_status decode_depthwise(nn_tflite_op *t)
+{
+    enum { ACTIVATION = 4 };
+    choose_hybrid(t, &nn_op_depthwise_conv_2d_hybrid);
+    return decode_dilated(t, ACTIVATION);
+}
+
+static nn_status decode_transpose_conv(nn_tflite_op *t)
+{
+    enum { OUTPUT_SHAPE, WEIGHTS, INPUT, BIAS };
+    enum { ACTIVATION = 3 };
+    NN_REQUIRE(t, t->in.count == 3 || t->in.count == 4, "it has %zu inputs, not 3 or 4",
+               t->in.count);
+    NN_TRY(nn_tflite_operands(t, &t->in,
+                              NN_IDS(nn_tflite_input_id(t, INPUT), nn_tflite_input_id(t, WEIGHTS),
+                                     nn_tflite_input_id(t, BIAS),
+                                     nn_tflite_input_id(t, OUTPUT_SHAPE))));
+    choose_hybrid(t, &nn_op_transpose_conv_2d_hybrid);
+    t->params.linear.groups = 1;
+    NN_TRY(nn_tflite_window(t));
+    return nn_tflite_activation(t, ACTIVATION);
+}
+
+static nn_status decode_fully_connected(nn_tflite_op *t)
+{
+    enum { ACTIVATION, WEIGHTS_FORMAT, KEEP_NUM_DIMS, ASYMMETRIC_QUANTIZE_INPUTS };
+    if (nn_fb_i8(t->options, WEIGHTS_FORMAT, 0) != 0)
+        return nn_fail(t->error, NN_UNSUPPORTED, "shuffled weights are not supported");
+    choose_hybrid(t, &nn_op_fully_connected_hybrid);
+    t->params.keep_dims = nn_fb_bool(t->options, KEEP_NUM_DIMS, false);
+    t->params.linear.asymmetric_inputs = nn_fb_bool(t->options, ASYMMETRIC_QUANTIZE_INPUTS, false);
+    return nn_tflite_activation(t, ACTIVATION);
+}
+
+static nn_status decode_batch_matmul(nn_tflite_op *t)
+{
+    enum { ADJ_X, ADJ_Y, ASYMMETRIC_QUANTIZE_INPUTS };
+    choose_hybrid(t, &nn_op_batch_matmul_hybrid);
+    t->params.linear.transpose_x = nn_fb_bool(t->options, ADJ_X, false);
+    t->params.linear.transpose_w = nn_fb_bool(t->options, ADJ_Y, false);
+    t->params.linear.asymmetric_inputs = nn_fb_bool(t->options, ASYMMETRIC_QUANTIZE_INPUTS, false);
+    return NN_OK;
+}
 
 const nn_tflite_row nn_tflite_linear_rows[] = {
+    {"BATCH_MATMUL", &nn_op_batch_matmul, decode_batch_matmul},
+    {"CONV_2D", &nn_op_conv_2d, decode_conv},
+    {"DEPTHWISE_CONV_2D", &nn_op_depthwise_conv_2d, decode_depthwise},
+    {"FULLY_CONNECTED", &nn_op_fully_connected, decode_fully_connected},
+    {"TRANSPOSE_CONV", &nn_op_transpose_conv_2d, decode_transpose_conv},
     {0},
 };

@@ -5,7 +5,10 @@
 #include "kernels/real.h"
 
 typedef struct {
-    bool none;
+    int groups, depth_multiplier;  /* both follow from the shapes; unless 0, they must agree */
+    bool transpose_x, transpose_w; /* BATCH_MATMUL swaps that operand's last two axes */
+    bool asymmetric_inputs;        /* how a dynamic-range matrix product quantizes its input */
+    bool shape_is_nchw;            /* the order of TRANSPOSE_CONV_2D's output shape operand */
 } nn_linear_params;
 
 #endif
