@@ -4,8 +4,15 @@
 
 #include "kernels/real.h"
 
+/* What LSH_PROJECTION makes of each row of bits. */
+typedef enum {
+    NN_PROJECTION_DENSE,           /* an output for each bit */
+    NN_PROJECTION_SPARSE,          /* a number, the first bit highest, plus row * 2^bits */
+    NN_PROJECTION_SPARSE_OVERLAID, /* the number alone */
+} nn_projection;
+
 typedef struct {
-    bool none;
+    nn_projection projection;
 } nn_lookup_params;
 
 #endif
