@@ -1,0 +1,5 @@
+NN_OP(embedding_lookup)
+NN_OP(embedding_lookup_hybrid)
+NN_OP(hashtable_lookup)
+NN_OP(lsh_projection)
+NN_OP(random_multinomial)
