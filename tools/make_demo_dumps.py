@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Make the demo's two dumps of digits_int8.tflite. Needs ai-edge-litert 2.4.1 and pillow.
 
-dumps/xnnpack is every layer as LiteRT's XNNPACK delegate computed it. dumps/planted is the same run
+dumps/xnnpack is every layer as LiteRT computed it with XNNPACK. dumps/planted is the same run
 with one bug put in on purpose: a convolution pads with the stored value 0, not with the zero point.
-XNNPACK computes the later layers from that wrong result.
+LiteRT computes the later layers from that wrong result.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from ai_edge_litert import interpreter as litert
 from ai_edge_litert import schema_py_generated as schema
 from PIL import Image
 
-IMAGE = "images/7.png"
+IMAGE = "images/4.png"
 PLANTED_OP = 2  # a 3x3 convolution with stride 1, SAME padding and RELU
 
 Tensors = dict[int, np.ndarray]
@@ -46,8 +46,15 @@ def run_xnnpack(model_bytes: bytes, given: Tensors) -> Tensors:
     for index, values in given.items():
         interpreter.set_tensor(index, values)
     interpreter.invoke()
-    if not any(op["op_name"] == "DELEGATE" for op in interpreter._get_ops_details()):
-        raise RuntimeError("XNNPACK took no layer of the model")
+    delegates = [
+        op for op in interpreter._get_ops_details() if op["op_name"] == "DELEGATE"
+    ]
+    if {int(index) for op in delegates for index in op["outputs"]} != set(
+        graph.outputs[:-1]
+    ):
+        raise RuntimeError(
+            "XNNPACK should take every layer but the int8 SOFTMAX at the end"
+        )
     return given | {index: interpreter.get_tensor(index) for index in graph.outputs}
 
 

@@ -1,5 +1,6 @@
 /* EMBEDDING_LOOKUP (table, ids): y[k] = table[ids[k]]. An id out of range fails the run.
  * EMBEDDING_LOOKUP_HYBRID gives the real values of a quantized table's rows, as floats. */
+#include "kernels/move/boxes.h"
 #include "kernels/move/gather.h"
 
 enum { TABLE, IDS };
@@ -37,11 +38,10 @@ static nn_status run_hybrid(const nn_call *c, size_t begin, size_t end)
 
 const nn_op nn_op_embedding_lookup = {
     .name = "EMBEDDING_LOOKUP",
-    .kind = NN_MOVES,
     .inputs = {.min = 2, .max = 2},
-    .types = NN_ANY_TYPE,
     .prepare = prepare,
     .run = nn_run_gather,
+    NN_MOVES_CODES,
 };
 
 const nn_op nn_op_embedding_lookup_hybrid = {

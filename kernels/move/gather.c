@@ -111,18 +111,16 @@ nn_status nn_run_gather(const nn_call *c, size_t begin, size_t end)
 
 const nn_op nn_op_gather = {
     .name = "GATHER",
-    .kind = NN_MOVES,
     .inputs = {.min = 2, .max = 2},
-    .types = NN_ANY_TYPE,
     .prepare = prepare_gather,
     .run = nn_run_gather,
+    NN_MOVES_CODES,
 };
 
 const nn_op nn_op_gather_nd = {
     .name = "GATHER_ND",
-    .kind = NN_MOVES,
     .inputs = {.min = 2, .max = 2},
-    .types = NN_ANY_TYPE,
     .prepare = prepare_gather_nd,
     .run = nn_run_gather,
+    NN_MOVES_CODES,
 };

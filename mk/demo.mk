@@ -1,0 +1,7 @@
+# `make demo`: run the model in testdata/, then judge a sound dump of it and one with a planted bug.
+
+.PHONY: demo
+demo:
+	@tools/setup.sh build
+	@$(MAKE) --no-print-directory -s $(BUILD)/nnref
+	@tools/demo.sh $(BUILD)/nnref
