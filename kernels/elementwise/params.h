@@ -5,7 +5,13 @@
 #include "kernels/real.h"
 
 typedef struct {
-    bool none;
+    bool shifts_int16; /* ADD, SUB: int16 scales that are all powers of two take plain shifts */
+    bool floors;       /* DIV of plain integers rounds down, not toward zero */
+    bool zero_divides; /* and a divisor of 0 gives 0, not an error */
+    bool litert_comparison; /* quantized values compare as in LiteRT, not as float32 reals */
+    bool condition_leads;   /* SELECT: a condition of rank 1 runs along the first axis */
+    bool approximate;       /* GELU's tanh form */
+    bool saturates;         /* CAST between integer types saturates instead of wrapping */
 } nn_elementwise_params;
 
 #endif

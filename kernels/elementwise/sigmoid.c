@@ -1,0 +1,118 @@
+/* LOGISTIC (x) = 1 / (1 + exp(-x)) and TANH (x). */
+#include "kernels/elementwise/unary.h"
+#include "kernels/registry.h"
+#include "quant/fixed_point.h"
+
+static nn_real real_logistic(const nn_math *math, const nn_params *params, nn_real x)
+{
+    (void)params;
+    nn_real y = nn_logistic(math, x);
+    /* LiteRT's reference returns exp(x) below -9. */
+    if (math->mode == NN_MATH_SHADOW && x.value - x.error < -9)
+        y.error += fmin(y.value * y.value / (1 - y.value), 2e-8);
+    return y;
+}
+
+static nn_real real_tanh(const nn_math *math, const nn_params *params, nn_real x)
+{
+    (void)params;
+    return nn_tanh(math, x);
+}
+
+static nn_real logistic_in_steps(const nn_math *math, const nn_params *params, nn_real x)
+{
+    (void)params;
+    return nn_div(math, nn_exact(1), nn_add(math, nn_exact(1), nn_exp(math, nn_neg(x))));
+}
+
+/* XNNPACK adds the zero point before it rounds. */
+static int64_t xnnpack_entry(const nn_unary_kernel *k, int64_t x)
+{
+    float value = nn_unary_float32(k, k->x_scale * (float)x);
+    return nn_steps_even(value * (1 / k->y_scale) + (float)k->y_zero) - k->y_zero;
+}
+
+/* TFLite Micro and NNAPI compute in Q4.27, and saturate where that would overflow. */
+static int64_t in_fixed_point(const nn_unary_kernel *k, int64_t x, int32_t (*function)(int32_t),
+                              int shift)
+{
+    int64_t radius = nn_to_int(ldexp(15, 27 - k->main.exponent));
+    if (x != 0 && (x < 0 ? -x : x) >= radius)
+        return x * 256;
+    int64_t a = nn_clamp_int(nn_scale(x, &k->main), -INT32_MAX, INT32_MAX);
+    return nn_shift_away(function((int32_t)a), shift);
+}
+
+static int64_t fixed_logistic(const nn_unary_kernel *k, int64_t x)
+{
+    return in_fixed_point(k, x, nn_fixed_logistic, 23);
+}
+
+static int64_t fixed_tanh(const nn_unary_kernel *k, int64_t x)
+{
+    return in_fixed_point(k, x, nn_fixed_tanh, 24);
+}
+
+static int64_t segmented_logistic(const nn_unary_kernel *k, int64_t x)
+{
+    return nn_table_logistic(nn_scale(x, &k->main));
+}
+
+static int64_t segmented_tanh(const nn_unary_kernel *k, int64_t x)
+{
+    return nn_table_tanh(nn_scale(x, &k->main));
+}
+
+/* The table's argument is x * 3 * 2^12, by a multiplier that is cut to 15 bits. */
+static void plan_sigmoid16(nn_unary_kernel *k, bool logistic)
+{
+    double ratio = k->x_scale * 12288.0;
+    if (ratio > INT32_MAX)
+        return;
+    int shift = 0;
+    while (ldexp(ratio, shift) <= 16383.5 && shift < 31)
+        shift++;
+    k->main = nn_multiplier_of(ldexp(floor(ldexp(ratio, shift)), -shift), NN_RULE_SINGLE, 0);
+    k->map = logistic ? segmented_logistic : segmented_tanh;
+}
+
+static nn_status plan_sigmoid(nn_setup *s, nn_unary_kernel *k)
+{
+    const nn_dialect *dialect = nn_dialect_for(s);
+    const nn_tensor *y = s->out[0];
+    bool logistic = s->op == &nn_op_logistic;
+    if (y->type == NN_I16) {
+        if (nn_has_steps(y, 0x1p-15, 0))
+            plan_sigmoid16(k, logistic);
+        return NN_OK;
+    }
+    bool fixed =
+        dialect->algorithm == NN_ALGORITHM_MICRO || dialect->algorithm == NN_ALGORITHM_NNAPI;
+    if (fixed &&
+        (logistic ? nn_has_steps(y, 0x1p-8, k->low) : nn_has_steps(y, 0x1p-7, k->low + 128))) {
+        k->main = nn_dialect_ratio(dialect, ldexp(k->x_scale, 27));
+        k->map = logistic ? fixed_logistic : fixed_tanh;
+        return NN_OK;
+    }
+    bool xnnpack = nn_is_xnnpack(dialect, y);
+    if (logistic && !xnnpack)
+        k->real = logistic_in_steps;
+    NN_TRY(nn_unary_plan_table(s, k));
+    if (xnnpack)
+        k->map = xnnpack_entry;
+    return NN_OK;
+}
+
+const nn_op nn_op_logistic = {
+    .name = "LOGISTIC",
+    .types = NN_FLOATS | NN_QUANTIZED,
+    .family = NN_FAMILY_SIGMOID,
+    NN_UNARY(real_logistic, .quantized = NN_LITERT_QUANTIZED, .plan = plan_sigmoid),
+};
+
+const nn_op nn_op_tanh = {
+    .name = "TANH",
+    .types = NN_FLOATS | NN_QUANTIZED,
+    .family = NN_FAMILY_SIGMOID,
+    NN_UNARY(real_tanh, .quantized = NN_LITERT_QUANTIZED, .plan = plan_sigmoid),
+};
