@@ -26,6 +26,10 @@ typedef struct {
 /* From -i, with --random for the rest. Preprocessing is noted on stderr. */
 nn_status nn_cli_inputs(nn_cli *cli, const nn_model *model, const nn_plan_options *planning,
                         nn_inputs *inputs);
+/* The same, and a plan for their shapes. A fault of the model is reported before one of a file. */
+nn_status nn_cli_inputs_and_plan(nn_cli *cli, const char *path, const nn_model *model,
+                                 const nn_plan_options *planning, nn_inputs *inputs,
+                                 const nn_plan **plan);
 /* Refuses inputs of which one is missing. */
 nn_status nn_require_inputs(const nn_graph *graph, const nn_inputs *inputs, nn_error *error);
 /* Sets those that were given. */
@@ -38,8 +42,8 @@ nn_status nn_cli_list_samples(nn_cli *cli, const char ***paths, size_t *count);
 nn_status nn_cli_read_sample(nn_cli *cli, const nn_model *model, const nn_plan_options *planning,
                              const char *path, nn_arena *arena, nn_inputs *inputs);
 
-/* Seeded values for a tensor: floats in -1..1, quantized codes around the zero point, and 0 or 1
- * for plain integers, which may be indices. */
+/* Seeded values for a tensor: floats in -1..1, any 8-bit code, wider codes around the zero point,
+ * and 0 or 1 for other integers, which may be indices. */
 nn_status nn_random_tensor(nn_tensor *tensor, uint64_t seed, nn_arena *arena, nn_error *error);
 
 #endif

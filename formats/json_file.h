@@ -9,11 +9,17 @@
 /* Takes a byte-order mark and UTF-16, and refuses a repeated key. Errors name the file and the
  * line. The caller releases `root`. */
 nn_status nn_json_load(const char *path, json_t **root, nn_error *error);
+nn_status nn_json_parse(const void *bytes, size_t size, json_t **root, nn_error *error);
 
 /* Lays over `options` what a manifest's entry says of its file: the keys dtype, values, layout,
  * radix, word_bits, element_bits, order, column, valid and member. Other keys are ignored.
  * The options borrow the entry's strings. */
 nn_status nn_json_read_options(const json_t *entry, nn_read_options *options, nn_error *error);
+
+/* 3 and 3.0 alike. */
+bool nn_json_is_whole(const json_t *value, double min, double max);
+/* The position of a text in a list like "real|stored", or -1. */
+int nn_choice_position(const char *choices, const char *text);
 
 /* ---- An object's members. An absent one leaves `value` as it is. Errors name the key. ---- */
 

@@ -37,8 +37,13 @@ typedef struct {
     nn_format format; /* set only for a float that is no nn_type, such as e4m3; `type` is NN_F32 */
 } nn_dtype;
 
-/* NumPy's names, f32, f16, bf16, f64, and eXmY. */
+/* NumPy's names, f32, f16, bf16, f64, and eXmY within float32's range and precision. */
 bool nn_dtype_parse(const char *name, nn_dtype *dtype);
+/* The narrowest that holds values of this format; float32 if the format is not set. */
+nn_dtype nn_dtype_of_format(nn_format format);
+int nn_dtype_bits(nn_dtype dtype);
+
+enum { NN_MAX_WORD_BITS = 4096 };
 
 /* How elements sit in the words of a memory file. A wide word holds as many elements as fit, and a
  * wide element takes several words. Zeros are the defaults. */
@@ -50,7 +55,7 @@ typedef struct {
 } nn_word_layout;
 
 typedef struct {
-    double mean[4], std[4]; /* by channel of the tensor: (pixel - mean) / std, pixels 0..255 */
+    double mean[4], std[4]; /* by channel of the tensor, applied after the range */
     size_t mean_count, std_count;
     bool has_range;
     double black, white; /* the real values of pixels 0 and 255 */
@@ -80,6 +85,7 @@ typedef struct {
     nn_tensor tensor;
     bool has_shape;    /* otherwise the tensor is flat */
     nn_values values;  /* what the file itself says: the words of a memory file are stored codes */
+    size_t columns;    /* of a table whose rows are all that long, else 0 */
     size_t *unwritten; /* positions in `tensor`, ascending */
     size_t unwritten_count;
     const char *note; /* what was assumed or done, to be shown to the user; or NULL */
@@ -113,5 +119,6 @@ nn_status nn_read_npz(const char *path, nn_named_tensor **arrays, size_t *count,
 nn_status nn_list_folder(const char *folder, const char ***paths, size_t *count, nn_arena *arena,
                          nn_error *error);
 bool nn_is_folder(const char *path);
+bool nn_path_exists(const char *path);
 
 #endif

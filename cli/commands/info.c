@@ -1,0 +1,34 @@
+#include "report/info.h"
+#include "cli/cli.h"
+
+static nn_status describe(nn_cli *cli)
+{
+    const char *path = cli->operands[0];
+    nn_model_view view = {0};
+    nn_plan_options planning;
+    NN_TRY(nn_cli_load_model(cli, path, &view.model));
+    NN_TRY(nn_cli_plan_options(cli, view.model, &planning));
+    view.graph = planning.graph;
+
+    /* A model that cannot run is still worth describing. */
+    planning.tolerant = true;
+    planning.isa = NN_ISA_PLAIN;
+    if (nn_cli_plan(cli, path, view.model, &planning, &view.plan) != NN_OK) {
+        view.plan = NULL;
+        view.problem = nn_arena_format(cli->arena, "%s", cli->error->message);
+    }
+    if (nn_flag_given(cli, "json"))
+        return nn_json_print(nn_info_json(&view), stdout, cli->error);
+    nn_print_info(stdout, &view);
+    return NN_OK;
+}
+
+const nn_command nn_command_info = {
+    .name = "info",
+    .operands = "MODEL",
+    .summary = "List a model's layers, types and scales",
+    .min_operands = 1,
+    .max_operands = 1,
+    .flags = {nn_json_flags, nn_arithmetic_flags, nn_execution_flags},
+    .run = describe,
+};

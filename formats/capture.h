@@ -1,0 +1,14 @@
+/* Tables with a row for each clock, such as Vivado's ILA exports. */
+#ifndef NN_FORMATS_CAPTURE_H
+#define NN_FORMATS_CAPTURE_H
+
+#include "formats/table.h"
+#include "formats/words.h"
+
+bool nn_is_capture(const nn_table *table);
+
+/* The data column's cells in the rows where the valid signals hold. The list has a radix only if
+ * the table is an ILA capture. */
+nn_status nn_pick_column(const nn_reading *r, const nn_table *table, nn_word_list *list);
+
+#endif
