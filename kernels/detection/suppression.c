@@ -1,0 +1,117 @@
+#include "kernels/detection/suppression.h"
+
+#include <math.h>
+
+double nn_just_above(double threshold)
+{
+    return nextafter(threshold, INFINITY);
+}
+
+nn_suppression nn_hard_suppression(size_t limit, double iou)
+{
+    return (nn_suppression){limit, iou, NN_DECAY_NONE, .least_score = -INFINITY};
+}
+
+size_t nn_box_limit(int limit)
+{
+    return limit < 0 ? SIZE_MAX : (size_t)limit;
+}
+
+size_t nn_fewer(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static bool is_better(const nn_candidate *a, const nn_candidate *b)
+{
+    if (a->score.value != b->score.value)
+        return a->score.value > b->score.value;
+    return a->label != b->label ? a->label < b->label : a->box < b->box;
+}
+
+static bool is_grouped_before(const nn_candidate *a, const nn_candidate *b)
+{
+    return a->label != b->label ? a->label < b->label : is_better(a, b);
+}
+
+static void swap(nn_candidate *a, nn_candidate *b)
+{
+    nn_candidate held = *a;
+    *a = *b;
+    *b = held;
+}
+
+static nn_real decayed(const nn_math *math, const nn_suppression *rules, nn_real score, nn_real iou)
+{
+    if (rules->decay == NN_DECAY_NONE)
+        return score;
+    if (rules->decay == NN_DECAY_GAUSSIAN) {
+        nn_real exponent = nn_div(math, nn_mul(math, iou, iou), nn_exact(-rules->sigma));
+        return iou.value == 0 ? score : nn_mul(math, score, nn_exp(math, exponent));
+    }
+    if (iou.value < rules->decaying_iou)
+        return score;
+    if (rules->decay == NN_DECAY_LINEAR)
+        return nn_mul(math, score, nn_sub(math, nn_exact(1), iou));
+    return nn_exact(0);
+}
+
+size_t nn_suppress(const nn_math *math, const nn_suppression *rules, const nn_corners *boxes,
+                   nn_candidate *candidates, size_t count)
+{
+    size_t picked = 0;
+    for (; picked < count && picked < rules->limit; picked++) {
+        size_t best = picked;
+        for (size_t i = picked + 1; i < count; i++)
+            if (is_better(&candidates[i], &candidates[best]))
+                best = i;
+        swap(&candidates[picked], &candidates[best]);
+
+        size_t left = picked + 1;
+        for (size_t i = left; i < count; i++) {
+            nn_candidate other = candidates[i];
+            nn_real iou = nn_iou(math, &boxes[other.box], &boxes[candidates[picked].box]);
+            other.score = decayed(math, rules, other.score, iou);
+            if (!(iou.value >= rules->removing_iou) && other.score.value >= rules->least_score)
+                candidates[left++] = other;
+        }
+        count = left;
+    }
+    return picked;
+}
+
+typedef bool (*ordering)(const nn_candidate *, const nn_candidate *);
+
+static void sift_down(nn_candidate *heap, size_t count, size_t parent, ordering is_before)
+{
+    for (size_t child = 2 * parent + 1; child < count; child = 2 * parent + 1) {
+        if (child + 1 < count && is_before(&heap[child], &heap[child + 1]))
+            child++;
+        if (!is_before(&heap[parent], &heap[child]))
+            return;
+        swap(&heap[parent], &heap[child]);
+        parent = child;
+    }
+}
+
+/* Heapsort, because qsort may allocate and a run must not. */
+static void sort(nn_candidate *candidates, size_t count, ordering is_before)
+{
+    for (size_t parent = count / 2; parent-- > 0;)
+        sift_down(candidates, count, parent, is_before);
+    while (count-- > 1) {
+        swap(&candidates[0], &candidates[count]);
+        sift_down(candidates, count, 0, is_before);
+    }
+}
+
+size_t nn_keep_best(nn_candidate *candidates, size_t count, size_t limit)
+{
+    sort(candidates, count, is_better);
+    return nn_fewer(count, limit);
+}
+
+void nn_group_by_label(nn_candidate *candidates, size_t count)
+{
+    sort(candidates, count, is_grouped_before);
+}
