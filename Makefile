@@ -10,6 +10,9 @@ ALL_CFLAGS = -std=c11 $(WARNINGS) -I. -Iinclude -fPIC -fvisibility=hidden $(CFLA
 HOSTED_FLAGS := -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE
 TOOL_LIBS := -ljansson -lstb -lzip -lyaml -lpthreadpool -lpthread -lm
 
+# For the targets that set up first and then build: every core, unless -j was given.
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
+
 sources = $(sort $(shell find $(wildcard $(1)) /dev/null -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 

@@ -57,6 +57,7 @@ typedef struct {
     int axis;
     const float *scales;
     const int32_t *zero_points; /* NULL if every channel has `zero_point` */
+    bool has_zero_scale;        /* the file gives one scale, and it is 0 */
 } nn_quant;
 
 typedef struct {
@@ -88,7 +89,8 @@ static inline bool nn_is_integer(const nn_tensor *t)
 
 static inline bool nn_is_quantized(const nn_tensor *t)
 {
-    return nn_is_integer(t) && (t->quant.scale != 0 || t->quant.channels > 0);
+    return nn_is_integer(t) &&
+           (t->quant.scale != 0 || t->quant.channels > 0 || t->quant.has_zero_scale);
 }
 
 /* The product of dimensions `first` up to but excluding `end`. */
@@ -121,7 +123,7 @@ static inline float nn_scale_of(const nn_tensor *t, size_t channel)
 {
     if (t->quant.channels > 0)
         return t->quant.scales[channel];
-    return t->quant.scale != 0 ? t->quant.scale : 1;
+    return t->quant.scale != 0 || t->quant.has_zero_scale ? t->quant.scale : 1;
 }
 
 static inline int32_t nn_zero_point_of(const nn_tensor *t, size_t channel)

@@ -45,6 +45,8 @@ struct nn_cli {
 /* Calls release(object) on exit, last registered first; at once if that cannot be noted. */
 nn_status nn_cli_defer(nn_cli *cli, void (*release)(void *), void *object);
 
+void nn_cli_release_all(nn_cli *cli);
+
 /* A message on stderr that does not stop the command. */
 void nn_cli_note(const char *format, ...) NN_PRINTF(1, 2);
 
@@ -67,6 +69,11 @@ nn_status nn_flag_choice(nn_cli *cli, const char *name, const char *choices, int
 /* A RANGE like "3,7-12" as a flag for each layer position. Without the flag, NULL. */
 nn_status nn_flag_layers(nn_cli *cli, const char *name, const nn_graph *graph, bool **chosen);
 
+/* For a flag whose value has several parts. The position is -1 if `text` is not a choice. */
+int nn_find_choice(const char *choices, const char *text);
+nn_status nn_parse_layers(nn_cli *cli, const char *name, const char *range, const nn_graph *graph,
+                          bool *chosen);
+
 /* ---- Models. What these return is freed on exit, and their errors name the file. ---- */
 
 extern const nn_flag nn_json_flags[];       /* --json */
@@ -77,6 +84,8 @@ nn_status nn_cli_load_model(nn_cli *cli, const char *path, const nn_model **mode
 /* From those flags. `profile` is never left NULL. */
 nn_status nn_cli_plan_options(nn_cli *cli, const nn_model *model, nn_plan_options *options);
 nn_status nn_cli_run_options(nn_cli *cli, nn_run_options *options);
+/* Fills in cli->workers from --threads, once. nn_cli_run_options does so too. */
+nn_status nn_cli_start_threads(nn_cli *cli);
 nn_status nn_cli_plan(nn_cli *cli, const char *path, const nn_model *model,
                       const nn_plan_options *options, const nn_plan **plan);
 nn_status nn_cli_runner(nn_cli *cli, const nn_plan *plan, const nn_run_options *options,

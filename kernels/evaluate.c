@@ -57,7 +57,8 @@ nn_status nn_evaluate(const nn_operation *operation, const nn_input_role *roles,
     const nn_tensor **inputs;
     NN_NEW(arena, error, inputs, o.in_count);
     for (size_t k = 0; k < o.in_count; k++) {
-        NN_CHECK(error, !o.in[k] || o.in[k]->data || nn_bytes(o.in[k]) == 0,
+        NN_CHECK(error,
+                 !o.in[k] || o.in[k]->data || o.op->reads_only_shapes || nn_bytes(o.in[k]) == 0,
                  "input %zu has no data", k);
         NN_TRY(nn_narrowed_copy(o.in[k], roles ? roles[k] : NN_AS_ACTIVATION, method, &inputs[k],
                                 arena, error));

@@ -93,6 +93,13 @@ void note_covered(const nn_op *op, nn_type type);
 /* Compares type, shape and values. */
 void expect_tensor(const nn_tensor *actual, nn_tensor expected, double tolerance);
 
+/* Runs a case. `outputs` come in with their types and scales; one without data is omitted. */
+nn_status play_case(const nn_case *c, const nn_method *method, nn_tensor *outputs, size_t count,
+                    nn_error *error);
+/* An integer tensor's stored value, or a float's value. */
+double stored_value(const nn_tensor *t, size_t i);
+bool is_within(double actual, double expected, double tolerance);
+
 /* Stops the test with the error's message unless the call gives NN_OK. */
 #define assert_ok(error, call) cr_assert((call) == NN_OK, "%s", (error)->message)
 

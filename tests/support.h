@@ -5,6 +5,9 @@
 #include "interp/runner.h"
 #include "tests/harness.h"
 
+#include <stdio.h>
+#include <string.h>
+
 /* A path in a folder of this test's own, which is removed when the test ends. */
 const char *scratch_path(const char *name);
 /* Writes a file there and returns its path. */
@@ -38,7 +41,5 @@ const char *built_path(const char *name);
 #define expect_status(outcome, wanted)                                                             \
     cr_expect((outcome).status == (wanted), "exit %d:\n%s%s", (outcome).status, (outcome).out,     \
               (outcome).err)
-
-#include <string.h>
 
 #endif

@@ -9,6 +9,7 @@
 /* One operator of the file, and the node that it is becoming. */
 typedef struct {
     nn_builder *builder;
+    struct nn_tflite_reader *reader;
     nn_fb_table options;  /* the builtin options, of whichever of the two unions is set */
     nn_fb_vector custom;  /* the custom options' bytes */
     nn_ids intermediates; /* tensors that only carry scales */

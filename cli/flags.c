@@ -1,0 +1,142 @@
+/* The values of parsed flags. */
+#include "cli/cli.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+size_t nn_flag_count(const nn_cli *cli, const char *name)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < cli->given_count; i++)
+        count += strcmp(cli->given[i].flag->name, name) == 0;
+    return count;
+}
+
+const char *nn_flag_at(const nn_cli *cli, const char *name, size_t k)
+{
+    for (size_t i = 0; i < cli->given_count; i++)
+        if (strcmp(cli->given[i].flag->name, name) == 0 && k-- == 0)
+            return cli->given[i].value;
+    return NULL;
+}
+
+bool nn_flag_given(const nn_cli *cli, const char *name)
+{
+    return nn_flag_count(cli, name) > 0;
+}
+
+const char *nn_flag_text(const nn_cli *cli, const char *name)
+{
+    return nn_flag_at(cli, name, nn_flag_count(cli, name) - 1);
+}
+
+nn_status nn_flag_integer(nn_cli *cli, const char *name, int64_t min, int64_t max, int64_t *value)
+{
+    const char *text = nn_flag_text(cli, name);
+    if (!text)
+        return NN_OK;
+    char *end;
+    errno = 0;
+    long long number = strtoll(text, &end, 10);
+    NN_REQUIRE(cli, end != text && !*end && errno == 0 && number >= min && number <= max,
+               "--%s takes a whole number from %lld to %lld, not \"%s\"", name, (long long)min,
+               (long long)max, text);
+    *value = number;
+    return NN_OK;
+}
+
+nn_status nn_flag_number(nn_cli *cli, const char *name, double *value)
+{
+    const char *text = nn_flag_text(cli, name);
+    if (!text)
+        return NN_OK;
+    char *end;
+    double number = strtod(text, &end);
+    NN_REQUIRE(cli, end != text && !*end && isfinite(number), "--%s takes a number, not \"%s\"",
+               name, text);
+    *value = number;
+    return NN_OK;
+}
+
+int nn_find_choice(const char *choices, const char *text)
+{
+    for (int position = 0; *choices; position++) {
+        size_t length = strcspn(choices, "|");
+        if (strlen(text) == length && strncasecmp(choices, text, length) == 0)
+            return position;
+        choices += length + (choices[length] ? 1 : 0);
+    }
+    return -1;
+}
+
+nn_status nn_flag_choice(nn_cli *cli, const char *name, const char *choices, int *value)
+{
+    const char *text = nn_flag_text(cli, name);
+    if (!text)
+        return NN_OK;
+    int position = nn_find_choice(choices, text);
+    NN_REQUIRE(cli, position >= 0, "--%s takes %s, not \"%s\"", name, choices, text);
+    *value = position;
+    return NN_OK;
+}
+
+static bool read_op_number(const char **text, long *number)
+{
+    char *end;
+    *text += strspn(*text, " ");
+    if (!isdigit((unsigned char)**text))
+        return false;
+    *number = strtol(*text, &end, 10);
+    *text = end + strspn(end, " ");
+    return true;
+}
+
+static nn_status choose_span(nn_cli *cli, const char *name, const nn_graph *graph, long first,
+                             long last, bool *chosen)
+{
+    int highest = -1;
+    bool any = false;
+    for (size_t i = 0; i < graph->layer_count; i++) {
+        int index = graph->layers[i].index;
+        highest = index > highest ? index : highest;
+        if (index >= first && index <= last)
+            chosen[i] = any = true;
+    }
+    NN_REQUIRE(cli, last <= highest, "--%s names op %ld, and the model's last is op %d", name, last,
+               highest);
+    NN_REQUIRE(cli, any, "--%s: no layer is op %ld; `nnref info` lists them", name, first);
+    return NN_OK;
+}
+
+nn_status nn_parse_layers(nn_cli *cli, const char *name, const char *range, const nn_graph *graph,
+                          bool *chosen)
+{
+    for (const char *at = range;; at++) {
+        long first = 0, last;
+        bool is_sound = read_op_number(&at, &first);
+        last = first;
+        if (is_sound && *at == '-') {
+            at++;
+            is_sound = read_op_number(&at, &last);
+        }
+        NN_REQUIRE(cli, is_sound && first <= last && (*at == ',' || !*at),
+                   "--%s takes a range like 3,7-12, not \"%s\"", name, range);
+        NN_TRY(choose_span(cli, name, graph, first, last, chosen));
+        if (!*at)
+            return NN_OK;
+    }
+}
+
+nn_status nn_flag_layers(nn_cli *cli, const char *name, const nn_graph *graph, bool **chosen)
+{
+    *chosen = NULL;
+    if (nn_flag_given(cli, name))
+        NN_NEW(cli->arena, cli->error, *chosen, graph->layer_count);
+    for (size_t k = 0; k < nn_flag_count(cli, name); k++)
+        NN_TRY(nn_parse_layers(cli, name, nn_flag_at(cli, name, k), graph, *chosen));
+    return NN_OK;
+}

@@ -1,0 +1,154 @@
+/* From a path and the shared flags to a model, a plan and a runner. */
+#include "cli/cli.h"
+#include "formats/model_file.h"
+
+#include <string.h>
+
+const nn_flag nn_json_flags[] = {
+    {"json", NULL, "Print the result as JSON"},
+    {0},
+};
+
+const nn_flag nn_arithmetic_flags[] = {
+    {"profile", "NAME|FILE", "The arithmetic; `nnref profiles` lists the names"},
+    {"precision", "[RANGE=]FORMAT", "What float layers store: f32, f16 or bf16. Repeatable"},
+    {0},
+};
+
+const nn_flag nn_execution_flags[] = {
+    {"signature", "NAME", "Which of the model's signatures to run"},
+    {"threads", "N", "How many threads to use"},
+    {"isa", "NAME", "The kernels: auto or plain. All give the same bits"},
+    {"max-memory", "MIB", "The limit on activations (default 8192)"},
+    {"max-loop-turns", "N", "The limit on loop turns in a run (default 1000000)"},
+    {0},
+};
+
+static void close_model(void *opened)
+{
+    nn_close_model(opened);
+}
+
+nn_status nn_cli_load_model(nn_cli *cli, const char *path, const nn_model **model)
+{
+    nn_opened_model *opened;
+    NN_NEW(cli->arena, cli->error, opened, 1);
+    NN_TRY(nn_cli_defer(cli, close_model, opened));
+    NN_TRY(nn_open_model(path, opened, cli->error));
+    *model = opened->model;
+    return NN_OK;
+}
+
+static nn_status choose_profile(nn_cli *cli, const nn_model *model, nn_plan_options *options)
+{
+    const char *name =
+        nn_flag_given(cli, "profile") ? nn_flag_text(cli, "profile") : model->default_profile;
+    nn_profile *profile;
+    NN_NEW(cli->arena, cli->error, profile, 1);
+    options->profile = profile;
+    NN_REQUIRE(cli, nn_profile_find(name, profile),
+               "there is no profile \"%s\"; `nnref profiles` lists them", name);
+    return NN_OK;
+}
+
+static nn_status choose_signature(nn_cli *cli, const nn_model *model, nn_plan_options *options)
+{
+    const char *name = nn_flag_text(cli, "signature"), *known = "";
+    for (size_t i = 0; name && known && i < model->signature_count; i++) {
+        if (strcmp(model->signatures[i].name, name) == 0) {
+            options->graph = model->signatures[i].graph;
+            return NN_OK;
+        }
+        known = nn_arena_format(cli->arena, "%.300s%s%s", known, i > 0 ? ", " : "",
+                                model->signatures[i].name);
+    }
+    NN_REQUIRE(cli, !name, "the model has no signature \"%s\"; it has %s", name,
+               known && known[0] ? known : "none");
+    return NN_OK;
+}
+
+static nn_status set_layer_precisions(nn_cli *cli, const char *range, nn_format format,
+                                      const nn_graph *graph, nn_format *formats)
+{
+    bool *chosen;
+    NN_NEW(cli->arena, cli->error, chosen, graph->layer_count);
+    NN_TRY(nn_parse_layers(cli, "precision", range, graph, chosen));
+    for (size_t i = 0; i < graph->layer_count; i++)
+        formats[i] = chosen[i] ? format : formats[i];
+    return NN_OK;
+}
+
+static nn_status choose_precisions(nn_cli *cli, const nn_graph *graph, nn_plan_options *options)
+{
+    static const nn_format formats[] = {NN_FORMAT_F32, NN_FORMAT_F16, NN_FORMAT_BF16};
+    nn_format *by_layer;
+    NN_NEW(cli->arena, cli->error, by_layer, graph->layer_count);
+    for (size_t k = 0; k < nn_flag_count(cli, "precision"); k++) {
+        const char *text = nn_flag_at(cli, "precision", k), *equals = strchr(text, '=');
+        int choice = nn_find_choice("f32|f16|bf16", equals ? equals + 1 : text);
+        NN_REQUIRE(cli, choice >= 0,
+                   "--precision takes f32, f16 or bf16, or for some layers 3,7-12=f16; not \"%s\"",
+                   text);
+        if (!equals) {
+            options->precision = formats[choice];
+            continue;
+        }
+        const char *range = nn_arena_text(cli->arena, text, (size_t)(equals - text));
+        if (!range)
+            return nn_out_of_memory(cli->error);
+        NN_TRY(set_layer_precisions(cli, range, formats[choice], graph, by_layer));
+        options->layer_precisions = by_layer;
+    }
+    return NN_OK;
+}
+
+nn_status nn_cli_plan_options(nn_cli *cli, const nn_model *model, nn_plan_options *options)
+{
+    int isa = NN_ISA_AUTO;
+    int64_t mebibytes = 0;
+    *options = (nn_plan_options){0};
+    NN_TRY(choose_profile(cli, model, options));
+    NN_TRY(choose_signature(cli, model, options));
+    NN_TRY(choose_precisions(cli, &model->graphs[options->graph], options));
+    NN_TRY(nn_flag_choice(cli, "isa", "auto|plain", &isa));
+    NN_TRY(nn_flag_integer(cli, "max-memory", 1, INT32_MAX, &mebibytes));
+    options->isa = (nn_isa)isa;
+    options->memory_limit = (uint64_t)mebibytes << 20;
+    return NN_OK;
+}
+
+nn_status nn_cli_run_options(nn_cli *cli, nn_run_options *options)
+{
+    int64_t turns = 0;
+    NN_TRY(nn_flag_integer(cli, "max-loop-turns", 1, INT64_MAX, &turns));
+    NN_TRY(nn_cli_start_threads(cli));
+    *options = (nn_run_options){.workers = cli->workers, .loop_limit = (uint64_t)turns};
+    return NN_OK;
+}
+
+static void free_plan(void *plan)
+{
+    nn_plan_free(plan);
+}
+
+nn_status nn_cli_plan(nn_cli *cli, const char *path, const nn_model *model,
+                      const nn_plan_options *options, const nn_plan **plan)
+{
+    nn_plan *made;
+    if (nn_plan_create(model, options, &made, cli->error) != NN_OK)
+        return nn_error_within(cli->error, "%s", path);
+    *plan = made;
+    return nn_cli_defer(cli, free_plan, made);
+}
+
+static void free_runner(void *runner)
+{
+    nn_runner_free(runner);
+}
+
+nn_status nn_cli_runner(nn_cli *cli, const nn_plan *plan, const nn_run_options *options,
+                        nn_runner **runner)
+{
+    NN_TRY(nn_runner_create(plan, options, runner, cli->error));
+    return nn_cli_defer(cli, free_runner, *runner);
+}

@@ -1,0 +1,186 @@
+/* Runs one layer on the caller's tensors, apart from the rest of its graph. */
+#include "interp/control.h"
+
+typedef struct {
+    int id;
+    const nn_tensor *tensor;
+} binding;
+
+typedef struct {
+    nn_runner *runner;
+    const nn_frame *frame;
+    nn_method method;
+    const nn_node_edit *edit;
+    binding *bindings;
+    size_t binding_count;
+    nn_tensor **out; /* of the node being run */
+    bool has_sums;   /* a node has given accumulators, which later ones only move */
+    nn_arena *arena;
+    nn_error *error;
+} isolation;
+
+static nn_status bind_value(isolation *s, int id, const nn_tensor *tensor)
+{
+    if (id != NN_OMITTED && tensor)
+        NN_APPEND(s->arena, s->error, s->bindings, s->binding_count, ((binding){id, tensor}));
+    return NN_OK;
+}
+
+static nn_status look_up(const isolation *s, int id, const nn_tensor **tensor)
+{
+    *tensor = NULL;
+    if (id == NN_OMITTED)
+        return NN_OK;
+    for (size_t k = 0; k < s->binding_count && !*tensor; k++)
+        if (s->bindings[k].id == id)
+            *tensor = s->bindings[k].tensor;
+    const nn_value *value = &s->frame->planned->graph->values[id];
+    if (!*tensor && (s->frame->planned->values[id].is_constant || value->role == NN_STATE))
+        *tensor = &s->frame->slots[id].tensor;
+    NN_REQUIRE(s, *tensor, "tensor %d was not given", value->index);
+    return NN_OK;
+}
+
+static nn_input_role role_of(const isolation *s, int id)
+{
+    if (id == NN_OMITTED || s->frame->planned->graph->values[id].keeps_precision)
+        return NN_AS_GIVEN;
+    return s->frame->planned->values[id].is_constant ? NN_AS_WEIGHTS : NN_AS_ACTIVATION;
+}
+
+static nn_status keep_result(void *context, size_t k, const nn_tensor *result)
+{
+    isolation *s = context;
+    if (!s->out[k])
+        return NN_OK;
+    NN_REQUIRE(s, result->type == s->out[k]->type, "output %zu comes out as %s", k,
+               nn_types[result->type].name);
+    nn_quant quant = s->out[k]->quant;
+    NN_TRY(nn_tensor_copy(result, s->out[k], s->arena, s->error));
+    s->out[k]->quant = quant;
+    return NN_OK;
+}
+
+/* Subgraphs run as planned, and what they assign to variables is undone. */
+static nn_status run_control(isolation *s, const nn_node *node, const nn_tensor *const *in)
+{
+    if (s->method.goal != NN_RESULTS)
+        return nn_fail(s->error, NN_UNSUPPORTED, "it has no arithmetic of its own");
+    nn_runner *runner = s->runner;
+    size_t count = runner->plan->model->variable_count;
+    nn_tensor *saved;
+    NN_NEW(s->arena, s->error, saved, count);
+    for (size_t v = 0; v < count; v++)
+        if (runner->variables[v].tensor.data)
+            NN_TRY(nn_tensor_copy(&runner->variables[v].tensor, &saved[v], s->arena, s->error));
+
+    runner->is_isolated = true;
+    nn_start_run(runner);
+    nn_status status =
+        nn_run_control(&(nn_control_call){runner, node, in, keep_result, s, s->error});
+    runner->is_isolated = false;
+
+    for (size_t v = 0; v < count; v++) {
+        runner->variables[v].tensor.data = NULL;
+        if (saved[v].data)
+            NN_TRY(nn_assign_variable(runner, &runner->variables[v], &saved[v], s->error));
+    }
+    return status;
+}
+
+static nn_status choose_goal(isolation *s, const nn_operation *o, nn_method *method)
+{
+    if (method->goal != NN_ACCUMULATORS)
+        return NN_OK;
+    if (o->op->accumulator_at && !s->has_sums) {
+        s->has_sums = true;
+        return NN_OK;
+    }
+    method->goal = NN_RESULTS;
+    if (s->has_sums && o->op->kind != NN_MOVES)
+        return nn_fail(s->error, NN_UNSUPPORTED, "it computes on after its accumulators");
+    for (size_t k = 0; s->has_sums && k < o->out_count; k++)
+        if (o->out[k])
+            *o->out[k] = (nn_tensor){.type = NN_I64};
+    return NN_OK;
+}
+
+static nn_status run_node(isolation *s, size_t n)
+{
+    const nn_planned_graph *g = s->frame->planned;
+    const nn_node *node = &g->graph->nodes[n];
+    const nn_tensor **in;
+    nn_input_role *roles;
+    NN_NEW(s->arena, s->error, in, node->in.count);
+    NN_NEW(s->arena, s->error, roles, node->in.count);
+    NN_NEW(s->arena, s->error, s->out, node->out.count);
+    for (size_t k = 0; k < node->in.count; k++) {
+        NN_TRY(look_up(s, node->in.id[k], &in[k]));
+        roles[k] = role_of(s, node->in.id[k]);
+    }
+    for (size_t k = 0; k < node->out.count; k++) {
+        if (node->out.id[k] == NN_OMITTED)
+            continue;
+        NN_NEW(s->arena, s->error, s->out[k], 1);
+        *s->out[k] = g->graph->values[node->out.id[k]].tensor;
+        NN_TRY(bind_value(s, node->out.id[k], s->out[k]));
+    }
+
+    nn_params params = node->params;
+    bool is_edited = s->edit && s->edit->node == node;
+    if (is_edited && s->edit->edit)
+        NN_TRY(s->edit->edit(s->edit->context, &params, in, s->out, s->error));
+    if (node->op->kind == NN_CONTROLS)
+        return run_control(s, node, in);
+
+    nn_operation o = {node->op, &params, in, s->out, node->in.count, node->out.count};
+    nn_method method = s->method;
+    method.makes_weights = g->nodes[n].mode == NN_NODE_FOLDED;
+    NN_TRY(choose_goal(s, &o, &method));
+    return nn_evaluate(&o, roles, &method, &s->runner->options.workers,
+                       is_edited ? s->edit->step : NULL, s->arena, s->error);
+}
+
+static nn_status run_nodes(isolation *s, size_t position, const nn_tensor *const *inputs,
+                           nn_tensor *outputs)
+{
+    const nn_layer *layer = &s->frame->planned->graph->layers[position];
+    const nn_planned_layer *planned = &s->frame->planned->layers[position];
+    if (planned->refusal)
+        return nn_fail(s->error, planned->refusal_status, "%s", planned->refusal);
+    for (size_t k = 0; inputs && k < layer->in.count; k++)
+        NN_TRY(bind_value(s, layer->in.id[k], inputs[k]));
+    for (size_t n = 0; n < layer->node_count; n++)
+        NN_TRY(run_node(s, layer->first_node + n));
+    if (s->method.goal == NN_ACCUMULATORS && !s->has_sums)
+        return nn_fail(s->error, NN_UNSUPPORTED, "it has no integer accumulators");
+
+    for (size_t k = 0; k < layer->out.count; k++) {
+        const nn_tensor *result;
+        NN_TRY(look_up(s, layer->out.id[k], &result));
+        outputs[k] = result ? *result : (nn_tensor){0};
+    }
+    return NN_OK;
+}
+
+nn_status nn_run_edited_layer(nn_runner *runner, size_t layer, const nn_tensor *const *inputs,
+                              nn_tensor *outputs, const nn_method *method, const nn_node_edit *edit,
+                              nn_arena *arena, nn_error *error)
+{
+    isolation s = {.runner = runner,
+                   .frame = &runner->frames[runner->plan->entry],
+                   .method = method ? *method : nn_plan_method(runner->plan, layer),
+                   .edit = edit,
+                   .arena = arena,
+                   .error = error};
+    if (run_nodes(&s, layer, inputs, outputs) != NN_OK)
+        return nn_blame_layer(error, &s.frame->planned->graph->layers[layer]);
+    return NN_OK;
+}
+
+nn_status nn_run_layer(nn_runner *runner, size_t layer, const nn_tensor *const *inputs,
+                       nn_tensor *outputs, const nn_method *method, nn_arena *arena,
+                       nn_error *error)
+{
+    return nn_run_edited_layer(runner, layer, inputs, outputs, method, NULL, arena, error);
+}

@@ -1,0 +1,90 @@
+#include "interp/model.h"
+
+#include <string.h>
+
+void nn_model_free(nn_model *model)
+{
+    if (model)
+        nn_arena_free(&model->arena);
+}
+
+int nn_find_layer(const nn_graph *graph, int index)
+{
+    if (index >= 0 && (size_t)index < graph->layer_count && graph->layers[index].index == index)
+        return index;
+    for (size_t i = 0; i < graph->layer_count; i++)
+        if (graph->layers[i].index == index)
+            return (int)i;
+    return -1;
+}
+
+int nn_find_value(const nn_graph *graph, int index)
+{
+    if (index < 0)
+        return -1;
+    if ((size_t)index < graph->value_count && graph->values[index].index == index)
+        return index;
+    for (size_t i = 0; i < graph->value_count; i++)
+        if (graph->values[i].index == index)
+            return (int)i;
+    return -1;
+}
+
+int nn_find_value_named(const nn_graph *graph, const char *name)
+{
+    for (size_t i = 0; i < graph->value_count && name[0]; i++)
+        if (graph->values[i].index >= 0 && strcmp(graph->values[i].name, name) == 0)
+            return (int)i;
+    return -1;
+}
+
+static int importance(const nn_op *op)
+{
+    if (op->accumulator_at)
+        return 4;
+    if (op->kind == NN_MOVES)
+        return strcmp(op->name, "TRANSPOSE") == 0 ? 0 : 1;
+    return op->family == NN_FAMILY_QUANTIZE || op->family == NN_FAMILY_DEQUANTIZE ? 2 : 3;
+}
+
+const nn_node *nn_main_node(const nn_graph *graph, const nn_layer *layer)
+{
+    const nn_node *best = NULL;
+    for (size_t n = 0; n < layer->node_count; n++) {
+        const nn_node *node = &graph->nodes[layer->first_node + n];
+        if (!best || importance(node->op) > importance(best->op))
+            best = node;
+    }
+    return best;
+}
+
+nn_status nn_blame_layer(nn_error *error, const nn_layer *layer)
+{
+    error->layer = layer->index;
+    return nn_error_within(error, "op %d (%.60s)", layer->index, layer->source_op);
+}
+
+static nn_status move_channels(const nn_value *value, const nn_tensor *from, bool to_last,
+                               nn_tensor *to, nn_arena *arena, nn_error *error)
+{
+    int rank = from->shape.rank, order[NN_MAX_RANK] = {0};
+    if (!value->channels_last || rank < 3) {
+        *to = *from;
+        return NN_OK;
+    }
+    for (int d = 1; d < rank; d++)
+        order[d] = to_last ? (d == rank - 1 ? 1 : d + 1) : (d == 1 ? rank - 1 : d - 1);
+    return nn_tensor_permute(from, order, to, arena, error);
+}
+
+nn_status nn_to_file_layout(const nn_value *value, const nn_tensor *stored, nn_tensor *shown,
+                            nn_arena *arena, nn_error *error)
+{
+    return move_channels(value, stored, false, shown, arena, error);
+}
+
+nn_status nn_from_file_layout(const nn_value *value, const nn_tensor *shown, nn_tensor *stored,
+                              nn_arena *arena, nn_error *error)
+{
+    return move_channels(value, shown, true, stored, arena, error);
+}

@@ -1,0 +1,168 @@
+/* The outline of a .tflite file: its subgraphs and signatures. */
+#include "interp/tflite/reader.h"
+
+#include "interp/tflite/schema.h"
+
+#include <string.h>
+
+bool nn_is_tflite(const void *bytes, size_t size)
+{
+    return size >= 8 && memcmp((const char *)bytes + 4, "TFL3", 4) == 0;
+}
+
+nn_status nn_tflite_check(const nn_tflite_reader *r)
+{
+    NN_REQUIRE(r, !r->file->damaged,
+               "the file is truncated or damaged: an offset points outside its %zu bytes",
+               r->file->size);
+    /* A sound file stays far below this: each of its tables takes bytes of its own. */
+    uint64_t allowed = (UINT64_C(16) << 20) + UINT64_C(200) * r->file->size + r->expanded_bytes;
+    NN_REQUIRE(r, r->builder->arena->held_bytes <= allowed,
+               "the file is damaged: its tables overlap");
+    return NN_OK;
+}
+
+nn_status nn_tflite_text(const nn_tflite_reader *r, nn_fb_vector string, const char **text)
+{
+    const char *start = (const char *)r->file->bytes + string.at;
+    bool is_terminated = string.at + string.count < r->file->size && start[string.count] == '\0';
+    *text = string.count == 0 ? ""
+            : is_terminated   ? start
+                              : nn_arena_text(r->builder->arena, start, string.count);
+    return *text ? NN_OK : nn_out_of_memory(r->error);
+}
+
+nn_status nn_tflite_ids(const nn_tflite_reader *r, nn_fb_table table, int slot, nn_ids *ids)
+{
+    nn_fb_vector list = nn_fb_list(table, slot, 4);
+    ids->count = list.count;
+    NN_NEW(r->builder->arena, r->error, ids->id, list.count);
+    for (size_t k = 0; k < list.count; k++)
+        ids->id[k] = (int)nn_fb_int_at(list, k);
+    return NN_OK;
+}
+
+static nn_status read_tensors(nn_tflite_reader *r, nn_fb_vector tensors, nn_ids inputs)
+{
+    bool *is_input;
+    NN_NEW(r->builder->arena, r->error, is_input, tensors.count);
+    for (size_t k = 0; k < inputs.count; k++)
+        if (inputs.id[k] >= 0 && (size_t)inputs.id[k] < tensors.count)
+            is_input[inputs.id[k]] = true;
+
+    for (size_t i = 0; i < tensors.count; i++) {
+        nn_status status =
+            nn_tflite_read_tensor(r, nn_fb_table_at(tensors, i), (int)i, is_input[i]);
+        if (nn_tflite_check(r) != NN_OK || status != NN_OK) {
+            r->error->tensor = (int)i;
+            return nn_error_within(r->error, "tensor %zu", i);
+        }
+    }
+    return NN_OK;
+}
+
+/* An empty tensor that nothing writes needs no buffer to be a constant. */
+static void settle_empty_tensors(nn_graph *graph)
+{
+    for (size_t id = 0; id < graph->value_count; id++) {
+        nn_value *value = &graph->values[id];
+        if (value->role == NN_ACTIVATION && value->index >= 0 && nn_count(&value->tensor) == 0)
+            value->role = NN_CONSTANT;
+    }
+    for (size_t i = 0; i <= graph->layer_count; i++) {
+        nn_ids given = i < graph->layer_count ? graph->layers[i].out : graph->inputs;
+        for (size_t k = 0; k < given.count; k++) {
+            nn_value *value = given.id[k] == NN_OMITTED ? NULL : &graph->values[given.id[k]];
+            if (value && value->role == NN_CONSTANT && !value->tensor.data)
+                value->role = NN_ACTIVATION;
+        }
+    }
+    for (size_t id = 0; id < graph->value_count; id++)
+        if (graph->values[id].role == NN_CONSTANT && !graph->values[id].tensor.data)
+            graph->values[id].tensor.data = graph->values;
+}
+
+static nn_status read_graph(nn_tflite_reader *r, nn_fb_table table)
+{
+    nn_builder *b = r->builder;
+    nn_fb_vector tensors = nn_fb_list(table, TFL_GRAPH_TENSORS, 4);
+    nn_fb_vector operators = nn_fb_list(table, TFL_GRAPH_OPERATORS, 4);
+    nn_ids inputs, outputs;
+    NN_TRY(nn_tflite_ids(r, table, TFL_GRAPH_INPUTS, &inputs));
+    NN_TRY(nn_tflite_ids(r, table, TFL_GRAPH_OUTPUTS, &outputs));
+    NN_TRY(
+        nn_tflite_text(r, nn_fb_list(table, TFL_GRAPH_NAME, 1), &b->model->graphs[b->graph].name));
+    NN_TRY(nn_tflite_check(r));
+
+    NN_TRY(read_tensors(r, tensors, inputs));
+    NN_TRY(nn_build_ports(b, inputs, outputs));
+    r->tensor_count = tensors.count;
+    for (size_t i = 0; i < operators.count; i++)
+        NN_TRY(nn_tflite_read_operator(r, nn_fb_table_at(operators, i), (int)i));
+    settle_empty_tensors(&b->model->graphs[b->graph]);
+    return NN_OK;
+}
+
+static nn_status read_ports(const nn_tflite_reader *r, nn_fb_vector list, const nn_graph *graph,
+                            nn_port **ports, size_t *count)
+{
+    NN_NEW(r->builder->arena, r->error, *ports, list.count);
+    for (size_t k = 0; k < list.count; k++) {
+        nn_fb_table entry = nn_fb_table_at(list, k);
+        uint32_t tensor = nn_fb_u32(entry, TFL_PORT_TENSOR, 0);
+        /* Tools that cut a model leave stale entries behind, and LiteRT runs such files. */
+        if (tensor >= graph->value_count || graph->values[tensor].index < 0)
+            continue;
+        (*ports)[*count].id = (int)tensor;
+        NN_TRY(nn_tflite_text(r, nn_fb_list(entry, TFL_PORT_NAME, 1), &(*ports)[(*count)++].name));
+    }
+    return NN_OK;
+}
+
+static nn_status read_signatures(const nn_tflite_reader *r, nn_fb_vector list)
+{
+    nn_model *model = r->builder->model;
+    NN_NEW(&model->arena, r->error, model->signatures, list.count);
+    for (size_t i = 0; i < list.count; i++) {
+        nn_fb_table table = nn_fb_table_at(list, i);
+        nn_signature *s = &model->signatures[model->signature_count++];
+        s->graph = nn_fb_u32(table, TFL_SIGNATURE_GRAPH, 0);
+        NN_TRY(nn_tflite_check(r));
+        NN_REQUIRE(r, s->graph < model->graph_count,
+                   "signature %zu names subgraph %zu, and the model has %zu", i, s->graph,
+                   model->graph_count);
+        const nn_graph *graph = &model->graphs[s->graph];
+        NN_TRY(nn_tflite_text(r, nn_fb_list(table, TFL_SIGNATURE_KEY, 1), &s->name));
+        NN_TRY(read_ports(r, nn_fb_list(table, TFL_SIGNATURE_INPUTS, 4), graph, &s->inputs,
+                          &s->input_count));
+        NN_TRY(read_ports(r, nn_fb_list(table, TFL_SIGNATURE_OUTPUTS, 4), graph, &s->outputs,
+                          &s->output_count));
+    }
+    return nn_tflite_check(r);
+}
+
+nn_status nn_read_tflite(nn_builder *b, const unsigned char *bytes, size_t size)
+{
+    nn_fb file = {bytes, size, false};
+    nn_fb_table root = nn_fb_root(&file);
+    nn_tflite_reader r = {.builder = b,
+                          .file = &file,
+                          .error = b->error,
+                          .buffers = nn_fb_list(root, TFL_MODEL_BUFFERS, 4),
+                          .codes = nn_fb_list(root, TFL_MODEL_OPERATOR_CODES, 4)};
+    nn_fb_vector graphs = nn_fb_list(root, TFL_MODEL_SUBGRAPHS, 4);
+    uint32_t version = nn_fb_u32(root, TFL_MODEL_VERSION, 0);
+    b->model->source = NN_SOURCE_TFLITE;
+    NN_TRY(nn_tflite_check(&r));
+    NN_REQUIRE(b, version == 3, "its schema version is %lu, not 3", (unsigned long)version);
+    NN_REQUIRE(b, graphs.count > 0, "it has no subgraph");
+
+    for (size_t g = 0; g < graphs.count; g++) {
+        if (g > 0)
+            NN_TRY(nn_build_graph(b, &b->graph));
+        nn_status status = read_graph(&r, nn_fb_table_at(graphs, g));
+        if (status != NN_OK)
+            return g > 0 ? nn_error_within(b->error, "subgraph %zu", g) : status;
+    }
+    return read_signatures(&r, nn_fb_list(root, TFL_MODEL_SIGNATURES, 4));
+}
