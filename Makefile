@@ -16,7 +16,7 @@ PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN)
 sources = $(sort $(shell find $(wildcard $(1)) /dev/null -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-NNAPI_SOURCES := $(call sources,interp/nnapi)
+NNAPI_SOURCES := $(call sources,interp/nnapi/api)
 CORE_SOURCES := $(filter-out $(NNAPI_SOURCES),$(call sources,base bf16 quant kernels interp))
 TOOL_SOURCES := $(call sources,validate formats report)
 CLI_SOURCES := $(call sources,cli)
@@ -32,7 +32,7 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(CPPFLAGS) -MMD -MP -c $< -o $@
 
-$(foreach folder,formats report cli tests interp/nnapi,$(BUILD)/obj/$(folder)/%.o): ALL_CFLAGS += $(HOSTED_FLAGS)
+$(foreach folder,formats report cli tests interp/nnapi/api,$(BUILD)/obj/$(folder)/%.o): ALL_CFLAGS += $(HOSTED_FLAGS)
 
 COMMANDS := $(basename $(notdir $(wildcard cli/commands/*.c)))
 $(BUILD)/obj/cli/main.o: ALL_CFLAGS += -D'NN_COMMANDS=$(foreach c,$(COMMANDS),X($(c)))'

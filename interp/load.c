@@ -1,4 +1,5 @@
 /* Tells a model's format by its content. */
+#include "interp/nnapi/graph_file.h"
 #include "interp/tflite/reader.h"
 
 #include <string.h>
@@ -11,6 +12,8 @@ static bool starts_with(const void *bytes, size_t size, const char *prefix)
 static nn_status read_any_format(nn_builder *b, const unsigned char *bytes, size_t size)
 {
     NN_REQUIRE(b, size > 0, "the file is empty");
+    if (nn_is_nnapi(bytes, size))
+        return nn_read_nnapi(b, bytes, size);
     if (nn_is_tflite(bytes, size))
         return nn_read_tflite(b, bytes, size);
     NN_REQUIRE(b, !starts_with(bytes, size, "version https://git-lfs"),

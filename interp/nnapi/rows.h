@@ -16,6 +16,7 @@ typedef struct {
     bool explicit_padding; /* the operation has the form with left, right, top and bottom */
     nn_error *error;
     nn_status status; /* the first failure of a reader below; it overrides what `decode` returns */
+    nn_error reader_error;
 
     /* These start as the row's operation, no parameters, the tensors among the operands (no
      * scalars; NN_OMITTED keeps its place) and all the outputs. `decode` changes what it needs to.
