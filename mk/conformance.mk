@@ -1,0 +1,31 @@
+# The outside suites: each script in tests/conformance holds nnref against material in $(SHARED).
+
+PYTHON_ENV ?= build/venv
+SUITES ?= $(filter-out common,$(basename $(notdir $(wildcard tests/conformance/*.sh))))
+# These run under the sanitizers too.
+SANITIZED_SUITES = $(filter nnapi operations,$(SUITES))
+
+.PHONY: conformance suites
+
+$(PYTHON_ENV)/.created:
+	python3 -m venv $(PYTHON_ENV)
+	@touch $@
+
+$(PYTHON_ENV)/.oracle: $(PYTHON_ENV)/.created
+	$(PYTHON_ENV)/bin/pip install --quiet -r $(SHARED)/tools/requirements.txt
+	@touch $@
+
+conformance:
+	@test -d $(SHARED)/tools || { echo "$(SHARED) is missing: set SHARED to the outside suites"; exit 2; }
+	@tools/setup.sh conformance
+	@$(MAKE) --no-print-directory $(PARALLEL) all sanitized $(PYTHON_ENV)/.oracle
+	@$(MAKE) --no-print-directory suites
+	@$(MAKE) --no-print-directory suites BUILD=$(BUILD)/asan SUITES='$(SANITIZED_SUITES)'
+
+suites:
+	@failed=; for suite in $(SUITES); do \
+	    echo "== $$suite ($(BUILD))"; \
+	    BUILD=$(BUILD) SHARED=$(SHARED) PYTHON_ENV=$(PYTHON_ENV) bash tests/conformance/$$suite.sh || \
+	        failed="$$failed $$suite"; \
+	done; \
+	if [ -n "$$failed" ]; then echo "failed suites:$$failed"; exit 1; fi

@@ -1,0 +1,31 @@
+# Formatting and static analysis.
+
+FILES ?= $(shell git ls-files --cached --others --exclude-standard)
+LINTED = $(wildcard $(FILES))
+TYPED_PYTHON = $(filter-out tests/%,$(filter %.py,$(LINTED)))
+TIDY_FLAGS = -std=c11 -I. -Iinclude $(HOSTED_FLAGS) -D'NN_COMMANDS=X(run)'
+
+.PHONY: lint lint-changed format
+
+$(PYTHON_ENV)/.linters: tools/requirements-lint.txt $(PYTHON_ENV)/.created
+	$(PYTHON_ENV)/bin/pip install --quiet -r $<
+	@touch $@
+
+lint: $(PYTHON_ENV)/.linters
+	@echo $(filter %.c %.h,$(LINTED)) | xargs -r clang-format --dry-run --Werror
+	@echo $(filter %.py,$(LINTED)) | xargs -r $(PYTHON_ENV)/bin/ruff format --check --quiet
+	@echo $(filter %.py,$(LINTED)) | xargs -r $(PYTHON_ENV)/bin/ruff check --quiet
+	@echo $(TYPED_PYTHON) | xargs -r $(PYTHON_ENV)/bin/mypy
+	@echo $(filter %.c,$(LINTED)) | xargs -r -n 8 -P $(shell getconf _NPROCESSORS_ONLN) \
+	    sh -c 'report=$$(clang-tidy --quiet "$$@" -- $(subst ',",$(TIDY_FLAGS)) 2>&1) || \
+	    { echo "$$report" | grep -v " generated\.$$"; exit 1; }' tidy
+
+# Only the files of the commits that this clone made, and uncommitted ones.
+lint-changed:
+	@$(MAKE) --no-print-directory lint FILES="$$( (git reflog --format='%H %gs' | \
+	    awk '$$2 ~ /^commit/ {print $$1}' | xargs -r git show --format= --name-only; \
+	    git status --porcelain -uall | cut -c4-) | sort -u | xargs)"
+
+format: $(PYTHON_ENV)/.linters
+	@echo $(filter %.c %.h,$(LINTED)) | xargs -r clang-format -i
+	@echo $(filter %.py,$(LINTED)) | xargs -r $(PYTHON_ENV)/bin/ruff format --quiet
