@@ -24,15 +24,16 @@ typedef struct {
 
 static const definition NONE = {"-", NULL};
 static const definition LITERT = {"litert", "LiteRT's integer kernel"};
-static const definition REAL = {"real", "The real result, computed in float64 and rounded once"};
-static const definition CONTROL = {"passes", "Hands its operands on as they are"};
+static const definition REAL = {"real", "the real result, rounded once"};
+static const definition CONTROL = {"passes", "nothing of its own: it passes tensors on"};
 
 static definition definition_of(const nn_op *op)
 {
     if (!(op->types & NN_QUANTIZED))
         return NONE;
     if (op->quantized_note)
-        return (definition){NULL, op->quantized_note};
+        return strcmp(op->quantized_note, REAL.text) == 0 ? REAL
+                                                          : (definition){NULL, op->quantized_note};
     if (op->kind == NN_CONTROLS)
         return CONTROL;
     return op->int_at || op->accumulator_at || op->int_run ? LITERT : REAL;
@@ -60,7 +61,7 @@ static nn_status print_json(nn_cli *cli, const nn_op *const *ops)
 
 static void print_legend(const char *key, const char *text)
 {
-    size_t room = PAGE_WIDTH - LEGEND_INDENT - 1;
+    size_t room = PAGE_WIDTH - LEGEND_INDENT;
     for (; strlen(text) > room; key = "") {
         size_t length = room;
         while (length > 1 && text[length] != ' ')
@@ -68,7 +69,7 @@ static void print_legend(const char *key, const char *text)
         printf("%-*s%.*s\n", LEGEND_INDENT, key, (int)length, text);
         text += length + (text[length] == ' ');
     }
-    printf("%-*s%s.\n", LEGEND_INDENT, key, text);
+    printf("%-*s%s\n", LEGEND_INDENT, key, text);
 }
 
 /* The distinct notes, in the order in which the table meets them. */

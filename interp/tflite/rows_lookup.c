@@ -42,12 +42,14 @@ static nn_status decode_lsh_projection(nn_tflite_op *t)
         t, &t->in, NN_IDS(nn_tflite_input_id(t, INPUT), seeds, nn_tflite_input_id(t, WEIGHTS)));
 }
 
-/* The seeds are options, and the stream goes on from one run to the next. */
+/* The seeds are options, of which LiteRT keeps the low 32 bits. The stream goes on from one run to
+ * the next. */
 static nn_status decode_multinomial(nn_tflite_op *t)
 {
     enum { SEED, SEED2 };
     NN_TRY(require_operands(t, 2, 1));
-    int64_t given[] = {nn_fb_i64(t->options, SEED, 0), nn_fb_i64(t->options, SEED2, 0)};
+    int64_t given[] = {nn_wrap(nn_fb_i64(t->options, SEED, 0), 32),
+                       nn_wrap(nn_fb_i64(t->options, SEED2, 0), 32)};
     nn_value state = nn_new_value((nn_tensor){.type = NN_I64, .shape = NN_SHAPE(1)});
     state.role = NN_STATE;
     int seeds, position, next_position;

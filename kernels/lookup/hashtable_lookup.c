@@ -76,7 +76,7 @@ const nn_op nn_op_hashtable_lookup = {
     .inputs = {.min = 3, .max = 3},
     .outputs = {.min = 2, .max = 2},
     .types = NN_ANY_TYPE,
-    .quantized_note = "Copies the codes. A miss is stored 0, not the zero point",
+    .quantized_note = "copies the codes; a miss is stored 0, not the zero point",
     .prepare = prepare,
     .run = run,
 };

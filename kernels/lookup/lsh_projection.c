@@ -82,7 +82,7 @@ const nn_op nn_op_lsh_projection = {
     .kind = NN_DECIDES,
     .inputs = {.min = 2, .max = 3},
     .types = NN_NUMBERS,
-    .quantized_note = "Hashes the stored bytes",
+    .quantized_note = "hashes the stored bytes",
     .prepare = prepare,
     .int_at = projection_at,
 };

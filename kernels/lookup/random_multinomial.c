@@ -135,7 +135,7 @@ const nn_op nn_op_random_multinomial = {
     .inputs = {.min = 3, .max = 4},
     .outputs = {.min = 1, .max = 2},
     .types = NN_FLOATS | NN_QUANTIZED,
-    .quantized_note = "Samples from the logits' real values",
+    .quantized_note = "samples from the logits' real values",
     .prepare = prepare,
     .run = run,
 };

@@ -96,8 +96,8 @@ const nn_op nn_op_concatenation_rescaled = {
     .inputs = {.min = 1, .max = NN_VARIADIC},
     .types = NN_FLOATS | NN_QUANTIZED,
     .family = NN_FAMILY_CONCATENATION,
-    .quantized_note = "uint8: LiteRT's kernel. int8: the same on codes raised by 128, as in NNAPI. "
-                      "16 bits: the real result rounded once",
+    .quantized_note = "LiteRT's uint8 kernel, for int8 on codes raised by 128 as in NNAPI; in 16 "
+                      "bits the real result, rounded once",
     .prepare = prepare,
     .run = run,
     .int_run = run,
