@@ -22,7 +22,7 @@ nn_dynamic_scale nn_dynamic_scale_for(double low, double high, bool symmetric)
 
 int32_t nn_dynamic_round(const nn_dynamic_scale *scale, double value)
 {
-    float steps = roundf((float)scale->zero_point + (float)value * scale->inverse);
+    float steps = (float)scale->zero_point + roundf((float)value * scale->inverse);
     return (int32_t)nn_clamp_int(nn_to_int(steps), scale->lowest, INT8_MAX);
 }
 

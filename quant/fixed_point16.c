@@ -3,15 +3,17 @@
 /* exp(-magnitude), for a magnitude with 8 to 14 fraction bits. */
 static int16_t exp_of_negated(int32_t magnitude, int fraction_bits)
 {
-    enum { EXP_OF_MINUS_EIGHTH = 28918, THIRD = 10923, EIGHTH = 1 << 12 };
+    enum { EXP_OF_MINUS_EIGHTH = 28918, THIRD = 10923, EIGHTH = 1 << 12, FACTORS = 7 };
     /* exp(-1/4), exp(-1/2), exp(-1) and so on */
-    static const int16_t factors[] = {25520, 19875, 12055, 4435, 600, 11, 0};
+    static const int16_t factors[FACTORS] = {25520, 19875, 12055, 4435, 600, 11, 0};
     if (magnitude == 0)
         return INT16_MAX;
 
     /* A Taylor series around -1/8 covers the last quarter, and each whole one is a factor. */
     int32_t quarter = 1 << (fraction_bits - 2);
     int32_t quarters = (magnitude - 1) / quarter;
+    if (quarters >= 1 << FACTORS)
+        return 0;
     int32_t x = EIGHTH - (magnitude - quarters * quarter) * (1 << (15 - fraction_bits));
     int16_t square = nn_high_multiply16(x, x);
     int64_t tail = nn_shift_away(nn_high_multiply16(square, square), 2);
@@ -19,7 +21,7 @@ static int16_t exp_of_negated(int32_t magnitude, int fraction_bits)
     tail = nn_shift_away(tail + square, 1);
     int16_t result =
         nn_saturate16(EXP_OF_MINUS_EIGHTH + nn_high_multiply16(EXP_OF_MINUS_EIGHTH, x + tail));
-    for (unsigned bit = 0; bit < sizeof factors / sizeof *factors; bit++)
+    for (int bit = 0; bit < FACTORS; bit++)
         if (quarters >> bit & 1)
             result = nn_high_multiply16(result, factors[bit]);
     return result;

@@ -89,6 +89,7 @@ static nn_status prepare(nn_setup *s)
     NN_TRY(nn_require_numbers(
         s, s->in[DELTAS], NN_SHAPE(images, dim[1], delta_size < 4 ? 4 : delta_size), "the deltas"));
     NN_TRY(nn_require_numbers(s, s->in[ANCHORS], NN_SHAPE(dim[1], 4), "the anchors"));
+    NN_REQUIRE(s, dim[1] > 0, "there are no anchors");
     NN_TRY(check_params(s, dim[2]));
 
     ssd_plan *plan;

@@ -124,9 +124,13 @@ static nn_status prepare(nn_setup *s)
 
     if (s->lane == NN_INTEGER_LANE && !has_integer_kernel(s, &o, plan))
         s->lane = NN_REAL_LANE;
+    /* LiteRT has only an optimized kernel for the single matrix, and that rounds ties up. */
+    nn_dialect dialect = *nn_dialect_for(s);
+    if (o.one_matrix && dialect.rule == NN_RULE_DOUBLE)
+        dialect.rule = NN_RULE_DOUBLE_UP;
     for (int gate = 0; s->lane == NN_INTEGER_LANE && gate < NN_GATES; gate++)
         plan->to_gate[gate] =
-            nn_dialect_multiplier(nn_dialect_for(s), nn_scale_of(row_of(&o, plan, gate, 0).left, 0),
+            nn_dialect_multiplier(&dialect, nn_scale_of(row_of(&o, plan, gate, 0).left, 0),
                                   o.x->quant.scale, 1.0F / (1 << NN_GATE_FRACTION_BITS));
     return NN_OK;
 }

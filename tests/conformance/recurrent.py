@@ -79,8 +79,7 @@ class Case(Graph):
     def repeat(self, name, table, operands, out, options):
         """One step several times over, so that the state is carried."""
         self.outputs = [
-            self.op(name, [self.x(False), *operands], [out()], table, **options)
-            for _ in range(4)
+            self.op(name, [self.x(False), *operands], [out()], table, **options) for _ in range(4)
         ]
 
     def packed(self):
@@ -91,9 +90,9 @@ class Case(Graph):
 
 
 def rnn(c, name):
-    def cell(width=None):
+    def cell():
         return [
-            c.weights(c.units, width or c.width),
+            c.weights(c.units, c.width),
             c.weights(c.units, c.units),
             c.bias(c.units),
             c.state(c.units),
@@ -102,17 +101,18 @@ def rnn(c, name):
     options = c.options(c.pick(0, RELU, 2, 3, TANH))
     if name == "RNN":
         return c.repeat(name, "RNN", cell(), c.out, options)
+    if name.startswith("BI") and c.kind == "hybrid":
+        c.time_major = False  # otherwise LiteRT runs the whole sequence once for each step
     options["timeMajor"] = c.time_major
     if name.startswith("UNI"):
         return c.op(name, [c.x(True), *cell()], [c.out()], "SequenceRNN", **options)
-    aux = c.pick("none", "added", "backward")
+    # In a batch-major RNN, LiteRT ignores an aux input that has no weights.
+    aux = c.pick("none", "added", "backward" if c.time_major else "none")
     inputs = [c.x(True), *cell(), *cell(), -1 if aux == "none" else c.x(True)]
     inputs += [c.weights(c.units, c.width) if aux == "added" else -1 for _ in range(2)]
     merge = c.pick(False, True)
     outputs = [c.out() for _ in range(2 - merge)]
-    return c.op(
-        name, inputs, outputs, "BidirectionalSequenceRNN", mergeOutputs=merge, **options
-    )
+    return c.op(name, inputs, outputs, "BidirectionalSequenceRNN", mergeOutputs=merge, **options)
 
 
 def svdf(c, name):
@@ -125,9 +125,7 @@ def svdf(c, name):
             c.pick(-1, c.bias(c.units)),
         ]
         options = c.options(c.pick(0, RELU), rank=rank)
-        return c.repeat(
-            name, "SVDF", [*operands, c.state(filters * memory)], c.out, options
-        )
+        return c.repeat(name, "SVDF", [*operands, c.state(filters * memory)], c.out, options)
     operands = [
         c.weights(filters, c.width),
         c.words([filters, memory], 1e-5),
@@ -135,9 +133,7 @@ def svdf(c, name):
     ]
     operands.append(c.state(filters * memory, "int16", Quant(c.scale(5e-4))))
     y = Quant(c.scale(0.03), c.pick(-128, 0))
-    return c.repeat(
-        name, "SVDF", operands, lambda: c.out("int8", y), c.options(RELU, rank=rank)
-    )
+    return c.repeat(name, "SVDF", operands, lambda: c.out("int8", y), c.options(RELU, rank=rank))
 
 
 def lstm(c, name):
@@ -154,18 +150,10 @@ def lstm(c, name):
         operands = gates(4, lambda: c.weights(c.units, c.width)) + gates(
             4, lambda: c.weights(c.units, size)
         )
-        peep = (
-            (lambda: c.words([c.units], 1e-5))
-            if integer
-            else (lambda: c.weights(c.units))
-        )
-        operands += (gates(3, peep) if peephole else [-1] * 3) + gates(
-            4, lambda: c.bias(c.units)
-        )
+        peep = (lambda: c.words([c.units], 1e-5)) if integer else (lambda: c.weights(c.units))
+        operands += (gates(3, peep) if peephole else [-1] * 3) + gates(4, lambda: c.bias(c.units))
         return operands + (
-            [c.weights(size, c.units), c.pick(-1, c.bias(size))]
-            if projected
-            else [-1, -1]
+            [c.weights(size, c.units), c.pick(-1, c.bias(size))] if projected else [-1, -1]
         )
 
     def states():
@@ -195,12 +183,9 @@ def lstm(c, name):
             -1 if aux == "none" else c.x(True),
         ]
         for _ in range(2):
-            inputs += (
-                gates(4, lambda: c.weights(c.units, c.width))
-                if aux == "added"
-                else [-1] * 4
-            )
-        merge = c.pick(False, True)
+            inputs += gates(4, lambda: c.weights(c.units, c.width)) if aux == "added" else [-1] * 4
+        # Merged and batch-major, LiteRT gets only the first batch item right.
+        merge = c.pick(False, c.time_major or c.batch == 1)
         options.update(timeMajor=c.time_major, mergeOutputs=merge)
         return c.op(
             name,
@@ -210,15 +195,11 @@ def lstm(c, name):
             **options,
         )
 
-    norm = (
-        (lambda: c.words([c.units], 3e-5)) if integer else (lambda: c.floats(c.units))
-    )
+    norm = (lambda: c.words([c.units], 3e-5)) if integer else (lambda: c.floats(c.units))
     operands = cell() + states() + (gates(4, norm) if normed else [-1] * 4)
     if integer:
         hidden = Quant(c.scale(0.006), c.pick(0, -20, 11)) if projected else h
-        c.intermediates = [
-            c.tensor([0], "int16", Quant(c.scale(5e-4))) for _ in range(4)
-        ]
+        c.intermediates = [c.tensor([0], "int16", Quant(c.scale(5e-4))) for _ in range(4)]
         c.intermediates.append(c.tensor([0], "int8", hidden))
     if name == "LSTM":
         return c.repeat(name, "LSTM", operands, out, options)
@@ -264,25 +245,18 @@ def basic_lstm(c, _):
 
 def postprocess(c, name):
     count, classes, background = 40, c.pick(2, 5), c.pick(0, 1)
-    anchors = np.hstack(
-        [c.rng.uniform(0, 1, [count, 2]), c.rng.uniform(0.2, 0.5, [count, 2])]
-    )
+    anchors = np.hstack([c.rng.uniform(0, 1, [count, 2]), c.rng.uniform(0.2, 0.5, [count, 2])])
     deltas = c.rng.normal(size=[1, count, c.pick(4, 6)])
     # Distinct within an anchor, whose equal classes have no defined order, but not between anchors.
     scores = (
-        np.stack([c.rng.permutation(32)[: classes + background] for _ in range(count)])[
-            None
-        ]
-        / 32
+        np.stack([c.rng.permutation(32)[: classes + background] for _ in range(count)])[None] / 32
     )
 
     def tensor(make, values, quant):
         if c.kind == "float":
             return make(values.astype(np.float32))
         return make(
-            np.clip(np.round(values / quant.scale) + quant.zero, 0, 255).astype(
-                np.uint8
-            ),
+            np.clip(np.round(values / quant.scale) + quant.zero, 0, 255).astype(np.uint8),
             quant,
         )
 
@@ -331,9 +305,7 @@ def run_nnref(nnref, case, model, folder):
     for number, feed in enumerate(case.feeds.values()):
         np.save(folder / f"in{number}.npy", feed)
         command += ["-i", folder / f"in{number}.npy"]
-    done = subprocess.run(
-        command, capture_output=True, text=True, timeout=60, check=False
-    )
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
     return (
         (None, done.stderr.strip())
         if done.returncode
@@ -349,8 +321,8 @@ def failure_of(nnref, case):
         return f"LiteRT: {status}: {wanted}"
     with tempfile.TemporaryDirectory() as folder:
         outputs, refusal = run_nnref(nnref, case, model, Path(folder))
-    if refusal:
-        return refusal
+    if outputs is None:
+        return f"nnref failed: {refusal}"
     for number, (got, want) in enumerate(zip(outputs, wanted)):
         if (got.dtype, got.shape) != (want.dtype, want.shape):
             return f"output {number} is {got.dtype}{got.shape}, not {want.dtype}{want.shape}"
