@@ -1,6 +1,7 @@
 /* From a path and the shared flags to a model, a plan and a runner. */
 #include "cli/cli.h"
 #include "formats/model_file.h"
+#include "formats/profile_file.h"
 
 #include <string.h>
 
@@ -46,9 +47,7 @@ static nn_status choose_profile(nn_cli *cli, const nn_model *model, nn_plan_opti
     nn_profile *profile;
     NN_NEW(cli->arena, cli->error, profile, 1);
     options->profile = profile;
-    NN_REQUIRE(cli, nn_profile_find(name, profile),
-               "there is no profile \"%s\"; `nnref profiles` lists them", name);
-    return NN_OK;
+    return nn_open_profile(name, profile, cli->arena, cli->error);
 }
 
 static nn_status choose_signature(nn_cli *cli, const nn_model *model, nn_plan_options *options)

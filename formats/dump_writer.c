@@ -40,8 +40,7 @@ nn_status nn_dump_note(nn_dump_writer *writer, const char *key, const char *text
     return NN_OK;
 }
 
-/* NULL where layers differ. */
-static const char *precision_of(const nn_plan *plan)
+const char *nn_common_precision(const nn_plan *plan)
 {
     nn_format common = NN_FORMAT_UNSET;
     for (size_t layer = 0; layer < nn_plan_graph(plan)->layer_count; layer++) {
@@ -62,7 +61,7 @@ static nn_status describe_plan(nn_dump_writer *writer, const nn_plan *plan, nn_e
     if (model->bytes)
         NN_TRY(
             nn_dump_note(writer, "model_sha256", nn_sha256(model->bytes, model->size).text, error));
-    const char *profile = nn_plan_profile(plan)->name, *precision = precision_of(plan);
+    const char *profile = nn_plan_profile(plan)->name, *precision = nn_common_precision(plan);
     if (profile)
         NN_TRY(nn_dump_note(writer, "profile", profile, error));
     return precision ? nn_dump_note(writer, "precision", precision, error) : NN_OK;

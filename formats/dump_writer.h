@@ -30,6 +30,9 @@ nn_status nn_dump_inputs(nn_dump_writer *writer, const nn_runner *runner, nn_err
 nn_status nn_dump_layer(void *writer, nn_runner *runner, size_t graph, size_t layer,
                         nn_error *error);
 
+/* A manifest's "precision": that of all layers, or NULL if they differ or it has no name. */
+const char *nn_common_precision(const nn_plan *plan);
+
 /* Writes the manifest. */
 nn_status nn_dump_finish(nn_dump_writer *writer, nn_error *error);
 

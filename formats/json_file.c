@@ -42,6 +42,13 @@ int nn_choice_position(const char *choices, const char *text)
     return -1;
 }
 
+json_t *nn_json_choice(const char *choices, int position)
+{
+    for (; position > 0 && strchr(choices, '|'); position--)
+        choices = strchr(choices, '|') + 1;
+    return json_stringn(choices, strcspn(choices, "|"));
+}
+
 nn_status nn_json_only_keys(const json_t *object, const char *keys, nn_error *error)
 {
     NN_CHECK(error, json_is_object(object), "it must be a JSON object");

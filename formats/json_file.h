@@ -21,6 +21,9 @@ bool nn_json_is_whole(const json_t *value, double min, double max);
 /* The position of a text in a list like "real|stored", or -1. */
 int nn_choice_position(const char *choices, const char *text);
 
+/* The choice at a position, as a JSON string. */
+json_t *nn_json_choice(const char *choices, int position);
+
 /* ---- An object's members. An absent one leaves `value` as it is. Errors name the key. ---- */
 
 /* Refuses anything but an object whose keys are all in `keys`, which is like "name|shape". */

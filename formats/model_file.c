@@ -1,12 +1,17 @@
 #include "formats/model_file.h"
 
+#include "formats/graph_file.h"
+
 nn_status nn_open_model(const char *path, nn_opened_model *opened, nn_error *error)
 {
     *opened = (nn_opened_model){0};
     NN_TRY(nn_map_file(path, &opened->file, error));
-    if (nn_model_load(opened->file.bytes, opened->file.size, NULL, &opened->model, error) != NN_OK)
-        return nn_error_within(error, "%s", path);
-    return NN_OK;
+    const nn_mapping *file = &opened->file;
+    nn_status status =
+        nn_is_json_graph(file->bytes, file->size)
+            ? nn_load_json_graph(path, file->bytes, file->size, &opened->model, error)
+            : nn_model_load(file->bytes, file->size, NULL, &opened->model, error);
+    return status == NN_OK ? NN_OK : nn_error_within(error, "%s", path);
 }
 
 void nn_close_model(nn_opened_model *opened)

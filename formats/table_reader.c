@@ -47,7 +47,8 @@ static bool is_data(const nn_reading *r, const nn_row *row)
         bool is_word =
             !cell[strspn(cell, r->options->words.radix ? "0123456789abcdefABCDEFxXzZ_" : "xXzZ")];
         filled += *cell != '\0';
-        numbers += *cell && (parse_real(cell, false, &value) || (is_word && strlen(cell) > 1));
+        numbers += *cell && (parse_real(cell, false, &value) ||
+                             (is_word && (cell[1] || r->options->words.radix)));
     }
     return 2 * numbers > filled;
 }

@@ -42,6 +42,10 @@ bool nn_dtype_parse(const char *name, nn_dtype *dtype);
 /* The narrowest that holds values of this format; float32 if the format is not set. */
 nn_dtype nn_dtype_of_format(nn_format format);
 int nn_dtype_bits(nn_dtype dtype);
+typedef struct {
+    char text[16];
+} nn_dtype_label;
+nn_dtype_label nn_dtype_name(nn_dtype dtype);
 
 enum { NN_MAX_WORD_BITS = 4096 };
 

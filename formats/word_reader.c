@@ -97,7 +97,7 @@ static nn_status choose_dtype(const nn_reading *r, memory *m)
     } else if (!fits(r, m, &as_floats) && fits(r, m, &as_halves) &&
                (m->states_width || width >= 32)) {
         m->dtype = half;
-    } else if (!m->states_width) {
+    } else if (m->list && !m->list->width && (!m->states_width || width == 32)) {
         return check_float32_words(r, m);
     }
     return NN_OK;

@@ -3,6 +3,7 @@
 #include "kernels/access.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -34,6 +35,17 @@ bool nn_dtype_parse(const char *name, nn_dtype *dtype)
         return false;
     *dtype = nn_dtype_of_format((nn_format)NN_FORMAT(name[1] - '0', fraction_bits));
     return true;
+}
+
+nn_dtype_label nn_dtype_name(nn_dtype dtype)
+{
+    nn_dtype_label label;
+    if (dtype.format != NN_FORMAT_UNSET)
+        snprintf(label.text, sizeof label.text, "e%dm%d", nn_exponent_bits(dtype.format),
+                 nn_fraction_bits(dtype.format));
+    else
+        snprintf(label.text, sizeof label.text, "%s", nn_types[dtype.type].name);
+    return label;
 }
 
 int nn_dtype_bits(nn_dtype dtype)

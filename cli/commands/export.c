@@ -1,0 +1,129 @@
+#include "formats/export.h"
+#include "cli/inputs.h"
+#include "formats/weight_order.h"
+#include "report/json.h"
+#include "report/text.h"
+
+static const nn_flag flags[] = {
+    {"output", "DIR", "the folder to write", 'o'},
+    {"format", NN_FORM_NAMES, "the form of its files"},
+    {"ops", "RANGE", "only these layers, such as 3,7-12"},
+    {"weight-order", "AXES", "the weights' axes, slowest first, such as io, hwio or oihw"},
+    {0},
+};
+
+static nn_status read_flags(nn_cli *cli, nn_export_options *options)
+{
+    int form = -1;
+    nn_read_options file;
+    NN_TRY(nn_flag_choice(cli, "format", NN_FORM_NAMES, &form));
+    NN_REQUIRE(cli, nn_flag_given(cli, "output"), "export needs -o DIR");
+    NN_REQUIRE(cli, form >= 0, "export needs --format " NN_FORM_NAMES);
+    NN_TRY(nn_cli_read_options(cli, NULL, &file));
+    NN_REQUIRE(
+        cli,
+        !file.dtype.is_set || (nn_type_in(file.dtype.type, NN_FLOATS) && file.dtype.type != NN_F64),
+        "in export, --dtype takes a float type up to float32; --element-bits narrows integers");
+    *options = (nn_export_options){
+        {(nn_form)form, file.dtype, file.words}, file.layout, nn_flag_text(cli, "weight-order")};
+    if (options->weight_order)
+        NN_TRY(nn_check_weight_order(options->weight_order, cli->error));
+    return nn_check_write_options(&options->writing, cli->error);
+}
+
+/* These flags describe what is written, so they are hidden while the inputs are read. */
+static void hide_output_flags(nn_cli *cli)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < cli->given_count; i++)
+        if (nn_choice_position("dtype|layout|radix|word-bits|element-bits|order",
+                               cli->given[i].flag->name) < 0)
+            cli->given[kept++] = cli->given[i];
+    cli->given_count = kept;
+}
+
+static nn_status run_on(nn_cli *cli, const nn_plan *plan, const nn_inputs *inputs,
+                        nn_runner **runner)
+{
+    nn_run_options running;
+    NN_TRY(nn_require_inputs(nn_plan_graph(plan), inputs, cli->error));
+    NN_TRY(nn_cli_run_options(cli, &running));
+    NN_TRY(nn_cli_runner(cli, plan, &running, runner));
+    NN_TRY(nn_set_inputs(*runner, inputs, cli->error));
+    return nn_runner_run(*runner, cli->error) == NN_OK
+               ? NN_OK
+               : nn_error_within(cli->error, "%s", cli->operands[0]);
+}
+
+static nn_status summarize(nn_cli *cli, json_t *manifest, bool has_run)
+{
+    if (nn_flag_given(cli, "json"))
+        return nn_json_print(json_incref(manifest), stdout, cli->error);
+    nn_print_text(stdout, nn_flag_text(cli, "output"));
+    printf(": constants %zu, rescaling layers %zu, tensors %zu, accumulators %zu; manifest.json "
+           "lists them\n",
+           json_array_size(json_object_get(manifest, "constants")),
+           json_array_size(json_object_get(manifest, "rescale")),
+           json_array_size(json_object_get(manifest, "tensors")),
+           json_array_size(json_object_get(manifest, "accumulators")));
+    if (!has_run)
+        nn_cli_note("for inputs and expected outputs too, give -i FILE or --random SEED");
+    const json_t *rescale = json_object_get(manifest, "rescale");
+    for (size_t i = 0; i < json_array_size(rescale); i++)
+        if (json_object_get(json_array_get(rescale, i), "factors")) {
+            nn_cli_note(
+                "op %lld rescales by a float under this profile, so its multipliers and shifts can "
+                "be one step off; --profile single-rounding or tflite-2.19 is all integer",
+                (long long)json_integer_value(json_object_get(json_array_get(rescale, i), "op")));
+            break;
+        }
+    return NN_OK;
+}
+
+static nn_status export_model(nn_cli *cli)
+{
+    const char *path = cli->operands[0];
+    nn_export_options options;
+    const nn_model *model;
+    nn_plan_options planning;
+    NN_TRY(read_flags(cli, &options));
+    hide_output_flags(cli);
+    NN_TRY(nn_cli_load_model(cli, path, &model));
+    NN_TRY(nn_cli_plan_options(cli, model, &planning));
+    bool *layers, has_run = nn_flag_given(cli, "input") || nn_flag_given(cli, "random");
+    NN_TRY(nn_flag_layers(cli, "ops", &model->graphs[planning.graph], &layers));
+    options.layers = layers;
+
+    nn_inputs inputs;
+    const nn_plan *plan;
+    nn_output *folder;
+    nn_runner *runner = NULL;
+    planning.keeps_all = has_run;
+    NN_TRY(nn_cli_inputs_and_plan(cli, path, model, &planning, &inputs, &plan));
+    NN_TRY(nn_output_folder(nn_flag_text(cli, "output"), &folder, cli->error));
+    NN_TRY(nn_cli_defer(cli, nn_output_free, folder));
+    if (has_run)
+        NN_TRY(run_on(cli, plan, &inputs, &runner));
+
+    json_t *manifest;
+    nn_status status = nn_export(folder, plan, runner, &options, &manifest, cli->error);
+    status = status == NN_OK ? nn_output_commit(folder, cli->error) : status;
+    status = status == NN_OK ? summarize(cli, manifest, has_run) : status;
+    json_decref(manifest);
+    return status;
+}
+
+const nn_command nn_command_export = {
+    .name = "export",
+    .operands = "MODEL -o DIR --format FORM",
+    .summary = "Write weights, inputs and expected outputs for a test bench or an SDK",
+    .details =
+        "Here --dtype, --layout, --radix, --word-bits, --element-bits and --order describe the\n"
+        "files that are written. nnref diff reads the folder back through its manifest.\n"
+        "Example: nnref export model.tflite -i x.png -o vectors --format mem --word-bits 32",
+    .min_operands = 1,
+    .max_operands = 1,
+    .flags = {flags, nn_input_flags, nn_json_flags, nn_arithmetic_flags, nn_file_flags,
+              nn_execution_flags},
+    .run = export_model,
+};

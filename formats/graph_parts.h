@@ -1,0 +1,28 @@
+/* The parts of a JSON graph. */
+#ifndef NN_FORMATS_GRAPH_PARTS_H
+#define NN_FORMATS_GRAPH_PARTS_H
+
+#include "formats/json_file.h"
+#include "interp/builder.h"
+
+typedef struct {
+    nn_builder builder;
+    const char *path;
+    nn_arena *arena; /* the model's */
+    nn_error *error;
+} nn_graph_reader;
+
+#define NN_GRAPH_PARAM_KEYS                                                                        \
+    "activation|axis|keep_dims|alpha|beta|epsilon|padding|stride|dilation|size|block|groups|"      \
+    "resize|transpose_x|transpose_w"
+nn_status nn_graph_params(const json_t *layer, const nn_op *op, nn_params *params, nn_error *error);
+
+nn_status nn_graph_shape(const json_t *json, nn_shape *shape, nn_error *error);
+/* Lays the keys type, scale and zero_point over `tensor`. A list of scales runs along `axis`. */
+nn_status nn_graph_storage(nn_graph_reader *g, const json_t *json, int axis, nn_tensor *tensor);
+
+/* A file's name, a list of numbers, or an object with "file" or "data". `tensor` comes with the
+ * default type and scale. `axes` is how the operation stores these weights, or NULL. */
+nn_status nn_graph_constant(nn_graph_reader *g, json_t *json, const char *axes, nn_tensor *tensor);
+
+#endif
