@@ -2,11 +2,28 @@
 #include "interp/tflite/window.h"
 
 /* Float activations with integer weights make a dynamic-range operation. */
-static void choose_hybrid(nn_tflite_op *t, const nn_op *hybrid)
+static nn_status choose_hybrid(nn_tflite_op *t, const nn_op *hybrid)
 {
     const nn_value *x = nn_tflite_input(t, 0), *w = nn_tflite_input(t, 1);
-    if (x && w && nn_is_float(&x->tensor) && nn_is_integer(&w->tensor))
-        t->op = hybrid;
+    if (!x || !w || !nn_is_float(&x->tensor) || !nn_is_integer(&w->tensor))
+        return NN_OK;
+    t->op = hybrid;
+    if (w->tensor.type != NN_U8 || w->tensor.quant.zero_point != 0 || w->role != NN_CONSTANT)
+        return NN_OK;
+
+    /* Early converters labelled such weights uint8. LiteRT reads the bytes as int8. */
+    nn_value relabelled = nn_new_value(w->tensor);
+    relabelled.role = NN_CONSTANT;
+    relabelled.tensor.type = NN_I8;
+    relabelled.tensor.data = w->tensor.data;
+    NN_TRY(nn_tflite_operands(t, &t->in, t->in));
+    return nn_build_value(t->builder, relabelled, &t->in.id[1]);
+}
+
+static void decode_bias_type(nn_tflite_op *t, int slot)
+{
+    enum { INT32 = 2 };
+    t->params.linear.declares_int32_bias = nn_fb_i8(t->options, slot, 0) == INT32;
 }
 
 /* The dilations follow the activation in both tables that have them. */
@@ -24,8 +41,9 @@ static nn_status decode_dilated(nn_tflite_op *t, int activation)
 
 static nn_status decode_conv(nn_tflite_op *t)
 {
-    enum { ACTIVATION = 3 };
-    choose_hybrid(t, &nn_op_conv_2d_hybrid);
+    enum { ACTIVATION = 3, QUANTIZED_BIAS_TYPE = 6 };
+    NN_TRY(choose_hybrid(t, &nn_op_conv_2d_hybrid));
+    decode_bias_type(t, QUANTIZED_BIAS_TYPE);
     return decode_dilated(t, ACTIVATION);
 }
 
@@ -33,32 +51,40 @@ static nn_status decode_conv(nn_tflite_op *t)
 static nn_status decode_depthwise(nn_tflite_op *t)
 {
     enum { ACTIVATION = 4 };
-    choose_hybrid(t, &nn_op_depthwise_conv_2d_hybrid);
+    NN_TRY(choose_hybrid(t, &nn_op_depthwise_conv_2d_hybrid));
     return decode_dilated(t, ACTIVATION);
 }
 
 static nn_status decode_transpose_conv(nn_tflite_op *t)
 {
     enum { OUTPUT_SHAPE, WEIGHTS, INPUT, BIAS };
-    enum { ACTIVATION = 3 };
+    enum { ACTIVATION = 3, QUANTIZED_BIAS_TYPE };
     NN_REQUIRE(t, t->in.count == 3 || t->in.count == 4, "it has %zu inputs, not 3 or 4",
                t->in.count);
     NN_TRY(nn_tflite_operands(t, &t->in,
                               NN_IDS(nn_tflite_input_id(t, INPUT), nn_tflite_input_id(t, WEIGHTS),
                                      nn_tflite_input_id(t, BIAS),
                                      nn_tflite_input_id(t, OUTPUT_SHAPE))));
-    choose_hybrid(t, &nn_op_transpose_conv_2d_hybrid);
+    NN_TRY(choose_hybrid(t, &nn_op_transpose_conv_2d_hybrid));
     t->params.linear.groups = 1;
+    decode_bias_type(t, QUANTIZED_BIAS_TYPE);
     NN_TRY(nn_tflite_window(t));
     return nn_tflite_activation(t, ACTIVATION);
 }
 
 static nn_status decode_fully_connected(nn_tflite_op *t)
 {
-    enum { ACTIVATION, WEIGHTS_FORMAT, KEEP_NUM_DIMS, ASYMMETRIC_QUANTIZE_INPUTS };
+    enum {
+        ACTIVATION,
+        WEIGHTS_FORMAT,
+        KEEP_NUM_DIMS,
+        ASYMMETRIC_QUANTIZE_INPUTS,
+        QUANTIZED_BIAS_TYPE
+    };
     if (nn_fb_i8(t->options, WEIGHTS_FORMAT, 0) != 0)
         return nn_fail(t->error, NN_UNSUPPORTED, "shuffled weights are not supported");
-    choose_hybrid(t, &nn_op_fully_connected_hybrid);
+    NN_TRY(choose_hybrid(t, &nn_op_fully_connected_hybrid));
+    decode_bias_type(t, QUANTIZED_BIAS_TYPE);
     t->params.keep_dims = nn_fb_bool(t->options, KEEP_NUM_DIMS, false);
     t->params.linear.asymmetric_inputs = nn_fb_bool(t->options, ASYMMETRIC_QUANTIZE_INPUTS, false);
     return nn_tflite_activation(t, ACTIVATION);
@@ -67,7 +93,7 @@ static nn_status decode_fully_connected(nn_tflite_op *t)
 static nn_status decode_batch_matmul(nn_tflite_op *t)
 {
     enum { ADJ_X, ADJ_Y, ASYMMETRIC_QUANTIZE_INPUTS };
-    choose_hybrid(t, &nn_op_batch_matmul_hybrid);
+    NN_TRY(choose_hybrid(t, &nn_op_batch_matmul_hybrid));
     t->params.linear.transpose_x = nn_fb_bool(t->options, ADJ_X, false);
     t->params.linear.transpose_w = nn_fb_bool(t->options, ADJ_Y, false);
     t->params.linear.asymmetric_inputs = nn_fb_bool(t->options, ASYMMETRIC_QUANTIZE_INPUTS, false);

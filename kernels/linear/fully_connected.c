@@ -8,17 +8,18 @@ static nn_status plan_fully_connected(nn_setup *s, nn_linear_plan *plan)
     const nn_tensor *x = s->in[NN_LINEAR_X], *w = s->in[NN_LINEAR_WEIGHTS];
     NN_REQUIRE(s, w->shape.rank == 2, "the weights have rank %d, not 2", w->shape.rank);
     size_t units = w->shape.dim[0], depth = w->shape.dim[1];
-    NN_REQUIRE(s, depth > 0 && nn_count(x) % depth == 0, "%zu inputs do not form rows of %zu",
-               nn_count(x), depth);
+    size_t rows = depth > 0 ? nn_count(x) / depth : nn_span(&x->shape, 0, x->shape.rank - 1);
+    NN_REQUIRE(s, rows * depth == nn_count(x), "%zu inputs do not form rows of %zu", nn_count(x),
+               depth);
 
-    nn_shape y = s->params->keep_dims ? x->shape : NN_SHAPE(nn_count(x) / depth, depth);
+    nn_shape y = s->params->keep_dims ? x->shape : NN_SHAPE(rows, depth);
     NN_REQUIRE(s, y.rank > 0 && y.dim[y.rank - 1] == depth,
                "the input is %s, but the weights take rows of %zu", nn_shape_text(&y).text, depth);
     y.dim[y.rank - 1] = units;
 
     *plan = (nn_linear_plan){.channels = units,
                              .depth = depth,
-                             .items = nn_count(x) / depth,
+                             .items = rows,
                              .item_size = depth,
                              .input_rounding = s->params->linear.asymmetric_inputs
                                                    ? NN_INPUT_ASYMMETRIC

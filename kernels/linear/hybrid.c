@@ -3,6 +3,8 @@
  * The shadow multiplies the unrounded inputs, each with the error that rounding could give it. */
 #include "kernels/linear/linear.h"
 
+#include "quant/dynamic_range.h"
+
 #include <math.h>
 
 static bool is_pointwise(const nn_linear_plan *plan)
@@ -69,42 +71,24 @@ static nn_bounds item_range(nn_strip item, size_t count)
 static void round_item(nn_strip item, const nn_linear_plan *plan, nn_tensor *rounded)
 {
     nn_bounds range = item_range(item, plan->item_size);
-    bool symmetric = plan->input_rounding == NN_INPUT_SYMMETRIC;
-    float scale = 1, inverse = 1, zero = 0;
-    if (symmetric && range.low < range.high) {
-        float peak = (float)fmax(-range.low, range.high);
-        scale = peak / 127;
-        inverse = 127 / peak;
-    } else if (range.low < range.high) {
-        double step = (range.high - range.low) / 255;
-        double from_low = -128 - range.low / step, from_high = 127 - range.high / step;
-        bool low_is_nearer = 128 - range.low / step < 127 + range.high / step;
-        zero =
-            (float)nn_clamp_int(nn_to_int(round(low_is_nearer ? from_low : from_high)), -128, 127);
-        scale = (float)step;
-        inverse = 1 / scale;
-    }
-
-    rounded->quant = (nn_quant){.scale = scale, .zero_point = (int32_t)zero};
+    nn_dynamic_scale scale =
+        nn_dynamic_scale_for(range.low, range.high, plan->input_rounding == NN_INPUT_SYMMETRIC);
+    rounded->quant = (nn_quant){.scale = scale.scale, .zero_point = scale.zero_point};
     for (size_t k = 0; k < plan->item_size; k++) {
         size_t i = item.first + k * item.stride;
-        float steps = roundf(zero + (float)nn_real_at(item.tensor, i).value * inverse);
-        nn_store_int(rounded, i, nn_clamp_int(nn_to_int(steps), symmetric ? -127 : -128, 127));
+        nn_store_int(rounded, i, nn_dynamic_round(&scale, nn_real_at(item.tensor, i).value));
     }
 }
 
-/* Half a symmetric step covers asymmetric and per-pixel steps too, which are finer. Every scheme
- * has an exact 0, so no value moves by more than its own size. */
 static void blur_item(nn_strip item, const nn_linear_plan *plan, nn_tensor *blurred)
 {
     nn_bounds range = item_range(item, plan->item_size);
-    double half_step = fmax(-range.low, range.high) / 254 * (1 + 0x1p-13);
+    double peak = fmax(-range.low, range.high);
     nn_real *values = blurred->data;
     for (size_t k = 0; k < plan->item_size; k++) {
         size_t i = item.first + k * item.stride;
         values[i] = nn_real_at(item.tensor, i);
-        values[i].error +=
-            fmin(half_step, (fabs(values[i].value) + values[i].error) * (1 + 0x1p-13));
+        values[i].error += nn_dynamic_error(fabs(values[i].value) + values[i].error, peak);
     }
 }
 

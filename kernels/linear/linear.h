@@ -25,6 +25,8 @@ typedef struct {
     nn_shape x_batches, w_batches, y_batches; /* of BATCH_MATMUL */
 
     nn_type sum_type; /* for nn_int_sum_start */
+    size_t
+        leftovers; /* the last outputs of TRANSPOSE_CONV_2D, which round twice whatever the rule */
 
     /* Dynamic range: equal runs of outputs, each reading `item_size` inputs under one scale. */
     size_t items, item_size;
@@ -59,7 +61,8 @@ static inline void nn_products_skip(const nn_products *p, size_t count)
 
 /* An operation's `detail`. */
 typedef struct {
-    /* Checks the shapes, sets the output's, and fills in the plan but for `sum_type`. */
+    /* Checks the shapes, sets the output's, and fills in the plan but for the integer lane's part.
+     */
     nn_status (*plan)(nn_setup *, nn_linear_plan *);
     void (*products)(const nn_call *, size_t i, const nn_products *);
     /* The inputs of a dynamic-range item. NULL if the items lie one after another. */
@@ -72,12 +75,9 @@ nn_status nn_plan_linear(nn_setup *s, nn_linear_plan **plan);
 /* Whether the weights' scale is the same along each output's products. */
 bool nn_scales_follow_channels(const nn_tensor *w, const nn_linear_plan *plan);
 
-/* Unlike nn_scale_of, this keeps a scale of 0, which LiteRT runs too. */
 static inline float nn_weight_scale(const nn_tensor *w, size_t channel)
 {
-    if (w->quant.channels == 0)
-        return w->quant.scale;
-    return w->quant.scales[w->quant.channels > 1 ? channel : 0];
+    return nn_scale_of(w, w->quant.channels > 1 ? channel : 0);
 }
 
 /* Output i in real arithmetic, with `x` in place of the call's input. */

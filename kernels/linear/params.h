@@ -9,6 +9,7 @@ typedef struct {
     bool transpose_x, transpose_w; /* BATCH_MATMUL swaps that operand's last two axes */
     bool asymmetric_inputs;        /* how a dynamic-range matrix product quantizes its input */
     bool shape_is_nchw;            /* the order of TRANSPOSE_CONV_2D's output shape operand */
+    bool declares_int32_bias; /* 16-bit activations sum as with an int32 bias, if there is none */
 } nn_linear_params;
 
 #endif

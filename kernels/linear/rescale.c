@@ -12,18 +12,27 @@ static bool sums_in_32_bits(const nn_setup *s)
     const nn_tensor *bias = s->in[NN_LINEAR_BIAS];
     if (bias)
         return bias->type != NN_I64;
+    if (s->params->linear.declares_int32_bias)
+        return true;
     nn_algorithm algorithm = nn_dialect_for(s)->algorithm;
     return s->op->family == NN_FAMILY_FULLY_CONNECTED &&
            (algorithm == NN_ALGORITHM_OPTIMIZED || algorithm == NN_ALGORITHM_XNNPACK);
 }
 
-static bool xnnpack_declines(const nn_setup *s)
+static bool leaves_gaps(const nn_geometry *g)
+{
+    return g->rows.stride > g->rows.taps || g->columns.stride > g->columns.taps;
+}
+
+static bool xnnpack_declines(const nn_setup *s, const nn_linear_plan *plan)
 {
     const nn_tensor *x = s->in[NN_LINEAR_X], *w = s->in[NN_LINEAR_WEIGHTS];
     if (has_16_bit_input(s))
         return true;
     if (s->op->family == NN_FAMILY_BATCH_MATMUL)
         return w->quant.zero_point != 0;
+    if (s->op->family == NN_FAMILY_TRANSPOSE_CONV)
+        return s->params->window.padding != NN_PADDING_EXPLICIT && leaves_gaps(&plan->geometry);
     return s->op->family == NN_FAMILY_DEPTHWISE_CONV && x->type == NN_U8 && w->quant.axis == 3;
 }
 
@@ -31,18 +40,24 @@ static bool xnnpack_declines(const nn_setup *s)
 static nn_dialect undelegated_dialect(const nn_setup *s)
 {
     nn_family family = s->op->family;
+    bool is_uint8 = s->in[NN_LINEAR_X]->type == NN_U8;
     bool rounds_up = family != NN_FAMILY_BATCH_MATMUL && family != NN_FAMILY_DEPTHWISE_CONV;
     return (nn_dialect){.algorithm = NN_ALGORITHM_OPTIMIZED,
                         .rule = rounds_up ? NN_RULE_DOUBLE_UP : NN_RULE_DOUBLE,
-                        .group = family == NN_FAMILY_TRANSPOSE_CONV ? 8 : 0};
+                        .group = family == NN_FAMILY_TRANSPOSE_CONV && !is_uint8 ? 8 : 0};
 }
 
-static nn_dialect linear_dialect(const nn_setup *s, nn_type sum_type)
+static nn_dialect linear_dialect(const nn_setup *s, const nn_linear_plan *plan)
 {
+    nn_type sum_type = plan->sum_type;
     nn_dialect dialect = *nn_dialect_of(s->profile, s->op->family, sum_type);
     if (dialect.algorithm == NN_ALGORITHM_XNNPACK && nn_types[sum_type].size == 1 &&
-        xnnpack_declines(s))
+        xnnpack_declines(s, plan))
         dialect = undelegated_dialect(s);
+    /* LiteRT has only the reference kernel for a grouped convolution. */
+    if (dialect.algorithm == NN_ALGORITHM_OPTIMIZED && dialect.rule == NN_RULE_DOUBLE_UP &&
+        s->op->family == NN_FAMILY_CONV && plan->groups > 1)
+        dialect.rule = NN_RULE_DOUBLE;
     if (dialect.derivation == NN_DERIVE_FLOAT32_PRODUCT_PER_TENSOR)
         dialect.derivation = s->in[NN_LINEAR_WEIGHTS]->quant.channels > 1
                                  ? NN_DERIVE_FLOAT64
@@ -55,6 +70,8 @@ nn_status nn_plan_linear_rescale(nn_setup *s, nn_linear_plan *plan)
     const nn_tensor *x = s->in[NN_LINEAR_X], *w = s->in[NN_LINEAR_WEIGHTS], *y = s->out[0];
     plan->sum_type = has_16_bit_input(s) && sums_in_32_bits(s) ? NN_I8 : x->type;
 
+    s->units = nn_count(y);
+
     nn_rescaler *rescaler = NULL;
     if (nn_type_in(y->type, NN_INTEGERS) && !nn_is_quantized(y)) {
         NN_TRY(nn_new_rescaler(s, 1, &rescaler));
@@ -65,7 +82,12 @@ nn_status nn_plan_linear_rescale(nn_setup *s, nn_linear_plan *plan)
     NN_TRY(nn_require_type(s, w, NN_QUANTIZED, "the weight tensor"));
     NN_REQUIRE(s, nn_is_quantized(y), "the output has no scale");
 
-    nn_dialect dialect = linear_dialect(s, plan->sum_type);
+    nn_dialect dialect = linear_dialect(s, plan);
+    /* This kernel rescales the flat tensor in vectors of 16. */
+    if (s->op->family == NN_FAMILY_TRANSPOSE_CONV && x->type == NN_U8 &&
+        dialect.algorithm == NN_ALGORITHM_OPTIMIZED && dialect.rule == NN_RULE_DOUBLE_UP)
+        plan->leftovers = nn_count(y) % 16;
+
     size_t grouped = plan->channels;
     if (dialect.group > 0)
         grouped -= plan->channels % (size_t)dialect.group;

@@ -65,6 +65,21 @@ static void transposed_products(const nn_call *c, size_t i, const nn_products *p
         gather_products(p, plan, to, first, together);
 }
 
+static nn_status run_transposed_ints(const nn_call *c, size_t begin, size_t end)
+{
+    const nn_linear_plan *plan = c->state;
+    size_t first_leftover = nn_count(c->out[0]) - plan->leftovers;
+    for (size_t i = begin; i < end; i++) {
+        nn_rescaler rescaler = *c->rescale;
+        nn_multiplier multiplier = rescaler.multipliers[i % rescaler.channels];
+        if (i >= first_leftover)
+            multiplier.rule = NN_RULE_DOUBLE;
+        rescaler.multipliers = &multiplier;
+        nn_store_int(c->out[0], i, nn_rescale(&rescaler, 0, nn_linear_accumulator_at(c, i)));
+    }
+    return NN_OK;
+}
+
 static const nn_linear_form transposed_form = {plan_transposed, transposed_products};
 
 const nn_op nn_op_transpose_conv_2d = {
@@ -73,6 +88,7 @@ const nn_op nn_op_transpose_conv_2d = {
     .types = NN_FLOATS | NN_QUANTIZED,
     .family = NN_FAMILY_TRANSPOSE_CONV,
     .detail = &transposed_form,
+    .int_run = run_transposed_ints,
     NN_LINEAR_KERNELS,
 };
 
