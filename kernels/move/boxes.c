@@ -1,11 +1,12 @@
 #include "kernels/move/boxes.h"
 
+#include "kernels/move/plane.h"
+
 #include <string.h>
 
 enum {
     PARTS = 16,                 /* into which threads divide each box */
     THREADED_BYTES = 256 << 10, /* less than this is not worth waking them */
-    TILE = 32,                  /* columns of a transposition that are done together */
 };
 
 /* At least two loops around a block of elements that is contiguous on both sides. */
@@ -135,48 +136,6 @@ nn_status nn_plan_box(nn_setup *s, const nn_box *box)
 
 /* ---- Running ---- */
 
-/* The two innermost loops of a box, with steps in bytes. */
-typedef struct {
-    unsigned char *to;
-    const unsigned char *from;
-    nn_loop rows, columns;
-} plane;
-
-static inline void copy_blocks(plane p, size_t bytes)
-{
-    for (size_t r = 0; r < p.rows.count; r++) {
-        unsigned char *to = p.to + (ptrdiff_t)r * p.rows.to;
-        const unsigned char *from = p.from + (ptrdiff_t)r * p.rows.from;
-        for (ptrdiff_t k = 0; k < (ptrdiff_t)p.columns.count; k++)
-            memmove(to + k * p.columns.to, from + k * p.columns.from, bytes);
-    }
-}
-
-/* A constant size turns memmove into a load and a store. */
-static void copy_plane(plane p, size_t bytes)
-{
-    switch (bytes) {
-    case 1: copy_blocks(p, 1); break;
-    case 2: copy_blocks(p, 2); break;
-    case 4: copy_blocks(p, 4); break;
-    case 8: copy_blocks(p, 8); break;
-    case 16: copy_blocks(p, 16); break;
-    default: copy_blocks(p, bytes);
-    }
-}
-
-/* Narrow strips keep the cache lines that one row reads for the next row. */
-static void transpose_plane(plane p, size_t bytes)
-{
-    for (size_t first = 0; first < p.columns.count; first += TILE) {
-        plane strip = p;
-        strip.to += (ptrdiff_t)first * p.columns.to;
-        strip.from += (ptrdiff_t)first * p.columns.from;
-        strip.columns.count = p.columns.count - first < TILE ? p.columns.count - first : TILE;
-        copy_plane(strip, bytes);
-    }
-}
-
 static nn_loop in_bytes(nn_loop loop, ptrdiff_t size)
 {
     return (nn_loop){loop.count, loop.from * size, loop.to * size};
@@ -193,13 +152,10 @@ typedef struct {
 static void move_plane(const transfer *t, const nn_loop *loop, ptrdiff_t from, ptrdiff_t to)
 {
     ptrdiff_t size = (ptrdiff_t)nn_types[t->y->type].size;
-    plane p = {(unsigned char *)t->y->data + to * size,
-               (const unsigned char *)t->x->data + from * size, in_bytes(loop[0], size),
-               in_bytes(loop[1], size)};
-    if (loop[0].from == (ptrdiff_t)t->block)
-        transpose_plane(p, t->block * (size_t)size);
-    else
-        copy_plane(p, t->block * (size_t)size);
+    nn_plane p = {(unsigned char *)t->y->data + to * size,
+                  (const unsigned char *)t->x->data + from * size, in_bytes(loop[0], size),
+                  in_bytes(loop[1], size)};
+    nn_copy_plane(p, t->block * (size_t)size);
 }
 
 static void move_nest(const transfer *t, const nn_loop *loop, int depth, ptrdiff_t from,

@@ -60,3 +60,18 @@ Test(boxes, a_single_block_is_divided_too)
         wrong += y[i] != (float)i;
     cr_expect(wrong == 0);
 }
+
+Test(boxes, squares_and_their_edges_are_transposed_in_every_width)
+{
+    enum { ROWS = 83, COLUMNS = 21 };
+    const nn_type types[] = {NN_U8, NN_I16, NN_I32, NN_I64};
+    for (size_t k = 0; k < NN_LENGTH(types); k++) {
+        nn_tensor x = filled(types[k], SHAPE(ROWS, COLUMNS), 0);
+        nn_tensor y = filled(types[k], SHAPE(COLUMNS, ROWS), 0);
+        for (size_t i = 0; i < nn_count(&x); i++) {
+            nn_store_int(&x, i, i % 251);
+            nn_store_int(&y, i % COLUMNS * ROWS + i / COLUMNS, i % 251);
+        }
+        expect_output(((nn_case){&nn_op_transpose, .in = {x}}), "litert", y);
+    }
+}
