@@ -11,6 +11,9 @@
 #define NN_LITERT_QUANTIZED (NN_BYTES | NN_BIT(NN_I16))
 #define NN_SIGNED_QUANTIZED (NN_BIT(NN_I8) | NN_BIT(NN_I16))
 
+/* The 10 last places that the shadow allows any function, for nn_widen. */
+enum { NN_FUNCTION_ROUNDINGS = 20 };
+
 /* Whole numbers that stand for themselves. The scale of a 32-bit bias does not count. */
 static inline bool nn_is_plain(const nn_tensor *t)
 {
@@ -31,6 +34,14 @@ static inline bool nn_has_steps(const nn_tensor *t, double scale, int64_t zero_p
 {
     return t->quant.channels <= 1 && fabs(nn_scale_of(t, 0) - scale) <= scale / 1000 &&
            t->quant.zero_point == zero_point;
+}
+
+/* LiteRT takes a scale for a power of two if its logarithm is within 0.001 of a whole number. */
+static inline bool nn_is_power_of_two(float scale, int *exponent)
+{
+    double ratio = frexp(scale * 1.5, exponent) / 0.75;
+    --*exponent;
+    return ratio > 0.99930709 && ratio < 1.00069339;
 }
 
 /* What a register of the type is left with. */

@@ -2,27 +2,37 @@
 
 #include <math.h>
 
-static int16_t to_knot(float value)
+static int16_t to_knot(double value)
 {
     return (int16_t)nn_clamp_int(nn_to_int(value), INT16_MIN, INT16_MAX);
 }
 
-void nn_table_fill(nn_table *table, nn_table_function function, const void *context,
-                   float input_scale, int32_t input_zero_point, float output_scale)
+static double kept(const nn_table_source *s, double value)
 {
-    float first = input_scale * (float)(INT16_MIN - input_zero_point);
-    float last = input_scale * (float)(INT16_MAX - input_zero_point);
-    float step = (last - first) / NN_TABLE_SEGMENTS;
-    float to_steps = 65536 / (output_scale * INT16_MAX - output_scale * INT16_MIN);
+    return s->in_float32 ? (float)value : value;
+}
+
+/* The function's value in output steps. */
+static double sample(const nn_table_source *s, double x)
+{
+    double scale = s->output_scale;
+    double range = kept(s, kept(s, scale * INT16_MAX) - kept(s, scale * INT16_MIN));
+    return kept(s, s->function(s->context, kept(s, x)) * kept(s, 65536 / range));
+}
+
+void nn_table_fill(nn_table *table, const nn_table_source *s)
+{
+    double first = kept(s, (double)s->input_scale * (INT16_MIN - s->input_zero_point));
+    double last = kept(s, (double)s->input_scale * (INT16_MAX - s->input_zero_point));
+    double step = kept(s, last - first) / NN_TABLE_SEGMENTS;
     for (int i = 0; i < NN_TABLE_SEGMENTS; i++) {
-        float x = first + (float)i * step;
-        float here = roundf(function(context, x) * to_steps);
-        float middle = roundf(function(context, x + step / 2) * to_steps);
-        float next = function(context, first + (float)(i + 1) * step) * to_steps;
-        float correction = roundf((roundf((next + here) / 2) - middle) / 2);
+        double x = kept(s, first + kept(s, i * step));
+        double here = round(sample(s, x)), middle = round(sample(s, x + step / 2));
+        double next = sample(s, first + kept(s, (i + 1) * step));
+        double correction = round((round(kept(s, next + here) / 2) - middle) / 2);
         table->knot[i] = to_knot(isfinite(correction) ? here - correction : here);
     }
-    table->knot[NN_TABLE_SEGMENTS] = to_knot(roundf(function(context, last) * to_steps));
+    table->knot[NN_TABLE_SEGMENTS] = to_knot(round(sample(s, last)));
 }
 
 int64_t nn_table_at(const nn_table *table, int64_t x)

@@ -4,18 +4,25 @@
 
 #include "quant/multiplier.h"
 
+#include <stdbool.h>
+
 enum { NN_TABLE_SEGMENTS = 512 };
 
 typedef struct {
     int16_t knot[NN_TABLE_SEGMENTS + 1];
 } nn_table;
 
-typedef float (*nn_table_function)(const void *context, float x);
+/* A function from int16 inputs to int16 outputs with a zero point of 0. */
+typedef struct {
+    double (*function)(const void *context, double x);
+    const void *context;
+    float input_scale, output_scale;
+    int32_t input_zero_point;
+    bool in_float32; /* every step of the sampling is rounded to it */
+} nn_table_source;
 
-/* Samples a function in float32, from int16 inputs to int16 outputs with a zero point of 0.
- * Each knot is moved by half the error at the middle of its segment. */
-void nn_table_fill(nn_table *table, nn_table_function function, const void *context,
-                   float input_scale, int32_t input_zero_point, float output_scale);
+/* Each knot is moved by half the error at the middle of its segment. */
+void nn_table_fill(nn_table *table, const nn_table_source *s);
 
 /* x saturates to int16. */
 int64_t nn_table_at(const nn_table *table, int64_t x);

@@ -28,18 +28,28 @@ static double plan_alignment(const nn_setup *s, nn_binary_kernel *k, int shift, 
     return ldexp(twice, -shift);
 }
 
-/* LiteRT's optimized kernels drop the bits that an input's shift loses. */
-static int64_t aligned_by_vectors(const nn_binary_kernel *k, int64_t x, const nn_multiplier *m)
+/* LiteRT's optimized kernels drop the bits that an input's shift loses: after the multiplication in
+ * uint8, and before it in the signed types. */
+static int64_t shifted_last(const nn_binary_kernel *k, int64_t x, const nn_multiplier *m)
 {
     int32_t wide = (int32_t)(x * ((int64_t)1 << k->shift));
-    if (k->shift == 20)
-        return nn_shift_floor(nn_high_multiply(wide, m->mantissa), -m->exponent);
+    return nn_shift_floor(nn_high_multiply(wide, m->mantissa), -m->exponent);
+}
+
+static int64_t shifted_first(const nn_binary_kernel *k, int64_t x, const nn_multiplier *m)
+{
+    int64_t wide = x * ((int64_t)1 << k->shift);
     return nn_high_multiply((int32_t)nn_shift_floor(wide, -m->exponent), m->mantissa);
 }
 
-static int64_t vector_sum(const nn_binary_kernel *k, int64_t a, int64_t b)
+static int64_t unsigned_vector_sum(const nn_binary_kernel *k, int64_t a, int64_t b)
 {
-    return nn_scale(aligned_by_vectors(k, a, &k->a) + aligned_by_vectors(k, b, &k->b), &k->y);
+    return nn_scale(shifted_last(k, a, &k->a) + shifted_last(k, b, &k->b), &k->y);
+}
+
+static int64_t signed_vector_sum(const nn_binary_kernel *k, int64_t a, int64_t b)
+{
+    return nn_scale(shifted_first(k, a, &k->a) + shifted_first(k, b, &k->b), &k->y);
 }
 
 static int64_t weighted_sum(const nn_binary_kernel *k, int64_t a, int64_t b)
@@ -62,13 +72,6 @@ static bool plan_xnnpack_sum(const nn_setup *s, nn_binary_kernel *k, int b_sign)
     return true;
 }
 
-/* LiteRT takes a scale for a power of two if its logarithm is within 0.001 of a whole number. */
-static bool is_power_of_two(const nn_tensor *t, int *exponent)
-{
-    double fraction = frexp(nn_scale_of(t, 0) * 1.5, exponent) / 0.75;
-    return fraction > 0.99930709 && fraction < 1.00069339;
-}
-
 static int64_t shifted_sum(const nn_binary_kernel *k, int64_t a, int64_t b)
 {
     return nn_shift_away(a, -k->a.exponent) + k->b_factor * nn_shift_away(b, -k->b.exponent);
@@ -78,8 +81,9 @@ static int64_t shifted_sum(const nn_binary_kernel *k, int64_t a, int64_t b)
 static bool plan_shifted_sum(const nn_setup *s, nn_binary_kernel *k, int b_sign)
 {
     int a, b, y;
-    if (!is_power_of_two(s->in[0], &a) || !is_power_of_two(s->in[1], &b) ||
-        !is_power_of_two(s->out[0], &y) || (a > b ? a : b) != y)
+    if (!nn_is_power_of_two(nn_scale_of(s->in[0], 0), &a) ||
+        !nn_is_power_of_two(nn_scale_of(s->in[1], 0), &b) ||
+        !nn_is_power_of_two(nn_scale_of(s->out[0], 0), &y) || (a > b ? a : b) != y)
         return false;
     k->a.exponent = a - y;
     k->b.exponent = b - y;
@@ -105,9 +109,10 @@ static void plan_sum(const nn_setup *s, nn_binary_kernel *k)
     k->y = nn_dialect_ratio(dialect, common / nn_scale_of(s->out[0], 0));
     k->combine = rescaled_sum;
     if (nn_is_optimized(dialect) && b_sign > 0 && k->a.bits == 32 &&
-        nn_same_shape(&a->shape, &s->in[1]->shape)) {
-        k->vector_combine = vector_sum;
-        k->vector_count = s->units - s->units % (a->type == NN_U8 ? 8 : 16);
+        (nn_same_shape(&a->shape, &s->in[1]->shape) ||
+         (!wide && k->walk.stride[0][0] && k->walk.stride[1][0]))) {
+        k->vector_combine = a->type == NN_U8 ? unsigned_vector_sum : signed_vector_sum;
+        k->vector_count = k->walk.dim[0] - k->walk.dim[0] % (a->type == NN_U8 ? 8 : 16);
     }
 }
 

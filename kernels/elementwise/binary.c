@@ -74,11 +74,12 @@ static void combine_reals(const nn_call *c, size_t i, nn_stretch at)
 static nn_status combine_integers(const nn_call *c, size_t i, nn_stretch at)
 {
     const nn_binary_kernel *k = c->state;
+    size_t position = i % k->walk.dim[0];
     for (size_t n = 0; n < at.count; n++) {
         int64_t a = nn_int_at(c->in[0], at.first[0] + n * at.step[0]) - k->a_zero;
         int64_t b = nn_int_at(c->in[1], at.first[1] + n * at.step[1]) - k->b_zero;
         NN_REQUIRE(c, !k->divides || b != 0, "element %zu is divided by zero", i + n);
-        int64_t y = (i + n < k->vector_count ? k->vector_combine : k->combine)(k, a, b);
+        int64_t y = (position + n < k->vector_count ? k->vector_combine : k->combine)(k, a, b);
         if (k->wraps)
             y = nn_wrap_to(c->out[0]->type, y);
         y = nn_clamp_int(y, k->low - k->y_zero, k->high - k->y_zero);

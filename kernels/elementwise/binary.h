@@ -15,7 +15,7 @@ typedef int64_t (*nn_combine)(const nn_binary_kernel *, int64_t a, int64_t b);
 struct nn_binary_kernel {
     nn_broadcaster walk;
     nn_combine combine;
-    nn_combine vector_combine; /* takes its place in the first `vector_count` outputs */
+    nn_combine vector_combine; /* takes its place in the first `vector_count` of each inner run */
     size_t vector_count;
     nn_multiplier a, b, y; /* each kernel's own use */
     int64_t a_factor, b_factor;

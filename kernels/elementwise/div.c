@@ -48,9 +48,9 @@ static int64_t rescaled_quotient(const nn_binary_kernel *k, int64_t a, int64_t b
 
 static void plan_quotient(const nn_setup *s, nn_binary_kernel *k)
 {
-    float ratio = nn_scale_of(s->in[0], 0) / (nn_scale_of(s->in[1], 0) * nn_scale_of(s->out[0], 0));
-    k->y = nn_dialect_ratio(nn_dialect_for(s), ratio);
-    k->combine = isfinite(ratio) ? rescaled_quotient : NULL;
+    double divisor = (double)nn_scale_of(s->in[1], 0) * nn_scale_of(s->out[0], 0);
+    k->y = nn_dialect_ratio(nn_dialect_for(s), nn_scale_of(s->in[0], 0) / divisor);
+    k->combine = rescaled_quotient;
 }
 
 const nn_op nn_op_div = {

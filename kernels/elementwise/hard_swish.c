@@ -7,7 +7,8 @@ static nn_real real_hard_swish(const nn_math *math, const nn_params *params, nn_
     nn_real gate = nn_clamp(nn_add(math, x, nn_exact(3)), 0, 6);
     nn_real y = nn_div(math, nn_mul(math, x, gate), nn_exact(6));
     /* Others form the gate as x / 6 + 0.5, which cancels near -3. */
-    return fabs(x.value) < 4 ? nn_widen(math, y, 2, fabs(x.value)) : y;
+    y = nn_widen(math, y, 2, fabs(x.value) < 4 ? x.value : 0);
+    return nn_widen(math, y, NN_FUNCTION_ROUNDINGS, y.value);
 }
 
 static int64_t to_int16(int64_t a)

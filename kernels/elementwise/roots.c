@@ -7,7 +7,7 @@ static nn_real real_sqrt(const nn_math *math, const nn_params *params, nn_real x
     (void)params;
     nn_real root = nn_sqrt(math, x);
     /* Vector kernels refine an estimate, which is not correctly rounded. */
-    return nn_widen(math, root, 20, root.value);
+    return nn_widen(math, root, NN_FUNCTION_ROUNDINGS, root.value);
 }
 
 /* LiteRT truncates here, where every other kernel rounds. */

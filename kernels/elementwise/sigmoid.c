@@ -2,6 +2,7 @@
 #include "kernels/elementwise/unary.h"
 #include "kernels/registry.h"
 #include "quant/fixed_point.h"
+#include "quant/fixed_point16.h"
 
 static nn_real real_logistic(const nn_math *math, const nn_params *params, nn_real x)
 {
@@ -63,6 +64,29 @@ static int64_t segmented_tanh(const nn_unary_kernel *k, int64_t x)
     return nn_table_tanh(nn_scale(x, &k->main));
 }
 
+static int64_t logistic_in_16_bits(const nn_unary_kernel *k, int64_t x)
+{
+    (void)k;
+    return nn_logistic16((int16_t)x);
+}
+
+static int64_t tanh_in_16_bits(const nn_unary_kernel *k, int64_t x)
+{
+    return nn_tanh16(nn_saturate16(k->x_scale > 0x1.8p-12F ? 2 * x : x), NN_GATE_FRACTION_BITS);
+}
+
+/* LiteRT's optimized kernels use the LSTM's functions where the input is Q3.12, or Q4.11 in TANH.
+ */
+static bool plan_gate_function(nn_unary_kernel *k, bool logistic)
+{
+    int exponent;
+    if (!nn_is_power_of_two(k->x_scale, &exponent) || k->x_zero != 0 ||
+        (exponent != -12 && (logistic || exponent != -11)))
+        return false;
+    k->map = logistic ? logistic_in_16_bits : tanh_in_16_bits;
+    return true;
+}
+
 /* The table's argument is x * 3 * 2^12, by a multiplier that is cut to 15 bits. */
 static void plan_sigmoid16(nn_unary_kernel *k, bool logistic)
 {
@@ -82,7 +106,8 @@ static nn_status plan_sigmoid(nn_setup *s, nn_unary_kernel *k)
     const nn_tensor *y = s->out[0];
     bool logistic = s->op == &nn_op_logistic;
     if (y->type == NN_I16) {
-        if (nn_has_steps(y, 0x1p-15, 0))
+        if (nn_has_steps(y, 0x1p-15, 0) &&
+            !(nn_is_optimized(dialect) && plan_gate_function(k, logistic)))
             plan_sigmoid16(k, logistic);
         return NN_OK;
     }

@@ -40,7 +40,7 @@ static int64_t rescaled_abs(const nn_unary_kernel *k, int64_t x)
 
 static nn_status plan_abs(nn_setup *s, nn_unary_kernel *k)
 {
-    k->main = nn_dialect_ratio(nn_dialect_for(s), k->x_scale / k->y_scale);
+    k->main = nn_dialect_multiplier(nn_dialect_for(s), k->x_scale, 1, k->y_scale);
     k->map = rescaled_abs;
     return NN_OK;
 }

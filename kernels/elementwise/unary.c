@@ -102,10 +102,10 @@ float nn_unary_float32(const nn_unary_kernel *k, float x)
 }
 
 /* Outside the function's domain, a table holds the end of the output's range that 0 tends to. */
-static float sample_for_table(const void *context, float x)
+static double sample_for_table(const void *context, double x)
 {
     const nn_unary_kernel *k = context;
-    float y = nn_unary_float32(k, x);
+    float y = nn_unary_float32(k, (float)x);
     if (isnan(y))
         y = nn_unary_float32(k, 0);
     return isinf(y) && x <= 0 ? (float)((y > 0 ? k->high : k->low) - k->y_zero) * k->y_scale : y;
@@ -113,7 +113,7 @@ static float sample_for_table(const void *context, float x)
 
 static int64_t through_float32(const nn_unary_kernel *k, int64_t x)
 {
-    return nn_steps_away(sample_for_table(k, k->x_scale * (float)x) * (1 / k->y_scale));
+    return nn_steps_away((float)sample_for_table(k, k->x_scale * (float)x) * (1 / k->y_scale));
 }
 
 static int64_t through_segments(const nn_unary_kernel *k, int64_t x)
@@ -128,7 +128,8 @@ nn_status nn_unary_plan_table(nn_setup *s, nn_unary_kernel *k)
     } else if (k->x_zero == 0 && k->y_zero == 0) {
         nn_table *table;
         NN_NEW(s->arena, s->error, table, 1);
-        nn_table_fill(table, sample_for_table, k, k->x_scale, 0, k->y_scale);
+        nn_table_fill(table, &(nn_table_source){sample_for_table, k, k->x_scale, k->y_scale,
+                                                .in_float32 = true});
         k->table = table;
         k->map = through_segments;
     }

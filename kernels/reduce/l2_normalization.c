@@ -25,7 +25,8 @@ static nn_status run_real_l2_normalization(const nn_call *c, size_t begin, size_
         nn_real norm =
             nn_max(nn_sqrt(c->math, nn_sum_total(&squares)), nn_exact(c->params->epsilon));
         /* Back ends multiply by an estimated inverse root. */
-        norm = norm.value == 0 ? nn_exact(1) : nn_widen(c->math, norm, 20, norm.value);
+        norm = norm.value == 0 ? nn_exact(1)
+                               : nn_widen(c->math, norm, NN_FUNCTION_ROUNDINGS, norm.value);
         for (size_t n = 0, i = row.first; n < rows->length; n++, i += rows->stride)
             nn_store_real(c->math, c->out[0], i, nn_div(c->math, nn_real_at(c->in[0], i), norm));
     }

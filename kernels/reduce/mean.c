@@ -49,7 +49,7 @@ static void plan_optimized_mean(const nn_tensor *x, float sy, nn_mean_kernel *k)
 {
     float sx = nn_scale_of(x, 0);
     k->multiplier = nn_multiplier_of(sx / ((float)k->divisor * sy), NN_RULE_DOUBLE_UP, 0);
-    k->y_zero -= nn_steps_away((float)x->quant.zero_point * sx / sy) % ((int64_t)1 << 32);
+    k->y_zero -= nn_steps_away((float)x->quant.zero_point * sx / sy);
     k->sum_zero = 0;
     k->grouped_depth = k->depth - k->depth % 16;
 }

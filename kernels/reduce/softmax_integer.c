@@ -103,13 +103,13 @@ static void float_log_softmax_row(const nn_call *c, size_t start, int64_t peak)
 
 /* ---- int16, by tables of exp over [-10, 0] and of 1 / (1 + x) over [0, 1] ---- */
 
-static float sample_exp(const void *context, float x)
+static double sample_exp(const void *context, double x)
 {
     (void)context;
-    return exp32(x);
+    return nn_exp64(x);
 }
 
-static float sample_reciprocal(const void *context, float x)
+static double sample_reciprocal(const void *context, double x)
 {
     (void)context;
     return 1 / (1 + x);
@@ -138,10 +138,12 @@ static void tabled_softmax_row(const nn_call *c, size_t start, int64_t peak)
 
 static void plan_tabled_softmax(const nn_setup *s, nn_softmax_kernel *k)
 {
-    float step = nn_scale_of(s->in[0], 0) * s->params->beta;
+    double step = (double)nn_scale_of(s->in[0], 0) * s->params->beta;
     k->to_exponent = nn_double_rounding(fmin(step / (10.0 / 65535), INT32_MAX));
-    nn_table_fill(&k->exp, sample_exp, NULL, 10.0F / 65535, INT16_MAX, 2.0F / 65535);
-    nn_table_fill(&k->reciprocal, sample_reciprocal, NULL, 1.0F / 65535, INT16_MIN, 2.0F / 65535);
+    nn_table_fill(&k->exp,
+                  &(nn_table_source){sample_exp, NULL, 10.0F / 65535, 2.0F / 65535, INT16_MAX});
+    nn_table_fill(&k->reciprocal, &(nn_table_source){sample_reciprocal, NULL, 1.0F / 65535,
+                                                     2.0F / 65535, INT16_MIN});
     k->integer_row = tabled_softmax_row;
 }
 
