@@ -39,28 +39,18 @@ def run_xnnpack(model_bytes: bytes, given: Tensors) -> Tensors:
     builder = flatbuffers.Builder()
     builder.Finish(model.Pack(builder), b"TFL3")
 
-    interpreter = litert.Interpreter(
-        model_content=bytes(builder.Output()), num_threads=1
-    )
+    interpreter = litert.Interpreter(model_content=bytes(builder.Output()), num_threads=1)
     interpreter.allocate_tensors()
     for index, values in given.items():
         interpreter.set_tensor(index, values)
     interpreter.invoke()
-    delegates = [
-        op for op in interpreter._get_ops_details() if op["op_name"] == "DELEGATE"
-    ]
-    if {int(index) for op in delegates for index in op["outputs"]} != set(
-        graph.outputs[:-1]
-    ):
-        raise RuntimeError(
-            "XNNPACK should take every layer but the int8 SOFTMAX at the end"
-        )
+    delegates = [op for op in interpreter._get_ops_details() if op["op_name"] == "DELEGATE"]
+    if {int(index) for op in delegates for index in op["outputs"]} != set(graph.outputs[:-1]):
+        raise RuntimeError("XNNPACK should take every layer but the int8 SOFTMAX at the end")
     return given | {index: interpreter.get_tensor(index) for index in graph.outputs}
 
 
-def convolve(
-    model: schema.ModelT, tensors: Tensors, pads_with_zero_point: bool
-) -> np.ndarray:
+def convolve(model: schema.ModelT, tensors: Tensors, pads_with_zero_point: bool) -> np.ndarray:
     """The planted layer in XNNPACK's arithmetic: an exact sum, scaled in float32."""
     graph = model.subgraphs[0]
     op = graph.operators[PLANTED_OP]
@@ -71,9 +61,7 @@ def convolve(
     image = tensors[op.inputs[0]][0].astype(np.int64)
     padding = x_zero if pads_with_zero_point else 0
     padded = np.pad(image, [(1, 1), (1, 1), (0, 0)], constant_values=padding)
-    windows = np.lib.stride_tricks.sliding_window_view(
-        padded - x_zero, (3, 3), axis=(0, 1)
-    )
+    windows = np.lib.stride_tricks.sliding_window_view(padded - x_zero, (3, 3), axis=(0, 1))
     sums = np.einsum("hwcij,oijc->hwo", windows, weights)
     sums += model.buffers[b.buffer].data.view("<i4")
     multipliers = x.quantization.scale * w.quantization.scale / y.quantization.scale
@@ -96,9 +84,7 @@ def write_dump(folder: Path, model_bytes: bytes, tensors: Tensors, note: str) ->
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "folder", type=Path, help="what train_digits.py wrote, such as testdata"
-    )
+    parser.add_argument("folder", type=Path, help="what train_digits.py wrote, such as testdata")
     folder = parser.parse_args().folder
 
     model_bytes = (folder / "digits_int8.tflite").read_bytes()
@@ -111,9 +97,7 @@ def main() -> None:
     planted_index = int(graph.operators[PLANTED_OP].outputs[0])
     if not np.array_equal(convolve(model, healthy, True), healthy[planted_index]):
         raise RuntimeError("without its bug, the planted layer should equal XNNPACK's")
-    planted = run_xnnpack(
-        model_bytes, inputs | {planted_index: convolve(model, healthy, False)}
-    )
+    planted = run_xnnpack(model_bytes, inputs | {planted_index: convolve(model, healthy, False)})
 
     source = f"LiteRT 2.4.1 with XNNPACK, on {IMAGE}"
     bug = f"a bug planted on purpose: op {PLANTED_OP} pads with stored 0, not with the zero point"

@@ -36,12 +36,10 @@ Stroke = list[tuple[float, float]]
 Weights = dict[str, tuple[tf.Tensor, tf.Tensor]]
 
 
-def arc(
-    x: float, y: float, width: float, height: float, start: float, end: float
-) -> Stroke:
+def arc(x: float, y: float, width: float, height: float, start: float, end: float) -> Stroke:
     """Part of an ellipse with these radii. Angles are in degrees, anticlockwise from the right."""
     angles = np.radians(np.linspace(start, end, 12))
-    return list(zip(x + width * np.cos(angles), y + height * np.sin(angles)))
+    return list(zip(x + width * np.cos(angles), y + height * np.sin(angles), strict=True))
 
 
 # The ways to write each digit, each as a list of pen strokes. x and y run from -1 to 1, y upwards.
@@ -94,7 +92,7 @@ def draw(digit: int, rng: np.random.Generator) -> np.ndarray:
     grey = np.asarray(picture.reduce(OVERSAMPLING)) + rng.normal(
         0, rng.uniform(0, 10), (SIDE, SIDE)
     )
-    return np.rint(grey).clip(0, 255).astype(np.uint8)
+    return np.asarray(np.rint(grey).clip(0, 255), np.uint8)
 
 
 def draw_many(count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -105,57 +103,44 @@ def draw_many(count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndar
 
 
 def network(weights: Weights, pictures: tf.Tensor) -> tf.Tensor:
-    def convolve(
-        name: str, x: tf.Tensor, stride: int = 1, relu: bool = True
-    ) -> tf.Tensor:
+    def convolve(name: str, x: tf.Tensor, stride: int = 1, relu: bool = True) -> tf.Tensor:
         kernel, bias = weights[name]
         with tf.name_scope(name):
             y = tf.nn.bias_add(tf.nn.conv2d(x, kernel, stride, "SAME"), bias)
             return tf.nn.relu(y) if relu else y
 
     x = convolve("conv2", convolve("conv1", pictures), stride=2)
-    x = tf.nn.relu(
-        x + convolve("conv4", convolve("conv3", x), relu=False), name="residual"
-    )
+    x = tf.nn.relu(x + convolve("conv4", convolve("conv3", x), relu=False), name="residual")
     x = convolve("conv5", tf.nn.max_pool2d(x, 2, 2, "VALID", name="pool"), stride=2)
     kernel, bias = weights["logits"]
     flat = tf.reshape(x, [-1, kernel.shape[0]], name="flatten")
     return tf.nn.bias_add(flat @ kernel, bias, name="logits")
 
 
-def train(
-    pictures: np.ndarray, digits: np.ndarray, rng: np.random.Generator
-) -> Weights:
+def train(pictures: np.ndarray, digits: np.ndarray, rng: np.random.Generator) -> Weights:
     weights = {
         name: (
-            tf.Variable(
-                rng.normal(0, np.sqrt(2 / np.prod(shape[:-1])), shape), dtype=tf.float32
-            ),
+            tf.Variable(rng.normal(0, np.sqrt(2 / np.prod(shape[:-1])), shape), dtype=tf.float32),
             tf.Variable(tf.zeros(shape[-1])),
         )
         for name, shape in SHAPES.items()
     }
     variables = [variable for pair in weights.values() for variable in pair]
     steps = EPOCHS * len(digits) // BATCH
-    optimizer = tf.keras.optimizers.Adam(
-        tf.keras.optimizers.schedules.CosineDecay(0.004, steps)
-    )
+    optimizer = tf.keras.optimizers.Adam(tf.keras.optimizers.schedules.CosineDecay(0.004, steps))
 
     def learn(batch: tf.Tensor, answers: tf.Tensor) -> None:
         with tf.GradientTape() as tape:
             logits = network(weights, batch)
-            loss = tf.reduce_mean(
-                tf.nn.sparse_softmax_cross_entropy_with_logits(answers, logits)
-            )
-        optimizer.apply_gradients(zip(tape.gradient(loss, variables), variables))
+            loss = tf.reduce_mean(tf.nn.sparse_softmax_cross_entropy_with_logits(answers, logits))
+        optimizer.apply_gradients(zip(tape.gradient(loss, variables), variables, strict=True))
 
     step = tf.function(learn)
     for _ in range(EPOCHS):
         for chosen in rng.permutation(len(digits)).reshape(-1, BATCH):
             step(pictures[chosen], digits[chosen])
     return {
-        name: (tf.constant(kernel), tf.constant(bias))
-        for name, (kernel, bias) in weights.items()
+        name: (tf.constant(kernel), tf.constant(bias)) for name, (kernel, bias) in weights.items()
     }
 
 
@@ -192,11 +177,9 @@ def count_right(model: bytes, pictures: np.ndarray, digits: np.ndarray) -> int:
     )
     scale, zero_point = image["quantization"]
     if scale:
-        pictures = (
-            np.rint(pictures / scale + zero_point).clip(-128, 127).astype(np.int8)
-        )
+        pictures = np.rint(pictures / scale + zero_point).clip(-128, 127).astype(np.int8)
     right = 0
-    for picture, digit in zip(pictures, digits):
+    for picture, digit in zip(pictures, digits, strict=True):
         interpreter.set_tensor(image["index"], picture[None])
         interpreter.invoke()
         right += int(interpreter.get_tensor(scores["index"]).argmax() == digit)
@@ -205,9 +188,7 @@ def count_right(model: bytes, pictures: np.ndarray, digits: np.ndarray) -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "folder", type=Path, help="where the files go, such as testdata"
-    )
+    parser.add_argument("folder", type=Path, help="where the files go, such as testdata")
     folder = parser.parse_args().folder
 
     rng = np.random.default_rng(1)
@@ -226,9 +207,7 @@ def main() -> None:
         Image.fromarray(pixels).save(folder / "images" / f"{digit}.png")
     for name, model in models.items():
         (folder / name).write_bytes(model)
-        print(
-            f"{name}: {count_right(model, test_pictures, test_digits)} of {TEST_DIGITS} right"
-        )
+        print(f"{name}: {count_right(model, test_pictures, test_digits)} of {TEST_DIGITS} right")
 
 
 if __name__ == "__main__":

@@ -12,12 +12,6 @@ static nn_status lower_expand_dims(nn_nnapi_op *t)
     return nn_nnapi_pick(t, NN_IDS(0, 1));
 }
 
-static nn_status lower_fill(nn_nnapi_op *t)
-{
-    enum { SHAPE, VALUE };
-    return nn_nnapi_pick(t, NN_IDS(VALUE, SHAPE));
-}
-
 static nn_status lower_concatenation(nn_nnapi_op *t)
 {
     t->params.axis = nn_nnapi_int(t, t->operands.count - 1);
@@ -62,17 +56,17 @@ static nn_status lower_gather(nn_nnapi_op *t)
     return NN_OK;
 }
 
-/* For quantized data the value is an int32 that holds the code. */
-static nn_status lower_pad_v2(nn_nnapi_op *t)
+/* Appends a scalar to store in the output. For quantized data it is an int32 that holds the code.
+ */
+static nn_status append_element(nn_nnapi_op *t, size_t k)
 {
-    enum { VALUE = 2 };
     nn_tensor value = *tensor_of(t, t->out.id[0]);
-    if (nn_is_float(&value))
-        return nn_nnapi_append(t, nn_nnapi_id(t, VALUE));
+    if (!nn_is_quantized(&value))
+        return nn_nnapi_append(t, nn_nnapi_id(t, k));
 
     const nn_type_info *type = &nn_types[value.type];
-    int code = nn_nnapi_int(t, VALUE), id;
-    NN_REQUIRE(t, code >= type->min && code <= type->max, "the padding value %d is no %s", code,
+    int code = nn_nnapi_int(t, k), id;
+    NN_REQUIRE(t, code >= type->min && code <= type->max, "the value %d is no %s", code,
                type->name);
     int64_t storage;
     value.shape = (nn_shape){0};
@@ -80,6 +74,20 @@ static nn_status lower_pad_v2(nn_nnapi_op *t)
     nn_store_int(&value, 0, code);
     NN_TRY(nn_build_constant(t->builder, value, &id));
     return nn_nnapi_append(t, id);
+}
+
+static nn_status lower_fill(nn_nnapi_op *t)
+{
+    enum { SHAPE, VALUE };
+    t->in.count = 0;
+    NN_TRY(append_element(t, VALUE));
+    return nn_nnapi_append(t, nn_nnapi_id(t, SHAPE));
+}
+
+static nn_status lower_pad_v2(nn_nnapi_op *t)
+{
+    enum { VALUE = 2 };
+    return append_element(t, VALUE);
 }
 
 static nn_status lower_mirror_pad(nn_nnapi_op *t)

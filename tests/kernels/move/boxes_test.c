@@ -69,8 +69,8 @@ Test(boxes, squares_and_their_edges_are_transposed_in_every_width)
         nn_tensor x = filled(types[k], SHAPE(ROWS, COLUMNS), 0);
         nn_tensor y = filled(types[k], SHAPE(COLUMNS, ROWS), 0);
         for (size_t i = 0; i < nn_count(&x); i++) {
-            nn_store_int(&x, i, i % 251);
-            nn_store_int(&y, i % COLUMNS * ROWS + i / COLUMNS, i % 251);
+            nn_store_int(&x, i, (int64_t)(i % 251));
+            nn_store_int(&y, i % COLUMNS * ROWS + i / COLUMNS, (int64_t)(i % 251));
         }
         expect_output(((nn_case){&nn_op_transpose, .in = {x}}), "litert", y);
     }
