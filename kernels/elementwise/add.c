@@ -29,7 +29,7 @@ static double plan_alignment(const nn_setup *s, nn_binary_kernel *k, int shift, 
 }
 
 /* LiteRT's optimized kernels drop the bits that an input's shift loses: after the multiplication in
- * uint8, and before it in the signed types. */
+ * uint8 and where one input is a repeated scalar, otherwise before it. */
 static int64_t shifted_last(const nn_binary_kernel *k, int64_t x, const nn_multiplier *m)
 {
     int32_t wide = (int32_t)(x * ((int64_t)1 << k->shift));
@@ -42,14 +42,24 @@ static int64_t shifted_first(const nn_binary_kernel *k, int64_t x, const nn_mult
     return nn_high_multiply((int32_t)nn_shift_floor(wide, -m->exponent), m->mantissa);
 }
 
-static int64_t unsigned_vector_sum(const nn_binary_kernel *k, int64_t a, int64_t b)
+static int64_t sum_shifted_last(const nn_binary_kernel *k, int64_t a, int64_t b)
 {
     return nn_scale(shifted_last(k, a, &k->a) + shifted_last(k, b, &k->b), &k->y);
 }
 
-static int64_t signed_vector_sum(const nn_binary_kernel *k, int64_t a, int64_t b)
+static int64_t sum_shifted_first(const nn_binary_kernel *k, int64_t a, int64_t b)
 {
     return nn_scale(shifted_first(k, a, &k->a) + shifted_first(k, b, &k->b), &k->y);
+}
+
+/* The 8-bit vector loops also take an input that is repeated along a single run of axes. */
+static bool suits_vectors(const nn_broadcaster *walk)
+{
+    int repeats[2] = {0};
+    for (int d = 0; d < walk->rank; d++)
+        for (int k = 0; k < 2; k++)
+            repeats[k] += walk->stride[k][d] == 0;
+    return repeats[0] <= 1 && repeats[1] <= 1;
 }
 
 static int64_t weighted_sum(const nn_binary_kernel *k, int64_t a, int64_t b)
@@ -109,10 +119,10 @@ static void plan_sum(const nn_setup *s, nn_binary_kernel *k)
     k->y = nn_dialect_ratio(dialect, common / nn_scale_of(s->out[0], 0));
     k->combine = rescaled_sum;
     if (nn_is_optimized(dialect) && b_sign > 0 && k->a.bits == 32 &&
-        (nn_same_shape(&a->shape, &s->in[1]->shape) ||
-         (!wide && k->walk.stride[0][0] && k->walk.stride[1][0]))) {
-        k->vector_combine = a->type == NN_U8 ? unsigned_vector_sum : signed_vector_sum;
-        k->vector_count = k->walk.dim[0] - k->walk.dim[0] % (a->type == NN_U8 ? 8 : 16);
+        (nn_same_shape(&a->shape, &s->in[1]->shape) || (!wide && suits_vectors(&k->walk)))) {
+        bool by_eights = a->type == NN_U8 || (k->walk.stride[0][0] != k->walk.stride[1][0]);
+        k->vector_combine = by_eights ? sum_shifted_last : sum_shifted_first;
+        k->vector_count = k->walk.dim[0] - k->walk.dim[0] % (by_eights ? 8 : 16);
     }
 }
 

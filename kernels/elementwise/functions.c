@@ -1,6 +1,7 @@
 /* EXP, LOG, SIN, COS (x); ELU (x; alpha): x where x >= 0, else alpha * (exp(x) - 1);
  * GELU (x; approximate): x times the normal distribution function, or its tanh form. */
 #include "bf16/elementary.h"
+#include "bf16/elementary32.h"
 #include "kernels/elementwise/unary.h"
 
 #define TABLE_NOTE "LiteRT's table in int8 and int16; otherwise the real result, rounded once"
@@ -82,33 +83,41 @@ static nn_real real_elu(const nn_math *math, const nn_params *params, nn_real x)
     return nn_widen(math, nn_function(math, x, alpha * grown, slope), 2, fabs(alpha));
 }
 
+static float elu_for_table(const nn_unary_kernel *k, float x)
+{
+    return x < 0 ? k->params->alpha * nn_expm1_32(x) : x;
+}
+
+static nn_status plan_elu(nn_setup *s, nn_unary_kernel *k)
+{
+    k->sample = elu_for_table;
+    return nn_unary_plan_table(s, k);
+}
+
 const nn_op nn_op_elu = {
     .name = "ELU",
     .types = NN_FLOATS | NN_QUANTIZED,
     .family = NN_FAMILY_OTHER,
     .quantized_note = "LiteRT's table in int8; otherwise the real result, rounded once",
-    NN_UNARY(real_elu, .quantized = NN_BIT(NN_I8), .plan = nn_unary_plan_table),
+    NN_UNARY(real_elu, .quantized = NN_BIT(NN_I8), .plan = plan_elu),
 };
 
-/* As a float32 kernel holds it, except in the shadow and in float64. */
-static nn_real gelu_constant(const nn_math *math, double value)
-{
-    bool exact = math->mode == NN_MATH_SHADOW || math->mode == NN_MATH_FLOAT64;
-    return nn_exact(exact ? value : (float)value);
-}
+#define MINUS_ROOT_HALF (-0.70710678118654752440)
+#define ROOT_TWO_OVER_PI 0.79788456080286535588
+#define GELU_CUBIC 0.044715
 
 /* Twice the distribution function. */
 static nn_real gelu_gate(const nn_math *math, const nn_params *params, nn_real x)
 {
     if (!params->elementwise.approximate) {
-        nn_real t = nn_mul(math, x, gelu_constant(math, -0.70710678118654752440));
+        nn_real t = nn_mul(math, x, nn_exact(MINUS_ROOT_HALF));
         double slope = math->mode == NN_MATH_SHADOW ? 1.13 * nn_exp64(-t.value * t.value) : 0;
         return nn_function(math, t, nn_erfc64(t.value), slope);
     }
-    nn_real cubic = gelu_constant(math, 0.044715);
+    nn_real cubic = nn_exact(GELU_CUBIC);
     for (int power = 0; power < 3; power++)
         cubic = nn_mul(math, cubic, x);
-    nn_real t = nn_mul(math, gelu_constant(math, 0.79788456080286535588), nn_add(math, x, cubic));
+    nn_real t = nn_mul(math, nn_exact(ROOT_TWO_OVER_PI), nn_add(math, x, cubic));
     return nn_add(math, nn_exact(1), nn_tanh(math, t));
 }
 
@@ -119,9 +128,23 @@ static nn_real real_gelu(const nn_math *math, const nn_params *params, nn_real x
     return nn_widen(math, y, 4, fabs(x.value));
 }
 
+static float gelu_for_table(const nn_unary_kernel *k, float x)
+{
+    if (!k->params->elementwise.approximate)
+        return 0.5F * x * nn_erfc32(x * (float)MINUS_ROOT_HALF);
+    return 0.5F * x *
+           (1 + nn_tanh32((float)ROOT_TWO_OVER_PI * (x + (float)GELU_CUBIC * x * x * x)));
+}
+
+static nn_status plan_gelu(nn_setup *s, nn_unary_kernel *k)
+{
+    k->sample = gelu_for_table;
+    return nn_unary_plan_table(s, k);
+}
+
 const nn_op nn_op_gelu = {
     .name = "GELU",
     .types = NN_FLOATS | NN_QUANTIZED,
     .family = NN_FAMILY_OTHER,
-    NN_UNARY(real_gelu, .quantized = NN_LITERT_QUANTIZED, .plan = nn_unary_plan_table),
+    NN_UNARY(real_gelu, .quantized = NN_LITERT_QUANTIZED, .plan = plan_gelu),
 };

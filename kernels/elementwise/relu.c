@@ -4,7 +4,7 @@
 
 static int64_t bound_in_steps(const nn_unary_kernel *k, float bound)
 {
-    int64_t steps = nn_steps_away(nn_unary_float32(k, bound) / k->y_scale);
+    int64_t steps = nn_steps_away(k->sample(k, bound) / k->y_scale);
     return nn_clamp_int(steps + k->y_zero, k->low, k->high);
 }
 

@@ -1,4 +1,6 @@
 /* LOGISTIC (x) = 1 / (1 + exp(-x)) and TANH (x). */
+#include "bf16/elementary.h"
+#include "bf16/elementary32.h"
 #include "kernels/elementwise/unary.h"
 #include "kernels/registry.h"
 #include "quant/fixed_point.h"
@@ -20,16 +22,22 @@ static nn_real real_tanh(const nn_math *math, const nn_params *params, nn_real x
     return nn_tanh(math, x);
 }
 
-static nn_real logistic_in_steps(const nn_math *math, const nn_params *params, nn_real x)
+static float logistic_for_table(const nn_unary_kernel *k, float x)
 {
-    (void)params;
-    return nn_div(math, nn_exact(1), nn_add(math, nn_exact(1), nn_exp(math, nn_neg(x))));
+    (void)k;
+    return 1 / (1 + (float)nn_exp64(-x));
+}
+
+static float tanh_for_table(const nn_unary_kernel *k, float x)
+{
+    (void)k;
+    return nn_tanh32(x);
 }
 
 /* XNNPACK adds the zero point before it rounds. */
 static int64_t xnnpack_entry(const nn_unary_kernel *k, int64_t x)
 {
-    float value = nn_unary_float32(k, k->x_scale * (float)x);
+    float value = k->sample(k, k->x_scale * (float)x);
     return nn_steps_even(value * (1 / k->y_scale) + (float)k->y_zero) - k->y_zero;
 }
 
@@ -120,8 +128,8 @@ static nn_status plan_sigmoid(nn_setup *s, nn_unary_kernel *k)
         return NN_OK;
     }
     bool xnnpack = nn_is_xnnpack(dialect, y);
-    if (logistic && !xnnpack)
-        k->real = logistic_in_steps;
+    if (!logistic || !xnnpack)
+        k->sample = logistic ? logistic_for_table : tanh_for_table;
     NN_TRY(nn_unary_plan_table(s, k));
     if (xnnpack)
         k->map = xnnpack_entry;

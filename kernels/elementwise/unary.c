@@ -1,5 +1,16 @@
 #include "kernels/elementwise/unary.h"
 
+static float real_in_float32(const nn_unary_kernel *k, float x)
+{
+    static const nn_math float32 = {
+        .mode = NN_MATH_FLOAT32,
+        .rules = {.precision = NN_FORMAT_F32,
+                  .product = NN_FORMAT_F32,
+                  .accumulator = NN_FORMAT_F32},
+    };
+    return (float)k->real(&float32, k->params, nn_exact(x)).value;
+}
+
 static int64_t stored_result(const nn_unary_kernel *k, int64_t stored)
 {
     int64_t y = k->map(k, stored - k->x_zero);
@@ -10,6 +21,7 @@ static nn_status plan_integers(nn_setup *s, const nn_unary *unary, nn_unary_kern
 {
     const nn_tensor *x = s->in[0], *y = s->out[0];
     *k = (nn_unary_kernel){
+        .sample = real_in_float32,
         .real = unary->real,
         .params = s->params,
         .type = y->type,
@@ -90,24 +102,13 @@ nn_status nn_unary_run(const nn_call *c, size_t begin, size_t end)
     return NN_OK;
 }
 
-float nn_unary_float32(const nn_unary_kernel *k, float x)
-{
-    static const nn_math float32 = {
-        .mode = NN_MATH_FLOAT32,
-        .rules = {.precision = NN_FORMAT_F32,
-                  .product = NN_FORMAT_F32,
-                  .accumulator = NN_FORMAT_F32},
-    };
-    return (float)k->real(&float32, k->params, nn_exact(x)).value;
-}
-
 /* Outside the function's domain, a table holds the end of the output's range that 0 tends to. */
 static double sample_for_table(const void *context, double x)
 {
     const nn_unary_kernel *k = context;
-    float y = nn_unary_float32(k, (float)x);
+    float y = k->sample(k, (float)x);
     if (isnan(y))
-        y = nn_unary_float32(k, 0);
+        y = k->sample(k, 0);
     return isinf(y) && x <= 0 ? (float)((y > 0 ? k->high : k->low) - k->y_zero) * k->y_scale : y;
 }
 

@@ -15,9 +15,12 @@ struct nn_unary_kernel {
     nn_multiplier main, other; /* each kernel's own use */
     size_t group;              /* if not 0, `main` turns to DR after the last whole group */
     const nn_table *table;
+    /* For tables, which are filled during prepare. `sample` starts as `real` in float32. */
+    float (*sample)(const nn_unary_kernel *, float x);
     nn_real_function real;
-    const nn_params *params; /* only for 8-bit kernels, which run during prepare */
-    nn_type type;            /* of the output */
+    const nn_params *params;
+
+    nn_type type; /* of the output */
     float x_scale, y_scale;
     int64_t x_zero, y_zero, low, high;
 };
@@ -41,9 +44,8 @@ typedef struct {
 nn_status nn_unary_prepare(nn_setup *s);
 nn_status nn_unary_run(const nn_call *c, size_t begin, size_t end);
 
-/* LiteRT's tables of k->real in float32: every 8-bit value, or 512 segments in int16. */
+/* LiteRT's tables of k->sample: every 8-bit value, or 512 segments in int16. */
 nn_status nn_unary_plan_table(nn_setup *s, nn_unary_kernel *k);
-float nn_unary_float32(const nn_unary_kernel *k, float x);
 
 /* Scales by k->main. */
 int64_t nn_unary_rescale(const nn_unary_kernel *k, int64_t x);

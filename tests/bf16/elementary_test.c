@@ -1,5 +1,6 @@
 /* The C library's long double functions are the independent source. */
 #include "bf16/elementary.h"
+#include "bf16/elementary32.h"
 
 #include <criterion/criterion.h>
 #include <float.h>
@@ -94,5 +95,36 @@ Test(elementary, powers_stay_accurate_up_to_overflow)
         double base = i % 2 ? 1 + uniform(&state) / 2 : exp(700 * uniform(&state));
         expect_power_close(base, 720 * uniform(&state) / log(base));
         expect_power_close(-base, i % 41 - 20);
+    }
+}
+
+/* What glibc 2.36 returns, at arguments where that is not the nearest float32. */
+Test(elementary32, has_the_bits_of_fdlibm)
+{
+    cr_expect(nn_expm1_32(-2.984F) == -0.949409962F);
+    cr_expect(nn_expm1_32(-0.581F) == -0.440661252F);
+    cr_expect(nn_expm1_32(-0.267F) == -0.234326929F);
+    cr_expect(nn_expm1_32(0.600F) == 0.822118878F);
+    cr_expect(nn_expm1_32(3.003F) == 19.1458855F);
+    cr_expect(nn_tanh32(-0.399F) == -0.379093021F);
+    cr_expect(nn_tanh32(0.805F) == 0.666822731F);
+    cr_expect(nn_tanh32(1.311F) == 0.864528179F);
+    cr_expect(nn_erfc32(-1.000F) == 1.84270072F);
+    cr_expect(nn_erfc32(-0.500F) == 1.52049994F);
+    cr_expect(nn_erfc32(0.513F) == 0.468150496F);
+    cr_expect(nn_erfc32(1.041F) == 0.140967876F);
+    cr_expect(nn_erfc32(2.002F) == 0.00463656429F);
+    cr_expect(nn_erfc32(4.001F) == 1.52907926e-08F);
+}
+
+Test(elementary32, stays_within_a_few_last_places)
+{
+    for (int i = -9000; i <= 9000; i++) {
+        float x = (float)i / 1000;
+        double worst =
+            fmax(fabs(nn_expm1_32(9 * x) - expm1(9 * x)) / fmax(fabs(expm1(9 * x)), 1e-30),
+                 fmax(fabs(nn_tanh32(x) - tanh(x)), fabs(nn_erfc32(x) / erfc(x) - 1)));
+        if (!(worst < 4 * FLT_EPSILON))
+            cr_assert_fail("off by %g at %g", worst, (double)x);
     }
 }
