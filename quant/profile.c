@@ -69,6 +69,7 @@ static const change legacy[] = {
 };
 
 static const change micro[] = {
+    {FAMILY(RECURRENT), ALL_WIDTHS, {DIALECT(MICRO, DOUBLE, FLOAT32)}},
     {FAMILY(MUL) | FAMILY(PRELU) | FAMILY(SIGMOID), ALL_WIDTHS, {DIALECT(MICRO, DOUBLE, FLOAT64)}},
     {0},
 };

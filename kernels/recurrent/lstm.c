@@ -7,7 +7,7 @@
  *
  *     c = clip(logistic(z_forget) * c + logistic(z_input) * g(z_cell))
  *     h = logistic(z_output) * g(c), then perhaps clip(projection bias + projection.h) */
-#include "kernels/recurrent/lstm.h"
+#include "kernels/recurrent/lstm_integer.h"
 
 void nn_arrange_lstm_pair(const int *listed, const int *norm_weights, int omitted, int *arranged)
 {

@@ -50,9 +50,4 @@ enum {
 /* Reorders operand numbers. Without `norm_weights`, their places get `omitted`. */
 void nn_arrange_lstm_pair(const int *listed, const int *norm_weights, int omitted, int *arranged);
 
-/* After nn_prepare_sequence. It leaves operands that LiteRT's kernel cannot take to the real lane.
- */
-nn_status nn_prepare_integer_lstm(nn_setup *s);
-nn_status nn_run_integer_lstm(const nn_call *c, size_t begin, size_t end);
-
 #endif

@@ -3,8 +3,10 @@
     recurrent.py NNREF SEED [CASES [ONLY]]
 
 Needs the folder of tflite_build.py on PYTHONPATH. Integer outputs must be equal, and floats within 1e-5.
+With the tflite-micro package installed, it also compares the integer LSTM with that.
 """
 
+import importlib.util
 import re
 import subprocess
 import sys
@@ -24,6 +26,7 @@ class Case(Graph):
     def __init__(self, kind, seed):
         super().__init__()
         self.kind, self.rng, self.intermediates = kind, np.random.default_rng(seed), []
+        self.profile = "litert"
         self.batch, self.steps = self.pick(1, 2, 3), self.pick(2, 5)
         self.width, self.units = self.pick(3, 16, 21), self.pick(4, 8, 19)
         self.time_major = self.pick(False, True)
@@ -140,7 +143,8 @@ def lstm(c, name):
     coupled, peephole, projected, normed = (c.pick(False, True) for _ in range(4))
     integer = c.kind == "int8"
     # LiteRT's integer peepholes cover as many units as there are outputs, so the two must be equal.
-    size = 5 if projected and not (integer and peephole) else c.units
+    # Its float projection overruns a buffer if there are more outputs than units.
+    size = 3 if projected and not (integer and peephole) else c.units
     h = Quant(c.scale(0.008), c.pick(0, -5, 9))
 
     def gates(count, make):
@@ -184,7 +188,7 @@ def lstm(c, name):
         ]
         for _ in range(2):
             inputs += gates(4, lambda: c.weights(c.units, c.width)) if aux == "added" else [-1] * 4
-        # Merged and batch-major, LiteRT gets only the first batch item right.
+        # Merged and batch-major, LiteRT looks for later batch items' states in the wrong place.
         merge = c.pick(False, c.time_major or c.batch == 1)
         options.update(timeMajor=c.time_major, mergeOutputs=merge)
         return c.op(
@@ -211,6 +215,35 @@ def lstm(c, name):
         timeMajor=c.time_major,
         **options,
     )
+
+
+def micro_lstm(c, _):
+    wide = c.kind == "int16"
+    peak = 32767 if wide else 127
+    x = Quant(c.scale(2.5 / peak), 0 if wide else -7)
+    h = Quant(c.scale(1 / peak), 0 if wide else 9)
+    rows = [20, c.batch] if c.time_major else [c.batch, 20]
+    inputs = [c.input(c.whole([*rows, c.width], c.kind, peak), x)]
+    inputs += [c.weights(c.units, depth) for depth in [c.width] * 4 + [c.units] * 4] + [-1] * 3
+    for weights in inputs[1:5]:
+        scale = x.scale * c.tensors[weights].quant.scale
+        inputs.append(
+            c.const(c.whole(c.units, np.int64 if wide else np.int32, 40 * peak), Quant(scale))
+        )
+    cell = Quant(2.0 ** -c.pick(9, 11, 12, 15))
+    inputs += [-1, -1, c.state(c.units, c.kind, h), c.state(c.units, "int16", cell), *[-1] * 4]
+    options = c.options(TANH, timeMajor=c.time_major, cellClip=c.pick(0.0, 0.6))
+    y = c.tensor([*rows, c.units], c.kind, h)
+    c.op("UNIDIRECTIONAL_SEQUENCE_LSTM", inputs, [y], "UnidirectionalSequenceLSTM", **options)
+    c.profile = "tflite-micro"
+
+
+def invoke_micro(model, feeds):
+    runtime = importlib.import_module("tflite_micro.python.tflite_micro.runtime")
+    runner = runtime.Interpreter.from_bytes(model, arena_size=1 << 22)
+    runner.set_input(feeds[0], 0)
+    runner.invoke()
+    return [runner.get_output(0)]
 
 
 def basic_lstm(c, _):
@@ -297,11 +330,14 @@ FORMS = [
     ("BASIC_LSTM", basic_lstm, "float uint8"),
     ("TFLite_Detection_PostProcess", postprocess, "float uint8"),
 ]
+if importlib.util.find_spec("tflite_micro"):
+    FORMS.append(("MICRO_LSTM", micro_lstm, "int8 int16"))
 
 
 def run_nnref(nnref, case, model, folder):
     (folder / "model.tflite").write_bytes(model)
     command = [nnref, "run", folder / "model.tflite", "--dump", folder / "dump"]
+    command += ["--profile", case.profile]
     for number, feed in enumerate(case.feeds.values()):
         np.save(folder / f"in{number}.npy", feed)
         command += ["-i", folder / f"in{number}.npy"]
@@ -314,11 +350,12 @@ def run_nnref(nnref, case, model, folder):
 
 
 def failure_of(nnref, case):
-    """Why nnref and LiteRT disagree, or an empty string."""
+    """Why nnref and its peer disagree, or an empty string."""
     model = case.packed()
-    status, wanted = isolated(invoke, model, list(case.feeds.values()))
+    peer = invoke if case.profile == "litert" else invoke_micro
+    status, wanted = isolated(peer, model, list(case.feeds.values()))
     if status != "ok":
-        return f"LiteRT: {status}: {wanted}"
+        return f"{case.profile}: {status}: {wanted}"
     with tempfile.TemporaryDirectory() as folder:
         outputs, refusal = run_nnref(nnref, case, model, Path(folder))
     if outputs is None:

@@ -152,6 +152,30 @@ Test(lstm, the_integer_kernel_rounds_in_16_bits)
                   I16(SHAPE(1, 1), cell, -2));
 }
 
+Test(lstm, tflite_micro_has_a_kernel_for_int16)
+{
+    nn_quant h = QUANT(0x1p-15F, 0), weight = QUANT(0.25F, 0);
+    nn_case c = {&nn_op_unidirectional_sequence_lstm,
+                 {NN_ACTIVATION_TANH},
+                 {I16(SHAPE(1, 3, 1), QUANT(0x1p-12F, 0), 8192, -4096, 1234)}};
+    nn_tensor *block = c.in + 1;
+    for (int gate = 0; gate < NN_GATES; gate++) {
+        block[NN_LSTM_WEIGHTS + gate] = I8(SHAPE(1, 1), weight, 4 * W[gate]);
+        block[NN_LSTM_RECURRENT_WEIGHTS + gate] = I8(SHAPE(1, 1), weight, 4 * R[gate]);
+        block[NN_LSTM_BIASES + gate] =
+            TENSOR(NN_I64, SHAPE(1), QUANT(0x1p-14F, 0), 0x1p14 * B[gate]);
+    }
+    block[NN_LSTM_OUTPUT_STATE] = I16(SHAPE(1, 1), h, 0);
+    block[NN_LSTM_CELL_STATE] = I16(SHAPE(1, 1), QUANT(0x1p-11F, 0), 0);
+    /* As the tflite-micro package computes it. */
+    expect_output(c, "tflite-micro", I16(SHAPE(1, 3, 1), h, 11306, 4576, 7031));
+
+    state first = step(2, (state){0}), second = step(-1, first), last = step(1234 / 4096.0, second);
+    expect_output(c, "litert",
+                  I16(SHAPE(1, 3, 1), h, round(32768 * first.h), round(32768 * second.h),
+                      round(32768 * last.h)));
+}
+
 Test(lstm, refuses_half_a_feature)
 {
     const nn_case whole = case_of(&nn_op_lstm, ONE(2));
