@@ -99,13 +99,13 @@ static nn_status read_quantization(const nn_tflite_reader *r, nn_fb_table table,
 
     t->quant.scale = nn_fb_f32_at(scales, 0);
     NN_TRY(read_zero_point(r, zeros, 0, &t->quant.zero_point));
+    /* Some biases carry the axis of their weights. XNNPACK minds it even with one scale. */
+    t->quant.axis = t->shape.rank == 1 ? 0 : nn_fb_i32(table, TFL_QUANT_AXIS, 0);
     if (scales.count == 1) {
         /* Old converters give index and shape tensors a scale of 0 for "none". */
         t->quant.has_zero_scale = t->quant.scale == 0 && nn_type_in(t->type, NN_QUANTIZED);
         return NN_OK;
     }
-    /* Some biases carry the axis of their weights. */
-    t->quant.axis = t->shape.rank == 1 ? 0 : nn_fb_i32(table, TFL_QUANT_AXIS, 0);
     return read_channels(r, scales, zeros, &t->quant);
 }
 

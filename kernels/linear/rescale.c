@@ -19,11 +19,6 @@ static bool sums_in_32_bits(const nn_setup *s)
            (algorithm == NN_ALGORITHM_OPTIMIZED || algorithm == NN_ALGORITHM_XNNPACK);
 }
 
-static bool leaves_gaps(const nn_geometry *g)
-{
-    return g->rows.stride > g->rows.taps || g->columns.stride > g->columns.taps;
-}
-
 static bool xnnpack_declines(const nn_setup *s, const nn_linear_plan *plan)
 {
     const nn_tensor *x = s->in[NN_LINEAR_X], *w = s->in[NN_LINEAR_WEIGHTS];
@@ -32,7 +27,7 @@ static bool xnnpack_declines(const nn_setup *s, const nn_linear_plan *plan)
     if (s->op->family == NN_FAMILY_BATCH_MATMUL)
         return w->quant.zero_point != 0;
     if (s->op->family == NN_FAMILY_TRANSPOSE_CONV)
-        return s->params->window.padding != NN_PADDING_EXPLICIT && leaves_gaps(&plan->geometry);
+        return s->params->window.padding != NN_PADDING_EXPLICIT && nn_leaves_gaps(&plan->geometry);
     return s->op->family == NN_FAMILY_DEPTHWISE_CONV && x->type == NN_U8 && w->quant.axis == 3;
 }
 

@@ -12,6 +12,15 @@ typedef struct {
     size_t divisor;
 } pool_patch;
 
+static nn_status plan_pool_clamp(nn_setup *s, const nn_dialect *dialect)
+{
+    nn_rescaler *clamp = NULL;
+    NN_TRY(nn_new_rescaler(s, 1, &clamp));
+    clamp->multipliers[0] = nn_multiplier_of(1, NN_RULE_FLOAT64, 0);
+    nn_activation_range(dialect, s->params->activation, s->out[0], &clamp->low, &clamp->high);
+    return NN_OK;
+}
+
 static nn_status prepare_pool(nn_setup *s)
 {
     const nn_tensor *x = s->in[0];
@@ -27,13 +36,17 @@ static nn_status prepare_pool(nn_setup *s)
     NN_TRY(nn_require_same_type(s, x, s->out[0]));
     NN_TRY(nn_set_output(
         s, 0, NN_SHAPE(x->shape.dim[0], g->rows.positions, g->columns.positions, x->shape.dim[3])));
-    if (s->lane != NN_INTEGER_LANE)
-        return NN_OK;
+    return s->lane == NN_INTEGER_LANE ? plan_pool_clamp(s, nn_dialect_for(s)) : NN_OK;
+}
 
-    nn_rescaler *clamp = NULL;
-    NN_TRY(nn_new_rescaler(s, 1, &clamp));
-    clamp->multipliers[0] = nn_multiplier_of(1, NN_RULE_FLOAT64, 0);
-    return NN_OK;
+/* XNNPACK takes a max pool that skips no cells, and rounds its clamp as it does a convolution's. */
+static nn_status prepare_max_pool(nn_setup *s)
+{
+    NN_TRY(prepare_pool(s));
+    const nn_dialect *dialect = nn_dialect_of(s->profile, NN_FAMILY_CONV, s->in[0]->type);
+    if (s->lane != NN_INTEGER_LANE || nn_leaves_gaps(s->state))
+        return NN_OK;
+    return plan_pool_clamp(s, dialect);
 }
 
 static size_t taps_with_padding(const nn_slide *slide, size_t position)
@@ -152,7 +165,7 @@ const nn_op nn_op_max_pool_2d = {
     .kind = NN_MOVES,
     .types = NN_FLOATS | NN_QUANTIZED,
     .family = NN_FAMILY_OTHER,
-    .prepare = prepare_pool,
+    .prepare = prepare_max_pool,
     .real_at = max_pool_real,
     .int_at = max_pool_int,
 };

@@ -15,6 +15,7 @@ static nn_status prepare_nearest(nn_setup *s)
     NN_TRY(nn_prepare_resize(s));
     const nn_shape *in = &s->in[0]->shape, *out = &s->out[0]->shape;
     nn_resize_mode mode = s->params->spatial.resize_mode;
+    nn_type type = s->in[0]->type;
     nn_algorithm algorithm = nn_dialect_for(s)->algorithm;
 
     nearest_plan *plan = NULL;
@@ -22,8 +23,8 @@ static nn_status prepare_nearest(nn_setup *s)
     plan->rows = nn_stretch_of(mode, in, out, 1);
     plan->columns = nn_stretch_of(mode, in, out, 2);
     plan->rounds = mode == NN_RESIZE_ALIGN_CORNERS || mode == NN_RESIZE_BOTH;
-    /* LiteRT's optimized uint8 kernel steps in 16.16 fixed point, and can pick the next cell. */
-    plan->fixed_point = mode == NN_RESIZE_PLAIN && s->in[0]->type == NN_U8 &&
+    /* LiteRT's optimized 8-bit kernel steps in 16.16 fixed point, and can pick the next cell. */
+    plan->fixed_point = mode == NN_RESIZE_PLAIN && (type == NN_I8 || type == NN_U8) &&
                         (algorithm == NN_ALGORITHM_OPTIMIZED || algorithm == NN_ALGORITHM_XNNPACK);
     s->state = plan;
     s->units = out->dim[3] > 0 ? out->dim[0] * out->dim[1] : 0;

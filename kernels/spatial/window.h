@@ -25,6 +25,12 @@ nn_status nn_transposed_geometry_of(const nn_window *window, const nn_shape *ima
                                     size_t column_taps, const int64_t *size, nn_geometry *geometry,
                                     nn_error *error);
 
+/* Whether a stride is longer than the window. */
+static inline bool nn_leaves_gaps(const nn_geometry *g)
+{
+    return g->rows.stride > g->rows.taps || g->columns.stride > g->columns.taps;
+}
+
 /* The taps of one position that fall on the image: `count` from tap `first`, which is on `cell`. */
 typedef struct {
     size_t first, count, cell;

@@ -99,6 +99,22 @@ def int32_bias(case: Case) -> None:
         case.ops[0].options["quantizedBiasType"] = litert()[1].TensorType.INT32
 
 
+def awkward_ratio(case: Case) -> None:
+    """Factors k for which k * (1 / k) is below 1 in float32."""
+    x, size = (case.tensors[index] for index in case.ops[0].inputs)
+    size.data[1] = x.shape[2] * case.pick(41, 47, 55, 61)
+    case.ops[0].options.update(alignCorners=False, halfPixelCenters=False)
+
+
+def clamp_at_a_tie(case: Case) -> None:
+    case.ops[0].options["fusedActivationFunction"] = litert()[1].ActivationFunctionType.RELU6
+    case.tensors[case.outputs[0]].quant.scale = 4.0  # the input shares these parameters
+
+
+def channel_axis(case: Case) -> None:
+    weights_of(case).quant.axis = 3
+
+
 def unchanged(case: Case) -> None:
     pass
 
@@ -123,6 +139,11 @@ FORMS: dict[str, Form] = {
         ("CONV_2D", "TRANSPOSE_CONV", "FULLY_CONNECTED"),
         tuple(PROFILES),
     ),
+    "int8-ratio": ("int8", awkward_ratio, ("RESIZE_NEAREST_NEIGHBOR",), tuple(PROFILES)),
+    "uint8-ratio": ("uint8", awkward_ratio, ("RESIZE_NEAREST_NEIGHBOR",), tuple(PROFILES)),
+    "int16-ratio": ("int16", awkward_ratio, ("RESIZE_NEAREST_NEIGHBOR",), tuple(PROFILES)),
+    "int8-tie": ("int8", clamp_at_a_tie, ("AVERAGE_POOL_2D", "MAX_POOL_2D"), tuple(PROFILES)),
+    "uint8-axis": ("uint8", channel_axis, ("DEPTHWISE_CONV_2D",), ("xnnpack",)),
     "int8": ("int8", unchanged, WEIGHTED + SPATIAL, OTHERS),
     "uint8": ("uint8", unchanged, WEIGHTED[:4] + SPATIAL, OTHERS),
     "int16": ("int16", unchanged, WEIGHTED + SPATIAL, OTHERS),

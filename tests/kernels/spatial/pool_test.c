@@ -71,3 +71,12 @@ Test(max_pool_2d, refuses_what_does_not_fit)
     c.in[0] = F32(SHAPE(1, 1), 1);
     expect_error(c, "the input has rank 2, not 4");
 }
+
+Test(max_pool_2d, xnnpack_rounds_the_clamp_to_even)
+{
+    nn_case c = {&nn_op_max_pool_2d, PAIRS, /* 6 is the code 4.5 */
+                 .in = {I8(SHAPE(1, 1, 2, 1), QUANT(4, 3), 0, 100)}};
+    c.params.activation = NN_ACTIVATION_RELU6;
+    expect_output(c, "litert", I8(SHAPE(1, 1, 1, 1), QUANT(4, 3), 5));
+    expect_output(c, "xnnpack", I8(SHAPE(1, 1, 1, 1), QUANT(4, 3), 4));
+}

@@ -81,3 +81,17 @@ Test(resize_nearest_neighbor, factors_round_the_size_down)
                  .in = {F32(SHAPE(1, 1, 2, 2), 1, 2, 3, 4)}};
     expect_output(c, "litert", F32(SHAPE(1, 2, 1, 2), 1, 2, 1, 2));
 }
+
+Test(resize_nearest_neighbor, optimized_kernel_steps_in_fixed_point)
+{
+    /* 41 * (2 / 82) is just below 1 in float32. */
+    double values[82];
+    for (size_t i = 0; i < NN_LENGTH(values); i++)
+        values[i] = i > 41;
+    nn_case c = {&nn_op_resize_nearest_neighbor,
+                 .in = {I8(SHAPE(1, 1, 2, 1), QUANT(1, 0), 0, 1), INTS(1, 82)}};
+    expect_output(c, "litert", tensor_of(NN_I8, SHAPE(1, 1, 82, 1), QUANT(1, 0), values, 82));
+    values[41] = 1;
+    expect_output(c, "litert-optimized",
+                  tensor_of(NN_I8, SHAPE(1, 1, 82, 1), QUANT(1, 0), values, 82));
+}
