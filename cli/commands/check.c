@@ -1,0 +1,283 @@
+#include "cli/check_fix.h"
+#include "cli/inputs.h"
+#include "cli/model_output.h"
+#include "formats/target_file.h"
+#include "report/json.h"
+
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+static const nn_flag flags[] = {
+    {"target", "NAME|FILE", "also check against a back end, and show what it leaves to the CPU"},
+    {"feature-level", "N", "the target's feature level, such as NNAPI's 1 to 8"},
+    {"ignore", "RULE,...", "switch rules off"},
+    {"fail-on", "LEVEL", "what exits with 1: error, warning (the default) or note"},
+    {"all", NULL, "list every finding, not the first few of each rule"},
+    {"fix", NULL, "repair what can be repaired, and compare the two models' outputs"},
+    {"output", "FILE", "where --fix writes the repaired model", 'o'},
+    {"list-rules", NULL, "list the rules"},
+    {"explain", "RULE", "describe a rule"},
+    {"list-targets", NULL, "list the targets"},
+    {"show-target", "NAME", "print a target as a file for --target"},
+    {0},
+};
+
+static nn_status find_rule(nn_cli *cli, const char *slug, int *position)
+{
+    *position = nn_find_check_rule(slug);
+    NN_REQUIRE(cli, *position >= 0,
+               "there is no rule \"%s\"; `nnref check --list-rules` lists them", slug);
+    return NN_OK;
+}
+
+static nn_status find_target(nn_cli *cli, const char *name, const nn_target **target)
+{
+    *target = nn_find_target(name);
+    if (*target)
+        return NN_OK;
+    NN_REQUIRE(cli, access(name, F_OK) == 0,
+               "\"%s\" is neither a target nor a file; `nnref check --list-targets` lists the "
+               "targets",
+               name);
+    return nn_read_target(name, cli->arena, target, cli->error);
+}
+
+/* ---- Questions about the rules and the targets ---- */
+
+static nn_status print_rules_json(nn_cli *cli, size_t first, size_t end)
+{
+    json_t *report = nn_json_report(), *rules = json_array();
+    for (size_t r = first; r < end; r++)
+        nn_json_add(rules, nn_check_rule_json(nn_check_rules[r]));
+    nn_json_set(report, "rules", rules);
+    return nn_json_print(report, stdout, cli->error);
+}
+
+static nn_status list_rules(nn_cli *cli)
+{
+    if (nn_flag_given(cli, "json"))
+        return print_rules_json(cli, 0, nn_check_rule_count);
+    nn_print_check_rules(stdout);
+    return NN_OK;
+}
+
+static nn_status explain(nn_cli *cli)
+{
+    int position;
+    NN_TRY(find_rule(cli, nn_flag_text(cli, "explain"), &position));
+    if (nn_flag_given(cli, "json"))
+        return print_rules_json(cli, (size_t)position, (size_t)position + 1);
+    nn_explain_check_rule(stdout, nn_check_rules[position]);
+    return NN_OK;
+}
+
+static nn_status list_targets(nn_cli *cli)
+{
+    if (!nn_flag_given(cli, "json")) {
+        nn_print_targets(stdout);
+        return NN_OK;
+    }
+    json_t *report = nn_json_report(), *targets = json_array();
+    for (const nn_target *const *target = nn_targets; *target; target++)
+        nn_json_add(targets, nn_target_json(*target));
+    nn_json_set(report, "targets", targets);
+    return nn_json_print(report, stdout, cli->error);
+}
+
+static nn_status show_target(nn_cli *cli)
+{
+    const nn_target *target;
+    NN_TRY(find_target(cli, nn_flag_text(cli, "show-target"), &target));
+    return nn_json_print(nn_target_json(target), stdout, cli->error);
+}
+
+/* ---- Checking a model ---- */
+
+typedef struct {
+    nn_cli *cli;
+    const nn_model *model;
+    nn_check_options options;
+    nn_checker *checker;
+    nn_check_outcome outcome;
+    nn_inputs given;      /* by -i or --random; without tensors if none were */
+    const char **samples; /* those that were run */
+    size_t sample_count;
+} checking;
+
+static nn_status read_ignored(nn_cli *cli, const bool **result)
+{
+    bool *ignored;
+    NN_NEW(cli->arena, cli->error, ignored, nn_check_rule_count);
+    for (size_t k = 0; k < nn_flag_count(cli, "ignore"); k++)
+        for (const char *list = nn_flag_at(cli, "ignore", k); *list; list += strspn(list, ", ")) {
+            size_t span = strcspn(list, ", ");
+            const char *slug = nn_arena_text(cli->arena, list, span);
+            int position;
+            if (!slug)
+                return nn_out_of_memory(cli->error);
+            NN_TRY(find_rule(cli, slug, &position));
+            ignored[position] = true;
+            list += span;
+        }
+    *result = ignored;
+    return NN_OK;
+}
+
+static nn_status read_options(nn_cli *cli, const nn_model *model, nn_check_options *options)
+{
+    int64_t level = 0;
+    if (nn_flag_given(cli, "target"))
+        NN_TRY(find_target(cli, nn_flag_text(cli, "target"), &options->target));
+    NN_TRY(nn_flag_integer(cli, "feature-level", 1, INT_MAX, &level));
+    options->feature_level = (int)level;
+    NN_TRY(read_ignored(cli, &options->ignored));
+    NN_TRY(nn_cli_plan_options(cli, model, &options->plan));
+    return nn_cli_run_options(cli, &options->run);
+}
+
+static const char *keep_message(nn_cli *cli)
+{
+    const char *text = nn_arena_text(cli->arena, cli->error->message, strlen(cli->error->message));
+    return text ? text : "out of memory";
+}
+
+/* An unreadable sample is skipped. */
+static nn_status run_sample(checking *s, const char *path, nn_arena *arena)
+{
+    nn_cli *cli = s->cli;
+    nn_inputs inputs;
+    nn_status status = nn_cli_read_sample(cli, s->model, &s->options.plan, path, arena, &inputs);
+    if (status == NN_NO_MEMORY)
+        return status;
+    if (status != NN_OK) {
+        nn_skipped_sample skipped = {path, keep_message(cli)};
+        nn_cli_note("skipped: %s", skipped.reason);
+        NN_APPEND(cli->arena, cli->error, s->outcome.skipped, s->outcome.skipped_count, skipped);
+        return NN_OK;
+    }
+    if (nn_check_sample(s->checker, inputs.tensors, false, cli->error) != NN_OK)
+        return nn_error_within(cli->error, "%s, on %s", cli->operands[0], path);
+    NN_APPEND(cli->arena, cli->error, s->samples, s->sample_count, path);
+    return NN_OK;
+}
+
+static nn_status run_folder(checking *s)
+{
+    const char **paths;
+    size_t count;
+    bool shows_progress = nn_cli_is_terminal(stderr);
+    NN_TRY(nn_cli_list_samples(s->cli, &paths, &count));
+    for (size_t k = 0; k < count; k++) {
+        nn_arena arena = {0};
+        nn_status status = run_sample(s, paths[k], &arena);
+        nn_arena_free(&arena);
+        if (shows_progress)
+            fputs("\033[K", stderr);
+        if (shows_progress && status == NN_OK && k + 1 < count)
+            fprintf(stderr, "sample %zu of %zu\r", k + 2, count);
+        NN_TRY(status);
+    }
+    NN_REQUIRE(s->cli, count == 0 || s->sample_count > 0, "%s: none of its %zu files can be read",
+               nn_flag_text(s->cli, "inputs"), count);
+    return NN_OK;
+}
+
+static nn_status run_given_input(checking *s)
+{
+    nn_cli *cli = s->cli;
+    bool is_noise = nn_flag_given(cli, "random");
+    if (!is_noise && !nn_flag_given(cli, "input"))
+        return NN_OK;
+    NN_TRY(nn_cli_inputs(cli, s->model, &s->options.plan, &s->given));
+    NN_TRY(nn_require_inputs(&s->model->graphs[s->options.plan.graph], &s->given, cli->error));
+    if (nn_check_sample(s->checker, s->given.tensors, is_noise, cli->error) != NN_OK)
+        return nn_error_within(cli->error, "%s", cli->operands[0]);
+    return NN_OK;
+}
+
+static nn_status run_samples(checking *s)
+{
+    nn_cli *cli = s->cli;
+    if (!nn_flag_given(cli, "inputs") && !nn_flag_given(cli, "input") &&
+        !nn_flag_given(cli, "random"))
+        return NN_OK;
+    s->outcome.unsampled = nn_check_refusal(s->checker);
+    if (s->outcome.unsampled)
+        return NN_OK;
+    NN_TRY(run_given_input(s));
+    return run_folder(s);
+}
+
+static void free_checker(void *checker)
+{
+    nn_check_free(checker);
+}
+
+static nn_status print_outcome(nn_cli *cli, const nn_check_outcome *outcome)
+{
+    if (nn_flag_given(cli, "json"))
+        return nn_json_print(nn_check_json(outcome), stdout, cli->error);
+    nn_check_style style = {nn_cli_has_colour(stdout), nn_flag_given(cli, "all")};
+    nn_print_check(stdout, outcome, style);
+    return NN_OK;
+}
+
+static nn_status check_model(nn_cli *cli)
+{
+    checking s = {cli};
+    nn_fix_outcome fix;
+    const char *fixed_path = NULL;
+    int fail_on = NN_SEVERITY_WARNING;
+    NN_TRY(nn_flag_choice(cli, "fail-on", "note|warning|error", &fail_on));
+    NN_REQUIRE(cli, nn_flag_given(cli, "fix") || !nn_flag_given(cli, "output"),
+               "-o names the file that --fix writes; add --fix");
+    if (nn_flag_given(cli, "fix"))
+        NN_TRY(nn_cli_output_path(cli, "FILE", &fixed_path));
+    NN_TRY(nn_cli_load_model(cli, cli->operands[0], &s.model));
+    NN_TRY(read_options(cli, s.model, &s.options));
+
+    NN_TRY(nn_check_start(s.model, &s.options, &s.checker, cli->error));
+    NN_TRY(nn_cli_defer(cli, free_checker, s.checker));
+    NN_TRY(run_samples(&s));
+    NN_TRY(nn_check_finish(s.checker, &s.outcome.report, cli->error));
+    if (fixed_path) {
+        nn_fix_request request = {
+            s.model,   &s.options,     s.outcome.report, s.given.tensors ? &s.given : NULL,
+            s.samples, s.sample_count, fixed_path};
+        NN_TRY(nn_cli_fix(cli, &request, &fix));
+        s.outcome.fix = &fix;
+    }
+    cli->has_findings = nn_count_findings(s.outcome.report, (nn_severity)fail_on) > 0;
+    return print_outcome(cli, &s.outcome);
+}
+
+static nn_status check(nn_cli *cli)
+{
+    static const struct {
+        const char *flag;
+        nn_status (*answer)(nn_cli *);
+    } questions[] = {{"list-rules", list_rules},
+                     {"explain", explain},
+                     {"list-targets", list_targets},
+                     {"show-target", show_target}};
+    for (size_t k = 0; k < NN_LENGTH(questions); k++)
+        if (nn_flag_given(cli, questions[k].flag)) {
+            NN_REQUIRE(cli, cli->operand_count == 0, "--%s takes no model", questions[k].flag);
+            return questions[k].answer(cli);
+        }
+    NN_REQUIRE(cli, cli->operand_count == 1, "name the model to check; see `nnref check --help`");
+    return check_model(cli);
+}
+
+const nn_command nn_command_check = {
+    .name = "check",
+    .operands = "MODEL",
+    .summary = "Find defects in a model's quantization, and what a target would leave to the CPU",
+    .details = "Rules that need data run on --inputs, -i or --random.\n\n"
+               "  nnref check model.tflite --target nnapi --feature-level 4 --inputs pictures/",
+    .max_operands = 1,
+    .flags = {flags, nn_sample_flags, nn_input_flags, nn_file_flags, nn_arithmetic_flags,
+              nn_execution_flags, nn_json_flags},
+    .run = check,
+};

@@ -1,0 +1,34 @@
+#include "interp/rewrite.h"
+
+#include "interp/tflite/write/write.h"
+
+static nn_status require_writer(const nn_model *model, nn_error *error)
+{
+    if (model->source != NN_SOURCE_TFLITE)
+        return nn_fail(error, NN_UNSUPPORTED, "nnref can rewrite only .tflite files");
+    for (size_t g = 0; g < model->graph_count; g++)
+        for (size_t l = 0; l < model->graphs[g].layer_count; l++) {
+            const nn_layer *layer = &model->graphs[g].layers[l];
+            if (!layer->precompiled)
+                continue;
+            nn_error_set(error, NN_UNSUPPORTED,
+                         "vendor code has replaced the layers; use the model from before "
+                         "compilation");
+            return nn_blame_layer(error, layer);
+        }
+    return NN_OK;
+}
+
+nn_status nn_write_cut(const nn_model *model, const nn_cut *cut, nn_arena *arena,
+                       nn_model_file *file, nn_error *error)
+{
+    NN_TRY(require_writer(model, error));
+    return nn_tflite_write_cut(model, cut, arena, file, error);
+}
+
+nn_status nn_write_repaired(const nn_model *model, const nn_repair *repairs, size_t count,
+                            nn_arena *arena, nn_model_file *file, nn_error *error)
+{
+    NN_TRY(require_writer(model, error));
+    return nn_tflite_write_repaired(model, repairs, count, arena, file, error);
+}

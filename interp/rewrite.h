@@ -1,0 +1,48 @@
+/* Changed copies of a model's file. The changes are stated for the loaded graph, and the writer
+ * for the file's format carries them out. */
+#ifndef NN_INTERP_REWRITE_H
+#define NN_INTERP_REWRITE_H
+
+#include "interp/model.h"
+
+/* In every file that is written here, so that nnref knows which files it may replace. */
+#define NN_MODEL_MARK "This model was written by nnref."
+
+typedef struct {
+    unsigned char *bytes;
+    size_t size;
+    const char *extension; /* with its dot */
+    bool lost_fields;      /* the original had fields that are newer than the writer */
+} nn_model_file;
+
+/* A part of the main graph. */
+typedef struct {
+    bool *layers; /* by position: whether it stays */
+    nn_ids inputs, outputs;
+    /* Whether the file is to hold nothing of what was cut away. Otherwise the tensors keep their
+     * numbers, and the inputs must be the graph's. */
+    bool standalone;
+    const nn_shape *shapes; /* NULL, or by value: what to declare for the inputs and outputs */
+} nn_cut;
+
+typedef enum {
+    NN_REPAIR_CONSTANT,  /* the layer reads `tensor` for `value`; without data, only its scales */
+    NN_REPAIR_ADD_BIAS,  /* `tensor` is the bias */
+    NN_REPAIR_RESCALE,   /* the layer keeps its input's scale, and a new one after it rescales */
+    NN_REPAIR_PAD_VALUE, /* a PAD is told to pad with `tensor` */
+} nn_repair_kind;
+
+typedef struct {
+    nn_repair_kind kind;
+    size_t graph, layer;
+    int value;
+    nn_tensor tensor;
+} nn_repair;
+
+/* The file's bytes come from `arena`. */
+nn_status nn_write_cut(const nn_model *model, const nn_cut *cut, nn_arena *arena,
+                       nn_model_file *file, nn_error *error);
+nn_status nn_write_repaired(const nn_model *model, const nn_repair *repairs, size_t count,
+                            nn_arena *arena, nn_model_file *file, nn_error *error);
+
+#endif

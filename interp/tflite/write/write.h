@@ -1,0 +1,12 @@
+/* The .tflite side of interp/rewrite.h. */
+#ifndef NN_INTERP_TFLITE_WRITE_WRITE_H
+#define NN_INTERP_TFLITE_WRITE_WRITE_H
+
+#include "interp/rewrite.h"
+
+nn_status nn_tflite_write_cut(const nn_model *model, const nn_cut *cut, nn_arena *arena,
+                              nn_model_file *file, nn_error *error);
+nn_status nn_tflite_write_repaired(const nn_model *model, const nn_repair *repairs, size_t count,
+                                   nn_arena *arena, nn_model_file *file, nn_error *error);
+
+#endif

@@ -1,0 +1,238 @@
+/* Applies the rules, and keeps their findings and repairs. */
+#include "validate/check/rule.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+const nn_check_rule *const nn_check_rules[] = {
+#define NN_CHECK_RULE(name) &nn_check_##name,
+#include "validate/check/rules.inc"
+#undef NN_CHECK_RULE
+};
+const size_t nn_check_rule_count = NN_LENGTH(nn_check_rules);
+
+int nn_find_check_rule(const char *slug)
+{
+    for (size_t r = 0; r < nn_check_rule_count; r++)
+        if (strcmp(nn_check_rules[r]->slug, slug) == 0)
+            return (int)r;
+    return -1;
+}
+
+const char *nn_severity_name(nn_severity severity)
+{
+    static const char *const names[] = {"note", "warning", "error"};
+    return names[severity];
+}
+
+size_t nn_count_findings(const nn_check_report *report, nn_severity least)
+{
+    size_t count = 0;
+    for (size_t f = 0; f < report->finding_count; f++)
+        count += report->findings[f].severity >= least;
+    return count;
+}
+
+bool nn_rule_applies(const nn_checker *c, const nn_check_rule *rule)
+{
+    if (rule->scope == NN_FOR_FLOAT16)
+        return c->precision == NN_FORMAT_F16;
+    return rule->scope == NN_FOR_ANY_TARGET ||
+           (c->target && nn_words_have(c->target->rules, rule->slug));
+}
+
+bool nn_rule_is_ignored(const nn_checker *c, const nn_check_rule *rule)
+{
+    return c->options.ignored && c->options.ignored[nn_find_check_rule(rule->slug)];
+}
+
+void nn_fall_back(nn_checker *c, const nn_layer_view *v, const char *reason)
+{
+    if (!c->g->fallbacks[v->position].layer)
+        c->g->fallbacks[v->position] = (nn_fallback){v->layer, c->rule, reason};
+}
+
+/* An ignored rule still runs, because the target goes on refusing what it refuses. */
+nn_status nn_add_finding(nn_checker *c, nn_severity severity, nn_placement placement,
+                         const nn_layer_view *v, int id, const char *format, ...)
+{
+    char text[768];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+
+    nn_finding finding = {
+        .rule = c->rule,
+        .severity = severity,
+        .graph = c->g->index,
+        .layer = v ? v->layer : NULL,
+        .value = id == NN_OMITTED ? NULL : &c->g->graph->values[id],
+        .message = nn_arena_text(&c->arena, text, strlen(text)),
+    };
+    if (!finding.message)
+        return nn_out_of_memory(c->error);
+    if (v && placement == NN_FALLS_BACK)
+        nn_fall_back(c, v, finding.message);
+    if (nn_rule_is_ignored(c, c->rule))
+        return NN_OK;
+
+    size_t repairs = c->report.repair_count;
+    if (v && c->rule->repair)
+        NN_TRY(c->rule->repair(c, v));
+    finding.repairable = c->report.repair_count > repairs;
+    NN_APPEND(&c->arena, c->error, c->report.findings, c->report.finding_count, finding);
+    return NN_OK;
+}
+
+nn_status nn_add_repair(nn_checker *c, const nn_layer_view *v, nn_repair_kind kind, int id,
+                        nn_tensor tensor)
+{
+    nn_repair repair = {kind, c->g->index, v->position, id, tensor};
+    NN_APPEND(&c->arena, c->error, c->report.repairs, c->report.repair_count, repair);
+    return NN_OK;
+}
+
+static nn_status apply_rule(nn_checker *c)
+{
+    const nn_graph_view *g = c->g;
+    memset(g->marked, 0, g->graph->value_count * sizeof *g->marked);
+    if (c->rule->graph)
+        NN_TRY(c->rule->graph(c));
+    for (size_t l = 0; c->rule->layer && l < g->graph->layer_count; l++)
+        NN_TRY(c->rule->layer(c, &g->views[l]));
+    for (size_t id = 0; c->rule->tensor && id < g->graph->value_count; id++)
+        if (g->owner[id] >= 0)
+            NN_TRY(c->rule->tensor(c, &g->views[g->owner[id]], (int)id));
+    return NN_OK;
+}
+
+/* A plan gives the shapes and folded weights that a file need not state. Rules do without one. */
+static nn_status try_planning(nn_checker *c)
+{
+    nn_plan_options options = c->options.plan;
+    options.precision = NN_FORMAT_F32;
+    options.isa = NN_ISA_PLAIN;
+    options.tolerant = false;
+    nn_status status = nn_plan_create(c->model, &options, &c->plan, &c->plan_error);
+    c->plan_error.status = status;
+    if (status != NN_OK) {
+        options.tolerant = true;
+        status = nn_plan_create(c->model, &options, &c->plan, c->error);
+    }
+    if (status != NN_OK)
+        c->plan = NULL;
+    return status == NN_NO_MEMORY ? status : NN_OK;
+}
+
+static nn_status check_graphs(nn_checker *c)
+{
+    int levels = c->target ? c->target->levels : 0;
+    NN_REQUIRE(c, c->options.feature_level == 0 || levels > 0,
+               "a feature level needs a target that has levels, such as nnapi");
+    NN_REQUIRE(c, c->options.feature_level >= 0 && c->options.feature_level <= levels,
+               "the target's feature levels are 1 to %d", levels);
+    NN_REQUIRE(c, c->options.plan.graph < c->model->graph_count, "the model has no graph %zu",
+               c->options.plan.graph);
+
+    NN_TRY(try_planning(c));
+    NN_NEW(&c->arena, c->error, c->graphs, c->model->graph_count);
+    for (size_t g = 0; g < c->model->graph_count; g++)
+        NN_TRY(nn_view_graph(c, g, &c->graphs[g]));
+    for (size_t r = 0; r < nn_check_rule_count; r++) {
+        c->rule = nn_check_rules[r];
+        for (size_t g = 0; nn_rule_applies(c, c->rule) && g < c->model->graph_count; g++) {
+            c->g = &c->graphs[g];
+            NN_TRY(apply_rule(c));
+        }
+    }
+    c->g = &c->graphs[c->options.plan.graph];
+    return nn_make_partition(c);
+}
+
+static nn_format narrow_precision(const nn_check_options *options)
+{
+    nn_format format = options->plan.precision;
+    if (!format && options->target)
+        format = options->target->floats;
+    if (!format && options->plan.profile)
+        format = options->plan.profile->real.precision;
+    return format == NN_FORMAT_F32 ? NN_FORMAT_UNSET : format;
+}
+
+nn_status nn_check_start(const nn_model *model, const nn_check_options *options,
+                         nn_checker **checker, nn_error *error)
+{
+    nn_arena arena = {.allocator = options->plan.allocator};
+    nn_checker *c;
+    NN_NEW(&arena, error, c, 1);
+    *c = (nn_checker){
+        .model = model,
+        .options = *options,
+        .target = options->target,
+        .precision = narrow_precision(options),
+        .arena = arena,
+        .error = error,
+        .report = {options->target, options->feature_level},
+        .scratch = {.allocator = options->plan.allocator},
+    };
+    nn_status status = check_graphs(c);
+    if (status != NN_OK)
+        nn_check_free(c);
+    *checker = status == NN_OK ? c : NULL;
+    return status;
+}
+
+static nn_status conclude(nn_checker *c)
+{
+    const nn_graph *graph = c->g->graph;
+    for (size_t l = 0; l < graph->layer_count; l++) {
+        nn_ids out = graph->layers[l].out;
+        for (size_t k = 0; k < out.count; k++)
+            if (out.id[k] != NN_OMITTED && c->watches[out.id[k]].elements > 0)
+                NN_TRY(c->rule->conclude(c, &c->g->views[l], out.id[k]));
+    }
+    return NN_OK;
+}
+
+/* Findings arrive by rule, so it is enough to sort them by severity and keep that order. */
+static nn_status sort_findings(nn_checker *c)
+{
+    nn_finding *sorted;
+    size_t count = 0;
+    NN_NEW(&c->arena, c->error, sorted, c->report.finding_count);
+    for (int severity = NN_SEVERITY_ERROR; severity >= NN_SEVERITY_NOTE; severity--)
+        for (size_t f = 0; f < c->report.finding_count; f++)
+            if ((int)c->report.findings[f].severity == severity)
+                sorted[count++] = c->report.findings[f];
+    c->report.findings = sorted;
+    return NN_OK;
+}
+
+nn_status nn_check_finish(nn_checker *c, const nn_check_report **report, nn_error *error)
+{
+    c->error = error;
+    for (size_t r = 0; c->report.samples > 0 && r < nn_check_rule_count; r++) {
+        c->rule = nn_check_rules[r];
+        if (c->rule->conclude && nn_rule_applies(c, c->rule))
+            NN_TRY(conclude(c));
+    }
+    *report = &c->report;
+    return sort_findings(c);
+}
+
+void nn_check_free(nn_checker *c)
+{
+    if (!c)
+        return;
+    if (c->runner)
+        nn_runner_free(c->runner);
+    if (c->sample_plan)
+        nn_plan_free(c->sample_plan);
+    if (c->plan)
+        nn_plan_free(c->plan);
+    nn_arena_free(&c->scratch);
+    nn_arena arena = c->arena; /* it holds the checker too */
+    nn_arena_free(&arena);
+}
