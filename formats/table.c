@@ -13,9 +13,9 @@ static bool is_comment(const char *line)
     return capitals == 0 || (next != '!' && next != '?' && next != '/');
 }
 
-/* Titles may hold any punctuation, so only lines that start with a number have a say. A comma
- * comes last because it may be a decimal one, unless a space follows it. */
-static char find_delimiter(const char *text)
+/* Titles may hold any punctuation, so only lines that start with a number have a say, if there are
+ * any. A comma comes last because it may be a decimal one, unless a space follows it. */
+static char find_delimiter(const char *text, bool hears_all)
 {
     static const char candidates[] = ";\t|,";
     if (strncmp(text, "sep=", 4) == 0 && text[4] && strchr(candidates, text[4]))
@@ -23,7 +23,8 @@ static char find_delimiter(const char *text)
     size_t lines_with[sizeof candidates] = {0}, spaced_commas = 0, lines = 0;
     for (const char *at = text; *at; at += *at == '\n') {
         const char *first = at + strspn(at, " \t\"'[(,;|+-.");
-        bool counts = *first >= '0' && *first <= '9', is_quoted = false, is_spaced = false;
+        bool counts = hears_all || (*first >= '0' && *first <= '9'), is_quoted = false,
+             is_spaced = false;
         unsigned seen = 0;
         for (; *at && *at != '\n'; at++) {
             is_quoted ^= *at == '"';
@@ -37,6 +38,8 @@ static char find_delimiter(const char *text)
         for (size_t i = 0; candidates[i]; i++)
             lines_with[i] += seen >> i & 1;
     }
+    if (lines == 0 && !hears_all)
+        return find_delimiter(text, true);
     if (2 * spaced_commas > lines)
         return ',';
     for (size_t i = 0; candidates[i]; i++)
@@ -84,7 +87,7 @@ static nn_status split_line(char *line, char delimiter, nn_row *row, nn_arena *a
 
 nn_status nn_split_table(char *text, nn_table *table, nn_arena *arena, nn_error *error)
 {
-    *table = (nn_table){.delimiter = find_delimiter(text)};
+    *table = (nn_table){.delimiter = find_delimiter(text, false)};
     for (unsigned number = 1; *text; number++) {
         char *line = text;
         text += strcspn(text, "\n");

@@ -45,10 +45,10 @@ static bool is_data(const nn_reading *r, const nn_row *row)
         const char *cell = row->cells[i];
         double value;
         bool is_word =
-            !cell[strspn(cell, r->options->words.radix ? "0123456789abcdefABCDEFxXzZ_" : "xXzZ")];
+            !cell[strspn(cell, "0123456789abcdefABCDEFxXzZ_")] &&
+            (r->options->words.radix || (strlen(cell) >= 4 && strpbrk(cell, "0123456789xX")));
         filled += *cell != '\0';
-        numbers += *cell && (parse_real(cell, false, &value) ||
-                             (is_word && (cell[1] || r->options->words.radix)));
+        numbers += *cell && (parse_real(cell, false, &value) || is_word);
     }
     return 2 * numbers > filled;
 }
@@ -74,9 +74,13 @@ static bool is_number(const char *cell, size_t number)
     return is_whole(cell) && strtoull(cell, NULL, 10) == number;
 }
 
-/* pandas heads unnamed columns 0, 1, 2... */
-static bool is_numbered_header(const nn_row *row)
+/* pandas heads unnamed columns 0, 1, 2... A lone 0 stands out only above numbers with points. */
+static bool has_numbered_header(const nn_table *table)
 {
+    const nn_row *row = table->rows;
+    for (size_t i = 1; row->count == 1 && i < table->count; i++)
+        if (is_whole(table->rows[i].cells[0]))
+            return false;
     size_t first = first_filled(row);
     for (size_t i = first; i < row->count; i++)
         if (!is_number(row->cells[i], i - first))
@@ -100,13 +104,14 @@ static nn_status drop_numbering(const nn_reading *r, nn_table *table)
     if (table->count == 0 || cell_count(table) == wanted)
         return NN_OK;
     nn_table body = {table->rows + 1, table->count - 1, table->delimiter};
-    bool has_header = body.count > 0 && is_numbered_header(&table->rows[0]);
+    bool has_header = body.count > 0 && has_numbered_header(table);
     if (has_header && (cell_count(&body) == wanted ||
                        (cell_count(&body) - body.count == wanted && has_row_numbers(&body)))) {
         NN_TRY(nn_reading_note(r, "line %u numbers the columns", table->rows[0].line));
         *table = body;
     }
-    if (cell_count(table) - table->count != wanted || !has_row_numbers(table))
+    bool may_be_value = table->count == 1 && !has_header;
+    if (may_be_value || cell_count(table) - table->count != wanted || !has_row_numbers(table))
         return NN_OK;
     for (size_t i = 0; i < table->count; i++)
         table->rows[i].cells++, table->rows[i].count--;

@@ -122,12 +122,17 @@ const char *model_path(const char *name)
     return compile_model(slash ? slash + 1 : name, source);
 }
 
-const char *model_from_json(const char *name, const char *json)
+const char *scratch_json(const char *name, const char *json)
 {
     char *text = nn_arena_format(test_arena(), "%s", json);
     for (char *quote = text; (quote = strchr(quote, '\'')) != NULL;)
         *quote = '"';
-    return compile_model(name, scratch_text(nn_arena_format(test_arena(), "%s.json", name), text));
+    return scratch_text(name, text);
+}
+
+const char *model_from_json(const char *name, const char *json)
+{
+    return compile_model(name, scratch_json(nn_arena_format(test_arena(), "%s.json", name), json));
 }
 
 /* Keeps a pointer where the leak checker finds it. */

@@ -13,6 +13,8 @@ const char *scratch_path(const char *name);
 /* Writes a file there and returns its path. */
 const char *scratch_file(const char *name, const void *bytes, size_t size);
 const char *scratch_text(const char *name, const char *text);
+/* The same, with ' standing for ". */
+const char *scratch_json(const char *name, const char *json);
 /* A file's bytes, followed by a NUL. `size` may be NULL. */
 char *file_contents(const char *path, size_t *size);
 

@@ -1,0 +1,97 @@
+#include "formats/profile_file.h"
+#include "tests/support.h"
+
+static nn_error error;
+
+static nn_status open_text(const char *json, nn_profile *profile)
+{
+    return nn_open_profile(scratch_json("mine.json", json), profile, test_arena(), &error);
+}
+
+Test(profile_file, changes_only_what_it_names)
+{
+    nn_profile p;
+    cr_assert(
+        open_text(
+            "{'base': 'bf16-truncate', 'order': {'lanes': 8, 'join': 'tree', 'bias': 'first', "
+            "'channels': 'outermost', 'lane_accumulators': true},"
+            " 'real': {'product': 'exact', 'accumulator': 'e8m15', 'rounding': {'weights': "
+            "'to-odd'}, 'flush_subnormals': true},"
+            " 'integer': {'product_bits': 16, 'accumulator_bits': 24, 'overflow': 'saturate', "
+            "'rounding': 'downward',"
+            "  'rescale': [{'families': ['add', 'other'], 'types': 'uint8', 'rule': 'floor', "
+            "'multiplier_bits': 12, 'derivation': 'float32', 'algorithm': 'micro', 'group': 4}]}}",
+            &p) == NN_OK,
+        "%s", error.message);
+    cr_expect_str_eq(p.name, "mine.json");
+    cr_expect(p.order.lanes == 8 && p.order.tree && p.order.bias_first &&
+              p.order.channels_outermost && p.order.lane_accumulators);
+    cr_expect(p.real.precision == NN_FORMAT_BF16 && p.real.product == NN_FORMAT_F64 &&
+              p.real.accumulator == NN_FORMAT(8, 15));
+    cr_expect(p.real.weights == NN_TO_ODD && p.real.inputs == NN_TOWARD_ZERO &&
+              p.real.flush_subnormals);
+    cr_expect(p.integer.product_bits == 16 && p.integer.accumulator_bits == 24 &&
+              p.integer.saturates && p.integer.rounding == NN_DOWNWARD);
+    const nn_dialect *d = nn_dialect_of(&p, NN_FAMILY_OTHER, NN_U8);
+    cr_expect(d->rule == NN_RULE_FLOOR && d->multiplier_bits == 12 &&
+              d->derivation == NN_DERIVE_FLOAT32 && d->algorithm == NN_ALGORITHM_MICRO &&
+              d->group == 4);
+    cr_expect(nn_dialect_of(&p, NN_FAMILY_ADD, NN_U8)->rule == NN_RULE_FLOOR);
+    cr_expect(nn_dialect_of(&p, NN_FAMILY_ADD, NN_I8)->rule == NN_RULE_DOUBLE);
+    cr_expect(nn_dialect_of(&p, NN_FAMILY_MUL, NN_U8)->rule == NN_RULE_DOUBLE);
+}
+
+Test(profile_file, every_built_in_profile_survives_printing)
+{
+    for (size_t i = 0; i < nn_profile_count(); i++) {
+        nn_profile built_in = nn_profile_at(i), read;
+        nn_outcome printed = NNREF("profiles", built_in.name);
+        cr_assert(nn_open_profile(scratch_text("p.json", printed.out), &read, test_arena(),
+                                  &error) == NN_OK,
+                  "%s", error.message);
+        cr_expect_str_eq(read.name, built_in.name);
+        cr_expect(memcmp(read.integer.dialect, built_in.integer.dialect,
+                         sizeof read.integer.dialect) == 0,
+                  "%s", read.name);
+        cr_expect(memcmp(&read.real, &built_in.real, offsetof(nn_real_rules, flush_subnormals)) ==
+                      0,
+                  "%s", read.name);
+        expect_contains(NNREF("profiles").out, built_in.name);
+    }
+}
+
+Test(profile_file, an_edited_copy_loses_the_built_in_name)
+{
+    nn_profile p;
+    cr_assert(open_text("{'name': 'litert', 'order': {'lanes': 2}}", &p) == NN_OK);
+    cr_expect_str_eq(p.name, "mine.json");
+}
+
+Test(profile_file, refuses_unknown_keys_and_bad_values)
+{
+    const char *const cases[][2] = {
+        {"{'lanes': 8}", "unknown key \"lanes\""},
+        {"{'real': {'rounding': {'input': 'to-odd'}}}", "unknown key \"input\""},
+        {"{'integer': {'rescale': [{}, {'rules': 'floor'}]}}",
+         "entry 2 of \"rescale\": unknown key"},
+        {"{'integer': {'rescale': {'families': ['convolution']}}}", "convolution"},
+        {"{'integer': {'rescale': {'multiplier_bits': 16}}}", "no effect"},
+        {"{'order': {'lanes': 65}}", "from 1 to 64"},
+        {"{'order': {'lanes': '8'}}", "whole number"},
+        {"{'order': {'lanes': 2, 'lanes': 4}}", "duplicate"},
+        {"{'real': {'product': 'e1m3'}}", "eXmY"},
+        {"{'real': {'precision': 'f64'}}", "wider than float32"},
+        {"{'base': 'fpga-bf16', 'real': {'accumulator': 'f32'}}", "fixed circuit"},
+        {"{'base': 'fpga'}", "not a built-in"},
+        {"{'format': 2}", "format"},
+        {"{\n'base': }", "line 2"},
+        {"[]", "object"},
+    };
+    nn_profile p;
+    for (size_t i = 0; i < NN_LENGTH(cases); i++) {
+        cr_assert(open_text(cases[i][0], &p) == NN_INVALID, "%s", cases[i][0]);
+        expect_contains(error.message, cases[i][1]);
+    }
+    cr_expect(nn_open_profile("xnpack", &p, test_arena(), &error) == NN_INVALID);
+    expect_contains(error.message, "xnnpack");
+}
