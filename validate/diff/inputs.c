@@ -1,0 +1,96 @@
+/* When the dump holds an input and the user names one too, they should be the same picture. */
+#include "validate/diff/inquiry.h"
+
+#include <math.h>
+
+/* The mean difference, as a share of the range of `actual`. */
+static double mean_gap(const nn_tensor *expected, const nn_tensor *actual)
+{
+    double sum = 0, low = INFINITY, high = -INFINITY;
+    size_t count = nn_count(actual);
+    for (size_t i = 0; i < count; i++) {
+        double y = nn_stored_at(actual, i);
+        sum += fabs(nn_stored_at(expected, i) - y);
+        low = fmin(low, y);
+        high = fmax(high, y);
+    }
+    return sum == 0 ? 0 : sum / (double)count / (high - low);
+}
+
+static int first_reader(const nn_graph *graph, int id)
+{
+    for (size_t position = 0; position < graph->layer_count; position++)
+        for (size_t i = 0; i < graph->layers[position].in.count; i++)
+            if (graph->layers[position].in.id[i] == id)
+                return (int)position;
+    return -1;
+}
+
+/* Decoders and resizers of pictures differ by less than this. */
+static const double same_picture = 0.01;
+
+static nn_status explain_input(nn_judge *judge, nn_fault *f, double gap, nn_arena *arena)
+{
+    int op = judge->graph->layers[f->layer].index;
+    char bug[200];
+    nn_tensor changed;
+    for (size_t number = 0; nn_misprocess(&f->expected, number, arena, &changed, bug, sizeof bug);
+         number++) {
+        double left = changed.data ? mean_gap(&changed, &f->actual) : INFINITY;
+        if (left > same_picture || left > gap / 4)
+            continue;
+        f->cause = "input-preprocessing";
+        f->evidence = nn_arena_format(
+            judge->arena, "op %d %s; converted that way, the input given with -i %s the dump's", op,
+            bug, left == 0 ? "equals" : "is close to");
+        return NN_OK;
+    }
+    if (gap <= same_picture)
+        return NN_OK;
+    nn_estimate estimate;
+    nn_method method = nn_plan_method(judge->plan, f->layer);
+    char pattern[400];
+    NN_TRY(nn_estimate_from(&f->expected, &f->expected, &method, arena, judge->error, &estimate));
+    nn_describe_errors(&estimate, &f->actual, arena, pattern, sizeof pattern);
+    f->cause = "unknown";
+    f->evidence = nn_arena_format(
+        judge->arena, "op %d was fed another input than the one given with -i: %s", op, pattern);
+    return NN_OK;
+}
+
+static nn_status judge_input(nn_judge *judge, const nn_dump *dump, size_t k)
+{
+    int id = judge->graph->inputs.id[k], reader = first_reader(judge->graph, id);
+    const nn_tensor *fed = &dump->fed[k], *actual = &dump->tensors[id].tensor;
+    if (!fed->data || !actual->data || reader < 0 || nn_same_bits(fed, actual) ||
+        (judge->options->chosen && !judge->options->chosen[reader]))
+        return NN_OK;
+    NN_CHECK(judge->error, nn_count(fed) == nn_count(actual),
+             "%s: its input has shape %s, and the one given with -i has %s", dump->name,
+             nn_shape_text(&actual->shape).text, nn_shape_text(&fed->shape).text);
+
+    nn_fault f = {.dump = (size_t)(dump - judge->result->dumps),
+                  .layer = (size_t)reader,
+                  .layer_count = 1,
+                  .value = id,
+                  .expected = *fed,
+                  .actual = *actual};
+    nn_arena arena = {0};
+    nn_status status = explain_input(judge, &f, mean_gap(fed, actual), &arena);
+    nn_arena_free(&arena);
+    NN_TRY(status);
+    if (!f.cause)
+        return nn_remark(&judge->result->notes, judge->arena, judge->error,
+                         "the dump's input differs slightly from the one given with -i, and the "
+                         "dump's was used");
+    NN_NEW(judge->arena, judge->error, f.layers, 1);
+    f.layers[0] = f.layer;
+    return nn_add_fault(judge, &f, &dump->tensors[id], NN_FORMAT_UNSET);
+}
+
+nn_status nn_judge_inputs(nn_judge *judge, const nn_dump *dump)
+{
+    for (size_t k = 0; dump->fed && k < judge->graph->inputs.count; k++)
+        NN_TRY(judge_input(judge, dump, k));
+    return NN_OK;
+}
