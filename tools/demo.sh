@@ -30,7 +30,7 @@ report_has() {
 
 set -- run "$model" -i testdata/images/4.png --labels testdata/labels.txt
 show 0 "Classify a picture of a four" "$@"
-"$nnref" "$@" | grep -Ew -f testdata/labels.txt | head -n 1 | grep -qw four ||
+"$nnref" "$@" 2>/dev/null | grep -Ew -f testdata/labels.txt | head -n 1 | grep -qw four ||
     fail "the best class is not four"
 
 show 0 "Judge a real dump from XNNPACK" diff "$model" testdata/dumps/xnnpack
