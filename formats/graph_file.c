@@ -19,7 +19,7 @@ typedef struct {
     size_t in_count, out_count;
 } layer;
 
-bool nn_is_json_graph(const void *bytes, size_t size)
+bool nn_is_json_graph(const char *path, const void *bytes, size_t size)
 {
     const unsigned char *file = bytes;
     if (size >= 8 && memcmp(file + 4, "TFL3", 4) == 0)
@@ -27,7 +27,9 @@ bool nn_is_json_graph(const void *bytes, size_t size)
     size_t i = 0; /* past white space and a byte-order mark, in UTF-8 or UTF-16 */
     while (i < size && strchr(" \t\r\n\xef\xbb\xbf\xfe\xff", file[i]))
         i++;
-    return i < size && file[i] == '{';
+    const char *dot = strrchr(path, '.');
+    bool is_text = i < size && file[i] > ' ';
+    return is_text && (file[i] == '{' || (dot && strcasecmp(dot, ".json") == 0));
 }
 
 static const nn_graph *graph_of(const nn_graph_reader *g)

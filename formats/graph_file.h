@@ -5,7 +5,8 @@
 
 #include "interp/model.h"
 
-bool nn_is_json_graph(const void *bytes, size_t size);
+/* By content, or else by name, so that broken JSON is reported as that. */
+bool nn_is_json_graph(const char *path, const void *bytes, size_t size);
 
 /* Weight files are looked for beside `path`. The model borrows `bytes`. Errors do not name the
  * graph's own file. */

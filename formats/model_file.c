@@ -8,7 +8,7 @@ nn_status nn_open_model(const char *path, nn_opened_model *opened, nn_error *err
     NN_TRY(nn_map_file(path, &opened->file, error));
     const nn_mapping *file = &opened->file;
     nn_status status =
-        nn_is_json_graph(file->bytes, file->size)
+        nn_is_json_graph(path, file->bytes, file->size)
             ? nn_load_json_graph(path, file->bytes, file->size, &opened->model, error)
             : nn_model_load(file->bytes, file->size, NULL, &opened->model, error);
     return status == NN_OK ? NN_OK : nn_error_within(error, "%s", path);

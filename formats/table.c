@@ -7,7 +7,7 @@ static bool is_comment(const char *line)
 {
     line += strspn(line, " \t\"");
     if (line[0] != '#')
-        return line[0] == '%' || strncmp(line, "//", 2) == 0;
+        return line[0] == '%' || strncmp(line, "//", 2) == 0 || strncmp(line, "```", 3) == 0;
     size_t capitals = strspn(line + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
     char next = line[1 + capitals];
     return capitals == 0 || (next != '!' && next != '?' && next != '/');
@@ -48,11 +48,12 @@ static char find_delimiter(const char *text, bool hears_all)
     return ' ';
 }
 
-/* Brackets are what Python prints around a list; those of probe[7:0] stay. */
+/* Brackets are what Python prints around a list; those of probe[7:0] stay. So do parentheses, which
+ * in a spreadsheet mean a negative number. */
 static char *trim(char *cell)
 {
-    cell += strspn(cell, " \t\"'[({");
-    const char *padding = strpbrk(cell, "[(") ? " \t\"'" : " \t\"'])};";
+    cell += strspn(cell, " \t\"'[{");
+    const char *padding = strchr(cell, '[') ? " \t\"'" : " \t\"']};";
     size_t length = strlen(cell);
     while (length > 0 && strchr(padding, cell[length - 1]))
         cell[--length] = '\0';

@@ -178,6 +178,7 @@ Test(text, refuses_what_it_would_have_to_guess)
     expect_bad_text("x.csv", "1\n#N/A\n3\n4\n5", DEFAULTS, FOUR_FLOATS, "line 2");
     expect_bad_text("x.csv", "0,1,2,3,4", DEFAULTS, FOUR_FLOATS, "5 values for 4");
     expect_bad_text("x.csv", "0\n1\n2\n3\n4", DEFAULTS, FOUR_FLOATS, "5 values for 4");
+    expect_bad_text("x.csv", "1,(2),3,4", DEFAULTS, FOUR_FLOATS, "\"(2)\" is not a number");
     expect_bad_text("x.csv", "1 2 3", DEFAULTS, FOUR_FLOATS, "3 values for 4");
     expect_bad_text("x.txt", "3f80\nc000\n3f00\n0000", DEFAULTS, FOUR_FLOATS, "--radix 16");
 }
