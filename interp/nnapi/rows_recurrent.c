@@ -113,6 +113,9 @@ static nn_status decode_quantized_lstm(nn_nnapi_op *t)
         params->gate_scales[gate] = nn_nnapi_float(t, GATE_SCALES + gate);
     params->hidden_zero_point = nn_nnapi_int(t, HIDDEN_ZERO_POINT);
     params->hidden_scale = nn_nnapi_float(t, HIDDEN_SCALE);
+    const nn_value *cell = nn_nnapi_value(t, 1 + NN_LSTM_CELL_STATE);
+    NN_REQUIRE(t, !cell || cell->tensor.type != NN_I16 || params->hidden_scale > 0,
+               "the hidden state's scale is %g", params->hidden_scale);
     return pick_outputs(t, NN_IDS(OUTPUT, OUTPUT_STATE, CELL_STATE));
 }
 

@@ -8,7 +8,6 @@
 #include <math.h>
 
 enum { SCORES, BOXES, IMAGE_NUMBERS };
-enum { KEPT_SCORES, KEPT_BOXES, KEPT_CLASSES, KEPT_IMAGES, OUTPUT_COUNT };
 
 static nn_status prepare(nn_setup *s)
 {
@@ -24,8 +23,7 @@ static nn_status prepare(nn_setup *s)
     NN_TRY(nn_require_image_numbers(s, s->in[IMAGE_NUMBERS], rows));
 
     size_t most = rows * (classes - 1);
-    for (size_t k = 0; k < OUTPUT_COUNT; k++)
-        NN_TRY(nn_set_output(s, k, k == KEPT_BOXES ? NN_SHAPE(most, 4) : NN_SHAPE(most)));
+    NN_TRY(nn_set_picked_outputs(s, most));
     NN_TRY(nn_reserve(s, rows * classes, sizeof(nn_corners)));
     return nn_reserve(s, most, sizeof(nn_candidate));
 }
@@ -74,15 +72,10 @@ static nn_status run(const nn_call *c, size_t begin, size_t end)
         while (next < rows && nn_int_at(c->in[IMAGE_NUMBERS], next) == image)
             next++;
         size_t count = pick_in_image(c, boxes, first, next, kept);
-        for (size_t i = 0; i < count; i++, written++) {
-            nn_store_real(c->math, c->out[KEPT_SCORES], written, kept[i].score);
-            nn_store_corners(c->math, c->out[KEPT_BOXES], written, &boxes[kept[i].box]);
-            nn_store_int(c->out[KEPT_CLASSES], written, (int64_t)kept[i].label);
-            nn_store_int(c->out[KEPT_IMAGES], written, image);
-        }
+        nn_store_picked(c, written, image, boxes, kept, count);
+        written += count;
     }
-    for (size_t k = 0; k < OUTPUT_COUNT; k++)
-        c->out[k]->shape.dim[0] = written;
+    nn_shrink_picked_outputs(c, written);
     return NN_OK;
 }
 
@@ -90,7 +83,7 @@ const nn_op nn_op_box_with_nms_limit = {
     .name = "BOX_WITH_NMS_LIMIT",
     .kind = NN_DECIDES,
     .inputs = {3, 3},
-    .outputs = {OUTPUT_COUNT, OUTPUT_COUNT},
+    .outputs = {4, 4},
     .types = NN_FLOATS | NN_QUANTIZED,
     .family = NN_FAMILY_OTHER,
     .shrinks_outputs = true,

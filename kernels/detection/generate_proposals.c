@@ -7,7 +7,6 @@
 #include "kernels/detection/suppression.h"
 
 enum { SCORES, DELTAS, ANCHORS, IMAGE_SIZES };
-enum { KEPT_SCORES, KEPT_BOXES, KEPT_IMAGES, OUTPUT_COUNT };
 
 static size_t candidate_limit(const nn_detection_params *params)
 {
@@ -27,8 +26,7 @@ static nn_status prepare(nn_setup *s)
     size_t per_image = dim[1] * dim[2] * dim[3];
     size_t limit = nn_fewer(candidate_limit(params), nn_box_limit(params->max_boxes));
     size_t most = dim[0] * nn_fewer(per_image, limit);
-    for (size_t k = 0; k < OUTPUT_COUNT; k++)
-        NN_TRY(nn_set_output(s, k, k == KEPT_BOXES ? NN_SHAPE(most, 4) : NN_SHAPE(most)));
+    NN_TRY(nn_set_picked_outputs(s, most));
     NN_TRY(nn_reserve(s, per_image, sizeof(nn_corners)));
     return nn_reserve(s, per_image, sizeof(nn_candidate));
 }
@@ -88,19 +86,15 @@ static nn_status run(const nn_call *c, size_t begin, size_t end)
     void *spare = c->scratch;
     nn_corners *boxes = nn_carve(&spare, per_image, sizeof *boxes);
     nn_candidate *kept = spare;
-    for (size_t anchor = 0; anchor < shape->dim[3]; anchor++)
+    for (size_t anchor = 0; anchor < nn_first_dim(c->in[ANCHORS]); anchor++)
         NN_TRY(nn_read_corners(c, c->in[ANCHORS], anchor, &(nn_corners){0}));
 
     for (size_t image = 0; image < shape->dim[0]; image++) {
         size_t count = pick_in_image(c, image, per_image, boxes, kept);
-        for (size_t i = 0; i < count; i++, written++) {
-            nn_store_real(c->math, c->out[KEPT_SCORES], written, kept[i].score);
-            nn_store_corners(c->math, c->out[KEPT_BOXES], written, &boxes[kept[i].box]);
-            nn_store_int(c->out[KEPT_IMAGES], written, (int64_t)image);
-        }
+        nn_store_picked(c, written, (int64_t)image, boxes, kept, count);
+        written += count;
     }
-    for (size_t k = 0; k < OUTPUT_COUNT; k++)
-        c->out[k]->shape.dim[0] = written;
+    nn_shrink_picked_outputs(c, written);
     return NN_OK;
 }
 
@@ -108,7 +102,7 @@ const nn_op nn_op_generate_proposals = {
     .name = "GENERATE_PROPOSALS",
     .kind = NN_DECIDES,
     .inputs = {4, 4},
-    .outputs = {OUTPUT_COUNT, OUTPUT_COUNT},
+    .outputs = {3, 3},
     .types = NN_FLOATS | NN_QUANTIZED,
     .family = NN_FAMILY_OTHER,
     .shrinks_outputs = true,

@@ -115,3 +115,31 @@ void nn_group_by_label(nn_candidate *candidates, size_t count)
 {
     sort(candidates, count, is_grouped_before);
 }
+
+enum { PICKED_SCORES, PICKED_BOXES, PICKED_LABELS };
+
+nn_status nn_set_picked_outputs(nn_setup *s, size_t most)
+{
+    for (size_t k = 0; k < s->out_count; k++)
+        NN_TRY(nn_set_output(s, k, k == PICKED_BOXES ? NN_SHAPE(most, 4) : NN_SHAPE(most)));
+    return NN_OK;
+}
+
+void nn_store_picked(const nn_call *c, size_t first_row, int64_t image, const nn_corners *boxes,
+                     const nn_candidate *picked, size_t count)
+{
+    size_t images = c->out_count - 1;
+    for (size_t i = 0; i < count; i++) {
+        nn_store_real(c->math, c->out[PICKED_SCORES], first_row + i, picked[i].score);
+        nn_store_corners(c->math, c->out[PICKED_BOXES], first_row + i, &boxes[picked[i].box]);
+        if (images > PICKED_LABELS)
+            nn_store_int(c->out[PICKED_LABELS], first_row + i, (int64_t)picked[i].label);
+        nn_store_int(c->out[images], first_row + i, image);
+    }
+}
+
+void nn_shrink_picked_outputs(const nn_call *c, size_t rows)
+{
+    for (size_t k = 0; k < c->out_count; k++)
+        c->out[k]->shape.dim[0] = rows;
+}

@@ -39,4 +39,12 @@ size_t nn_keep_best(nn_candidate *candidates, size_t count, size_t limit);
 /* Sorts by label, and each label's best first. */
 void nn_group_by_label(nn_candidate *candidates, size_t count);
 
+/* For operations whose outputs are scores, boxes, perhaps labels, and image numbers, with a row for
+ * each box that was picked. prepare gives the most rows, and a run shrinks them to those written.
+ */
+nn_status nn_set_picked_outputs(nn_setup *s, size_t most);
+void nn_store_picked(const nn_call *c, size_t first_row, int64_t image, const nn_corners *boxes,
+                     const nn_candidate *picked, size_t count);
+void nn_shrink_picked_outputs(const nn_call *c, size_t rows);
+
 #endif

@@ -204,7 +204,8 @@ static const nn_cell cell = {
 
 #define INTEGER_NOTE                                                                               \
     "LiteRT's kernel for int8 with symmetric int8 weights and an int16 cell state whose scale is " \
-    "a power of two; otherwise the real result, rounded once"
+    "a power of two; under tflite-micro its kernel, for int16 too; otherwise the real result, "    \
+    "rounded once"
 
 const nn_op nn_op_lstm = {
     .name = "LSTM",

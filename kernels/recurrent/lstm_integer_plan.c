@@ -95,7 +95,7 @@ static nn_gate_scaling scale_gate(const nn_setup *s, int index, int cell_fractio
     const nn_tensor *const *block = s->in + 1;
     nn_lstm_gate gate = nn_lstm_gate_of(block, index);
     nn_gate_scaling scaling = {0};
-    if (!gate.weights)
+    if (!gate.weights || !gate.recurrent_weights)
         return scaling;
 
     float step = gate.norm_weights ? s->params->recurrent.gate_scales[index] : gate_step;

@@ -1,8 +1,8 @@
-"""Compares recurrent and detection operators with LiteRT, in the forms that op_differential.py does not make.
+"""Compares with LiteRT the recurrent and detection forms that op_differential.py does not make.
 
     recurrent.py NNREF SEED [CASES [ONLY]]
 
-Needs the folder of tflite_build.py on PYTHONPATH. Integer outputs must be equal, and floats within 1e-5.
+Needs the folder of tflite_build.py on PYTHONPATH. Integers must be equal, floats within 1e-5.
 With the tflite-micro package installed, it also compares the integer LSTM with that.
 """
 
@@ -21,7 +21,7 @@ TANH, RELU = 4, 1
 
 
 class Case(Graph):
-    """A graph whose tensors are drawn at random, for one kind of arithmetic: float, hybrid or int8."""
+    """A graph of random tensors, for one kind of arithmetic: float, hybrid or an integer type."""
 
     def __init__(self, kind, seed):
         super().__init__()
@@ -360,13 +360,14 @@ def failure_of(nnref, case):
         outputs, refusal = run_nnref(nnref, case, model, Path(folder))
     if outputs is None:
         return f"nnref failed: {refusal}"
-    for number, (got, want) in enumerate(zip(outputs, wanted)):
+    for number, (got, want) in enumerate(zip(outputs, wanted, strict=True)):
         if (got.dtype, got.shape) != (want.dtype, want.shape):
             return f"output {number} is {got.dtype}{got.shape}, not {want.dtype}{want.shape}"
         error = np.abs(got.astype(np.float64) - want)
         allowed = 1e-5 * max(1, np.abs(want).max()) if want.dtype.kind == "f" else 0
         if not (error <= allowed).all():
-            return f"output {number}: {np.sum(error > allowed)} of {want.size} differ, by up to {error.max():.3g}"
+            wrong = np.sum(~(error <= allowed))
+            return f"output {number}: {wrong} of {want.size} differ, by up to {error.max():.3g}"
     return ""
 
 
