@@ -18,7 +18,9 @@ static bool is_pointwise(const nn_linear_plan *plan)
 
 static void round_as_xnnpack(const nn_setup *s, nn_linear_plan *plan)
 {
-    plan->input_rounding = NN_INPUT_ASYMMETRIC;
+    if (s->op->family == NN_FAMILY_DEPTHWISE_CONV || nn_xnnpack_declines_gaps(s, plan))
+        return;
+    plan->input_rounding = NN_INPUT_XNNPACK;
     if (s->op->family == NN_FAMILY_CONV && is_pointwise(plan)) {
         plan->items = nn_span(&s->out[0]->shape, 0, 3);
         plan->item_size = plan->depth;
@@ -67,16 +69,36 @@ static nn_bounds item_range(nn_strip item, size_t count)
     return range;
 }
 
+static nn_dynamic_scale xnnpack_scale_for(float low, float high)
+{
+    float inverse = low < high ? UINT8_MAX / (high - low) : 1;
+    float low_steps = low * inverse, high_steps = high * inverse;
+    bool from_low = (INT8_MIN + low_steps) + (INT8_MAX + high_steps) > 0;
+    float zero = nearbyintf(from_low ? INT8_MIN - low_steps : INT8_MAX - high_steps);
+    return (nn_dynamic_scale){1 / inverse, inverse,
+                              (int32_t)nn_clamp_int(nn_to_int(zero), INT8_MIN, INT8_MAX), INT8_MIN};
+}
+
+static int64_t xnnpack_round(const nn_dynamic_scale *scale, double value)
+{
+    return nn_to_int(nearbyintf((float)value * scale->inverse) + (float)scale->zero_point);
+}
+
 /* Fills the item's places in `rounded`, and gives that tensor the item's scale. */
 static void round_item(nn_strip item, const nn_linear_plan *plan, nn_tensor *rounded)
 {
     nn_bounds range = item_range(item, plan->item_size);
-    nn_dynamic_scale scale =
-        nn_dynamic_scale_for(range.low, range.high, plan->input_rounding == NN_INPUT_SYMMETRIC);
+    bool as_xnnpack = plan->input_rounding == NN_INPUT_XNNPACK;
+    nn_dynamic_scale scale = as_xnnpack
+                                 ? xnnpack_scale_for((float)range.low, (float)range.high)
+                                 : nn_dynamic_scale_for(range.low, range.high,
+                                                        plan->input_rounding == NN_INPUT_SYMMETRIC);
     rounded->quant = (nn_quant){.scale = scale.scale, .zero_point = scale.zero_point};
     for (size_t k = 0; k < plan->item_size; k++) {
         size_t i = item.first + k * item.stride;
-        nn_store_int(rounded, i, nn_dynamic_round(&scale, nn_real_at(item.tensor, i).value));
+        double x = nn_real_at(item.tensor, i).value;
+        nn_store_int(rounded, i,
+                     as_xnnpack ? xnnpack_round(&scale, x) : nn_dynamic_round(&scale, x));
     }
 }
 

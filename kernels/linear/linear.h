@@ -13,7 +13,12 @@
 enum { NN_LINEAR_X, NN_LINEAR_WEIGHTS, NN_LINEAR_BIAS };
 
 /* How a dynamic-range operation rounds its input to int8. */
-typedef enum { NN_INPUT_UNROUNDED, NN_INPUT_SYMMETRIC, NN_INPUT_ASYMMETRIC } nn_input_rounding;
+typedef enum {
+    NN_INPUT_UNROUNDED,
+    NN_INPUT_SYMMETRIC,
+    NN_INPUT_ASYMMETRIC,
+    NN_INPUT_XNNPACK, /* asymmetric, worked out in float32 with ties to even */
+} nn_input_rounding;
 
 /* The prepared state of every weighted operation. */
 typedef struct {
@@ -85,6 +90,13 @@ nn_real nn_linear_real_of(const nn_call *c, const nn_tensor *x, size_t i);
 
 /* The integer lane's set-up: the sum's width and a multiplier for each channel. */
 nn_status nn_plan_linear_rescale(nn_setup *s, nn_linear_plan *plan);
+
+/* Whether the XNNPACK delegate leaves a transposed convolution to LiteRT's own kernel. */
+static inline bool nn_xnnpack_declines_gaps(const nn_setup *s, const nn_linear_plan *plan)
+{
+    return s->op->family == NN_FAMILY_TRANSPOSE_CONV &&
+           s->params->window.padding != NN_PADDING_EXPLICIT && nn_leaves_gaps(&plan->geometry);
+}
 
 nn_status nn_prepare_linear(nn_setup *s);
 nn_real nn_linear_real_at(const nn_call *c, size_t i);

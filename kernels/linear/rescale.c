@@ -22,12 +22,10 @@ static bool sums_in_32_bits(const nn_setup *s)
 static bool xnnpack_declines(const nn_setup *s, const nn_linear_plan *plan)
 {
     const nn_tensor *x = s->in[NN_LINEAR_X], *w = s->in[NN_LINEAR_WEIGHTS];
-    if (has_16_bit_input(s))
+    if (has_16_bit_input(s) || nn_xnnpack_declines_gaps(s, plan))
         return true;
     if (s->op->family == NN_FAMILY_BATCH_MATMUL)
         return w->quant.zero_point != 0;
-    if (s->op->family == NN_FAMILY_TRANSPOSE_CONV)
-        return s->params->window.padding != NN_PADDING_EXPLICIT && nn_leaves_gaps(&plan->geometry);
     return s->op->family == NN_FAMILY_DEPTHWISE_CONV && x->type == NN_U8 && w->quant.axis == 3;
 }
 

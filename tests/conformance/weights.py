@@ -1,8 +1,9 @@
-"""Holds the weighted and spatial operations against LiteRT, in the forms that op_differential.py lacks.
+"""Holds the weighted and spatial operations against LiteRT, where op_differential.py does not.
 
-These are dynamic range, int4 weights, int16 with an int32 bias, and the optimized and XNNPACK kernels. Each case is a
-seeded one-op model. Integers must match bit for bit, and floats to 1e-5 of the largest value. A model that LiteRT
-refuses is skipped, but a form that must have cases and gets none fails. Needs the shared tools on PYTHONPATH.
+That is dynamic range, int4 weights, int16 with an int32 bias, and the optimized and XNNPACK
+kernels. Each case is a seeded one-op model. Integers must match bit for bit, and floats to 1e-5 of
+the largest value. A model that LiteRT refuses is skipped, but a form that gets no case fails.
+Needs the shared tools on PYTHONPATH.
 """
 
 import argparse
@@ -37,7 +38,7 @@ def make_constant(case: Case) -> None:
 
 
 def keep_one_batch_axis(case: Case) -> None:
-    """With more, LiteRT's dynamic-range BATCH_MATMUL takes other rows' scales, and is far from the real result."""
+    """With more, LiteRT's dynamic-range BATCH_MATMUL can take other rows' scales."""
     for index in case.ops[0].inputs:
         tensor = case.tensors[index]
         first = (0,) * max(len(tensor.shape) - 3, 0)
@@ -123,7 +124,7 @@ def unchanged(case: Case) -> None:
 Form = tuple[str, Callable[[Case], None], tuple[str, ...], tuple[str, ...]]
 OTHERS = ("optimized", "xnnpack")
 FORMS: dict[str, Form] = {
-    "dynamic": ("float32", dynamic, WEIGHTED, ("reference",)),
+    "dynamic": ("float32", dynamic, WEIGHTED, tuple(PROFILES)),
     "dynamic-int4": ("float32", dynamic_int4, ("CONV_2D", "FULLY_CONNECTED"), ("reference",)),
     "dynamic-uint8": ("float32", dynamic_uint8, ("CONV_2D", "FULLY_CONNECTED"), ("reference",)),
     "int8-int4": (
@@ -164,7 +165,7 @@ def packed(case: Case, in_nibbles: bool) -> bytes:
 def build(
     folder: Path, form: str, name: str, kernels: str, seed: int, number: int
 ) -> tuple[int, int, np.ndarray]:
-    """Writes a model and its inputs. Returns their number, the output's index and LiteRT's result."""
+    """Writes a model and its inputs. Returns their count, the output's index and its value."""
     dtype, change, _, _ = FORMS[form]
     rng = np.random.default_rng([seed, zlib.crc32(f"{form} {name} {kernels}".encode()), number])
     case = Case(name, dtype, MODES[number % len(MODES)], rng)

@@ -42,6 +42,14 @@ Test(hybrid, asymmetric_inputs_use_all_255_steps)
     expect_output(c, "litert", F32(SHAPE(1, 1), 1));
 }
 
+Test(hybrid, xnnpack_rounds_ties_to_even)
+{
+    nn_case c = {&nn_op_fully_connected_hybrid, .params.linear.asymmetric_inputs = true,
+                 .in = {F32(SHAPE(1, 2), 255, 2.5), PICK_SECOND(SHAPE(1, 2))}};
+    expect_output(c, "litert", F32(SHAPE(1, 1), 3));
+    expect_output(c, "xnnpack", F32(SHAPE(1, 1), 2));
+}
+
 Test(hybrid, xnnpack_rounds_each_pixel_of_a_pointwise_convolution)
 {
     nn_case c = {&nn_op_conv_2d_hybrid,
