@@ -32,7 +32,7 @@ static const double inverse_factorial[] = {1,
                                            1.0 / 20922789888000,
                                            1.0 / 355687428096000,
                                            1.0 / 6402373705728000,
-                                           1.0 / 121645100408832000};
+                                           1 / 121645100408832000.0};
 
 /* The sum of z^k / (first + k * step)! for k from 0 to `last`. */
 static double factorial_series(double z, int first, int step, int last)

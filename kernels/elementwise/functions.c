@@ -97,7 +97,7 @@ static nn_status plan_elu(nn_setup *s, nn_unary_kernel *k)
 const nn_op nn_op_elu = {
     .name = "ELU",
     .types = NN_FLOATS | NN_QUANTIZED,
-    .family = NN_FAMILY_OTHER,
+    .family = NN_FAMILY_SIGMOID, /* XNNPACK fills its table as it does theirs */
     .quantized_note = "LiteRT's table in int8; otherwise the real result, rounded once",
     NN_UNARY(real_elu, .quantized = NN_BIT(NN_I8), .plan = plan_elu),
 };

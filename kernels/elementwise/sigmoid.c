@@ -34,13 +34,6 @@ static float tanh_for_table(const nn_unary_kernel *k, float x)
     return nn_tanh32(x);
 }
 
-/* XNNPACK adds the zero point before it rounds. */
-static int64_t xnnpack_entry(const nn_unary_kernel *k, int64_t x)
-{
-    float value = k->sample(k, k->x_scale * (float)x);
-    return nn_steps_even(value * (1 / k->y_scale) + (float)k->y_zero) - k->y_zero;
-}
-
 /* TFLite Micro and NNAPI compute in Q4.27, and saturate where that would overflow. */
 static int64_t in_fixed_point(const nn_unary_kernel *k, int64_t x, int32_t (*function)(int32_t),
                               int shift)
@@ -127,13 +120,9 @@ static nn_status plan_sigmoid(nn_setup *s, nn_unary_kernel *k)
         k->map = logistic ? fixed_logistic : fixed_tanh;
         return NN_OK;
     }
-    bool xnnpack = nn_is_xnnpack(dialect, y);
-    if (!logistic || !xnnpack)
+    if (!logistic || !nn_is_xnnpack(dialect, y))
         k->sample = logistic ? logistic_for_table : tanh_for_table;
-    NN_TRY(nn_unary_plan_table(s, k));
-    if (xnnpack)
-        k->map = xnnpack_entry;
-    return NN_OK;
+    return nn_unary_plan_table(s, k);
 }
 
 const nn_op nn_op_logistic = {

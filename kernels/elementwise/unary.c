@@ -117,6 +117,13 @@ static int64_t through_float32(const nn_unary_kernel *k, int64_t x)
     return nn_steps_away((float)sample_for_table(k, k->x_scale * (float)x) * (1 / k->y_scale));
 }
 
+/* XNNPACK adds the zero point before it rounds. */
+static int64_t xnnpack_entry(const nn_unary_kernel *k, int64_t x)
+{
+    float value = k->sample(k, k->x_scale * (float)x);
+    return nn_steps_even(value * (1 / k->y_scale) + (float)k->y_zero) - k->y_zero;
+}
+
 static int64_t through_segments(const nn_unary_kernel *k, int64_t x)
 {
     return nn_table_at(k->table, x);
@@ -125,7 +132,7 @@ static int64_t through_segments(const nn_unary_kernel *k, int64_t x)
 nn_status nn_unary_plan_table(nn_setup *s, nn_unary_kernel *k)
 {
     if (nn_type_in(k->type, NN_BYTES)) {
-        k->map = through_float32;
+        k->map = nn_is_xnnpack(nn_dialect_for(s), s->in[0]) ? xnnpack_entry : through_float32;
     } else if (k->x_zero == 0 && k->y_zero == 0) {
         nn_table *table;
         NN_NEW(s->arena, s->error, table, 1);
