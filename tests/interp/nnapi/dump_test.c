@@ -126,7 +126,7 @@ Test(nnapi_dump, a_dump_that_cannot_be_written_fails_the_execution)
     cr_expect_str_eq(file_contents(path, NULL), "mine");
 }
 
-static nn_status load_and_plan(const char *bytes, size_t size, nn_error *error)
+static nn_status load_and_plan(const void *bytes, size_t size, nn_error *error)
 {
     nn_model *model = NULL;
     nn_plan *plan = NULL;
@@ -142,7 +142,8 @@ Test(nnapi_dump, a_damaged_graph_file_is_refused_or_sound)
 {
     dump_two_executions();
     size_t size = 0, refused = 0;
-    char *bytes = file_contents(scratch_path("dumps/nested/Result_0/model.nnapi"), &size);
+    unsigned char *bytes =
+        (void *)file_contents(scratch_path("dumps/nested/Result_0/model.nnapi"), &size);
     nn_error error;
     assert_ok(&error, load_and_plan(bytes, size, &error));
     for (size_t length = 0; length < size; length++)
