@@ -118,9 +118,15 @@ static nn_status add_operand(nn_graph_reader *g, layer *l, json_t *json, bool ho
                      NN_CONSTANT, &l->in[k]);
 }
 
-/* For these, a bare list among the inputs is a shape or the like. */
-static bool takes_indices(const nn_op *op)
+/* A bare list of integers is a shape or the like, unless the operation computes with it. */
+static bool is_index_list(const nn_op *op, const json_t *json)
 {
+    if (!json_is_array(json))
+        return false;
+    while (json_is_array(json))
+        json = json_array_get(json, 0);
+    if (!json_is_integer(json))
+        return false;
     return op->kind == NN_MOVES || op->family == NN_FAMILY_MEAN || op->family == NN_FAMILY_SUM ||
            op->family == NN_FAMILY_RESIZE;
 }
@@ -140,7 +146,7 @@ static nn_status add_operands(nn_graph_reader *g, layer *l, int previous)
         else if (json_is_null(input) && k > 0)
             l->in[l->in_count++] = NN_OMITTED;
         else
-            NN_TRY(add_operand(g, l, input, k > 0 && json_is_array(input) && takes_indices(l->op)));
+            NN_TRY(add_operand(g, l, input, k > 0 && is_index_list(l->op, input)));
     }
     static const char *const keys[] = {"shape", "axes", "weights", "bias"};
     for (size_t i = 0; i < NN_LENGTH(keys); i++) {

@@ -319,11 +319,8 @@ nn_status nn_output_commit(nn_output *output, nn_error *error)
     return status;
 }
 
-void nn_output_free(void *object)
+static void discard(nn_output *output)
 {
-    nn_output *output = object;
-    if (!output)
-        return;
     if (output->stream)
         fclose(output->stream);
     sigset_t before = hold_signals();
@@ -336,4 +333,10 @@ void nn_output_free(void *object)
     release_signals(&before);
     nn_arena_free(&output->arena);
     free(output);
+}
+
+void nn_output_free(void *output)
+{
+    if (output)
+        discard(output);
 }

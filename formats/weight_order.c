@@ -1,19 +1,21 @@
 #include "formats/weight_order.h"
 
+#include "kernels/registry.h"
+
 #include <string.h>
 
 const char *nn_weight_axes(const nn_op *op, const nn_params *params)
 {
-    if (op->inputs.max < 3)
-        return NULL;
-    switch (op->family) {
-    case NN_FAMILY_CONV:
-    case NN_FAMILY_TRANSPOSE_CONV: return "ohwi";
-    case NN_FAMILY_DEPTHWISE_CONV: return "ihwo";
-    case NN_FAMILY_FULLY_CONNECTED: return "oi";
-    case NN_FAMILY_BATCH_MATMUL: return params->linear.transpose_w ? "oi" : "io";
-    default: return NULL;
-    }
+    if (op == &nn_op_conv_2d || op == &nn_op_conv_2d_hybrid || op == &nn_op_transpose_conv_2d ||
+        op == &nn_op_transpose_conv_2d_hybrid)
+        return "ohwi";
+    if (op == &nn_op_depthwise_conv_2d || op == &nn_op_depthwise_conv_2d_hybrid)
+        return "ihwo";
+    if (op == &nn_op_fully_connected || op == &nn_op_fully_connected_hybrid)
+        return "oi";
+    if (op == &nn_op_batch_matmul || op == &nn_op_batch_matmul_hybrid)
+        return params->linear.transpose_w ? "oi" : "io";
+    return NULL;
 }
 
 nn_status nn_check_weight_order(const char *order, nn_error *error)

@@ -97,7 +97,8 @@ static nn_status choose_dtype(const nn_reading *r, memory *m)
     } else if (!fits(r, m, &as_floats) && fits(r, m, &as_halves) &&
                (m->states_width || width >= 32)) {
         m->dtype = half;
-    } else if (m->list && !m->list->width && (!m->states_width || width == 32)) {
+    } else if (m->list && !m->list->width &&
+               (!m->states_width || m->words.count == nn_count(r->expected))) {
         return check_float32_words(r, m);
     }
     return NN_OK;
@@ -216,9 +217,32 @@ static nn_status read_memory(const nn_reading *r, memory *m)
     return unpack_elements(r, m);
 }
 
+/* --word-bits reaches every file of a command. It is not meant for one that has a word for each
+ * value, all of them plainly narrower. */
+static bool is_plainly_unpacked(const nn_reading *r, const nn_word_list *list)
+{
+    if (list->count != nn_count(r->expected) || list->count < 2 || !list->tokens[0].text)
+        return false;
+    size_t digits = strlen(list->tokens[0].text), given = (size_t)r->options->words.word_bits;
+    if (list->width)
+        return (size_t)list->width < given;
+    for (size_t i = 0; i < list->count; i++)
+        if (!list->tokens[i].text || strlen(list->tokens[i].text) != digits)
+            return false;
+    return list->radix == 16 && digits > 1 && 8 * digits <= given;
+}
+
 nn_status nn_read_word_list(const nn_reading *r, const nn_word_list *list)
 {
     int given = r->options->words.word_bits;
+    if (is_plainly_unpacked(r, list)) {
+        nn_read_options options = *r->options;
+        nn_reading plain = *r;
+        options.words.word_bits = 0;
+        plain.options = &options;
+        return nn_read_word_list(&plain, list);
+    }
+
     NN_REQUIRE(r, !given || !list->width || given == list->width,
                "its words have %d bits, and --word-bits says %d", list->width, given);
     memory m = {.list = list, .states_width = given || list->width};

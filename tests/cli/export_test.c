@@ -74,6 +74,17 @@ Test(export, rounds_float_weights_as_the_profile_does)
     }
 }
 
+Test(export, leaves_out_shapes_and_paddings)
+{
+    const char *model =
+        scratch_json("f.json", "{'inputs': [{'name': 'x', 'shape': [2]}], 'layers': [{'op': 'PAD', "
+                               "'inputs': ['x', [[1, 0]]], 'name': 'p'},"
+                               " {'op': 'MUL', 'inputs': ['p', 0.5]}]}");
+    expect_contains(NNREF("export", model, "-o", scratch_path("out"), "--format", "txt").out,
+                    "constants 1,");
+    cr_expect_str_eq(exported("op1_constant0.txt"), "0.5\n");
+}
+
 static void expect_entry(const char *list, nn_tensor expected)
 {
     json_t *manifest;

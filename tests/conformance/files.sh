@@ -10,7 +10,7 @@ round_trip() {
     "$NNREF" export "$1" --profile "$2" --random 1 -o "$WORK/export" --format "${@:3}" >"$WORK/log" 2>&1 &&
         "$NNREF" diff "$1" "$WORK/export" --profile "$2" --exact >"$WORK/log" 2>&1 ||
         { cat "$WORK/log"; echo "FAIL: $*"; return 1; }
-    [ "$3" != c ] || "${CC:-cc}" -std=c99 -pedantic-errors -fsyntax-only -include "$WORK/export/model.h" -xc /dev/null
+    [ "$3" != c ] || ${CC:-cc} -std=c99 -pedantic-errors -fsyntax-only -include "$WORK/export/model.h" -xc /dev/null
     count=$((count + 1))
 }
 
@@ -23,5 +23,8 @@ for format in $formats; do
         [ "$format" = npy ] ||
             round_trip "$model" "${pair#*:}" "$format" --word-bits 64 --order msb-first --layout nchw
     done
+done
+for name in blazeface_int8 blazeface_sparse_f16 kws_dynamic lstm_mnist_int8; do
+    round_trip "$SHARED/models/$name.tflite" litert raw
 done
 echo "diff reads back $count exports"

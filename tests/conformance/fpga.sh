@@ -20,7 +20,7 @@ judge() {
     expect "$1" "$2" diff "$3" "$4" -i "$fpga/inputs/$5.mem" --profile fpga-bf16 --exact "${@:6}"
 }
 
-make -s BUILD="$BUILD" "$BUILD/tests/fpga_vectors"
+MAKEFLAGS= make -s BUILD="$BUILD" "$BUILD/tests/fpga_vectors"
 "$BUILD/tests/fpga_vectors" <"$fpga/mul_add.tsv" | tee "$WORK/log"
 grep -qx "4000 of 4000 rows match" "$WORK/log"
 

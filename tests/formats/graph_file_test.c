@@ -35,6 +35,16 @@ Test(graph_file, chains_layers_and_names_branches)
                   "1 10 2 20 3 30 4 40", "  72 36\n");
 }
 
+Test(graph_file, takes_index_lists_and_several_outputs)
+{
+    expect_result("{'inputs': [{'name': 'x', 'shape': [1, 3]}], 'layers': ["
+                  " {'op': 'PAD', 'inputs': ['x', [[0, 0], [1, 0]]], 'name': 'p'},"
+                  " {'op': 'CONCATENATION', 'inputs': ['p', [[7.0, 8.0]]]},"
+                  " {'op': 'SPLIT', 'outputs': ['a', 'b']}, {'op': 'SUB', 'inputs': ['b', 'a']}], "
+                  "'outputs': ['op3']}",
+                  "1 2 3", "  3 6 6\n");
+}
+
 Test(graph_file, quantizes_real_weights_and_biases_by_channel)
 {
     /* x is 1 and 2. 0.5 + 2 * 1 + 0.5 = 3, and 2 - 2 * 4 - 1 = -7. */

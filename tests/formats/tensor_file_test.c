@@ -39,7 +39,7 @@ static const char *npy_with(const char *header, const void *data, size_t size)
 {
     char bytes[256] = "\x93NUMPY\1\0";
     size_t length = strlen(header);
-    bytes[8] = length;
+    bytes[8] = (char)length;
     memcpy(bytes + 10, header, length + 1);
     memcpy(bytes + 10 + length, data, size);
     return scratch_file("x.npy", bytes, 10 + length + size);
@@ -143,16 +143,14 @@ Test(text, reads_what_numpy_and_spreadsheets_write)
     const char *const forms[] = {
         "1 -2 .5 0",
         "1,-2,5e-1,0,\n",
-        "\xef\xbb\xbf"
-        "1;-2\r\n0,5;0\r\n",
+        "\ufeff1;-2\r\n0,5;0\r\n",
         "1\t-2\r0.5\t0\r",
         "# note\nRun 3, layer 2\n\na,b\n\"1\",\"-2\"\n,\n0.5,0\n",
         "[[ 1.  -2. ]\n [ 0.5  0. ]]",
         "[1.0, -2.0, 0.5, 0.0]",
         ",0,1\n0,1,-2\n1,0.5,0\n",
         "0\n1.0\n-2.0\n0.5\n0.0\n",
-        "sep=;\n1;\xe2\x88\x92"
-        "2;0.5;0",
+        "sep=;\n1;\u22122;0.5;0",
         "1\n-2\n0,5000\n0\n",
     };
     for (size_t i = 0; i < NN_LENGTH(forms); i++)
@@ -244,6 +242,15 @@ Test(memory, packs_and_splits_words)
                 I8(SHAPE(4), PLAIN, 1, -1, 7, -8));
     expect_text("x.mem", "0001 fffe 007f 0080", DEFAULTS, FOUR_CODES);
     expect_text("x.mem", "38 c0 30 00", WITH(.precision = NN_FORMAT(4, 3)), FOUR_FLOATS);
+}
+
+Test(memory, a_plain_input_ignores_the_packing_of_a_dump)
+{
+    expect_text("x.mem", "3f80 c000 3f00 0000", WITH(.words.word_bits = 64), FOUR_FLOATS);
+    expect_text("x.mif", "WIDTH=8; CONTENT BEGIN 0 : 01 fe 7f 80; END;",
+                WITH(.words.word_bits = 32), FOUR_CODES);
+    expect_bad_text("x.mem", "3f80 c000 3f00 0", WITH(.words.word_bits = 64), FOUR_FLOATS,
+                    "--dtype");
 }
 
 Test(memory, short_words_need_their_width)
