@@ -2,11 +2,13 @@
 
     recurrent.py NNREF SEED [CASES [ONLY]]
 
-Needs the folder of tflite_build.py on PYTHONPATH. Integers must be equal, floats within 1e-5.
+Needs the folder of tflite_build.py on PYTHONPATH. Integers must be equal, floats within 1e-5,
+and `nnref diff` must pass LiteRT's outputs.
 With the tflite-micro package installed, it also compares the integer LSTM with that.
 """
 
 import importlib.util
+import json
 import re
 import subprocess
 import sys
@@ -334,32 +336,38 @@ if importlib.util.find_spec("tflite_micro"):
     FORMS.append(("MICRO_LSTM", micro_lstm, "int8 int16"))
 
 
-def run_nnref(nnref, case, model, folder):
-    (folder / "model.tflite").write_bytes(model)
-    command = [nnref, "run", folder / "model.tflite", "--dump", folder / "dump"]
-    command += ["--profile", case.profile]
-    for number, feed in enumerate(case.feeds.values()):
-        np.save(folder / f"in{number}.npy", feed)
-        command += ["-i", folder / f"in{number}.npy"]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
-    return (
-        (None, done.stderr.strip())
-        if done.returncode
-        else (dumped(folder / "dump", case.outputs), "")
-    )
+def call(nnref, *arguments):
+    """What nnref printed if it failed, or an empty string."""
+    done = subprocess.run([nnref, *arguments], capture_output=True, text=True, timeout=60)
+    return f"exit {done.returncode}: {done.stdout}{done.stderr}" if done.returncode else ""
 
 
-def failure_of(nnref, case):
+def write_dump(folder, tensors):
+    folder.mkdir()
+    for index, values in tensors.items():
+        np.save(folder / f"t{index}.npy", values)
+    entries = [{"index": index, "file": f"t{index}.npy"} for index in tensors]
+    (folder / "manifest.json").write_text(json.dumps({"format": 1, "tensors": entries}))
+
+
+def failure_of(nnref, case, folder):
     """Why nnref and its peer disagree, or an empty string."""
-    model = case.packed()
+    model, theirs, ours = folder / "model.tflite", folder / "theirs", folder / "ours"
+    model.write_bytes(case.packed())
     peer = invoke if case.profile == "litert" else invoke_micro
-    status, wanted = isolated(peer, model, list(case.feeds.values()))
+    status, wanted = isolated(peer, model.read_bytes(), list(case.feeds.values()))
     if status != "ok":
         return f"{case.profile}: {status}: {wanted}"
-    with tempfile.TemporaryDirectory() as folder:
-        outputs, refusal = run_nnref(nnref, case, model, Path(folder))
-    if outputs is None:
-        return f"nnref failed: {refusal}"
+    write_dump(theirs, case.feeds | dict(zip(case.outputs, wanted, strict=True)))
+
+    inputs = [word for index in case.feeds for word in ("-i", theirs / f"t{index}.npy")]
+    why = call(nnref, "run", model, *inputs, "--profile", case.profile, "--dump", ours)
+    why = why or difference(dumped(ours, case.outputs), wanted)
+    # diff takes each layer's state from before the inference, so layers must not share one.
+    return why or (call(nnref, "diff", model, theirs) if len(case.ops) == 1 else "")
+
+
+def difference(outputs, wanted):
     for number, (got, want) in enumerate(zip(outputs, wanted, strict=True)):
         if (got.dtype, got.shape) != (want.dtype, want.shape):
             return f"output {number} is {got.dtype}{got.shape}, not {want.dtype}{want.shape}"
@@ -382,7 +390,9 @@ def main(nnref, seed, count="12", only=""):
                 case = Case(kind, [int(seed), position, number])
                 make(case, name)
                 played += 1
-                if why := failure_of(nnref, case):
+                with tempfile.TemporaryDirectory() as folder:
+                    why = failure_of(nnref, case, Path(folder))
+                if why:
                     failed += 1
                     print(f"{label}: {why}")
     print(f"{played - failed} passed, {failed} failed")
