@@ -109,3 +109,19 @@ void nn_unmap_file(nn_mapping *mapping)
         free((void *)mapping->bytes);
     *mapping = (nn_mapping){0};
 }
+
+#if defined(__aarch64__) && defined(__linux__)
+#include <sys/auxv.h>
+#endif
+
+bool nn_has_arm_dot_product(void)
+{
+#if defined(__aarch64__) && defined(__ARM_FEATURE_DOTPROD)
+    return true;
+#elif defined(__aarch64__) && defined(__linux__)
+    enum { DOT_PRODUCT_CAPABILITY = 1 << 20 };
+    return (getauxval(AT_HWCAP) & DOT_PRODUCT_CAPABILITY) != 0;
+#else
+    return false;
+#endif
+}

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -19,5 +20,8 @@ void nn_unmap_file(nn_mapping *mapping);
 
 /* A monotonic clock. */
 uint64_t nn_now_ns(void);
+
+/* Whether this is a 64-bit Arm processor with the SDOT instruction. */
+bool nn_has_arm_dot_product(void);
 
 #endif

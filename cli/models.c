@@ -19,7 +19,7 @@ const nn_flag nn_arithmetic_flags[] = {
 const nn_flag nn_execution_flags[] = {
     {"signature", "NAME", "Which of the model's signatures to run"},
     {"threads", "N", "How many threads to use"},
-    {"isa", "NAME", "The kernels: auto or plain. All give the same bits"},
+    {"isa", "NAME", "auto, plain, portable, avx2, avx512, neon or neon-dot: the same bits"},
     {"max-memory", "MIB", "The limit on activations (default 8192)"},
     {"max-loop-turns", "N", "The limit on loop turns in a run (default 1000000)"},
     {0},
@@ -109,9 +109,10 @@ nn_status nn_cli_plan_options(nn_cli *cli, const nn_model *model, nn_plan_option
     NN_TRY(choose_profile(cli, model, options));
     NN_TRY(choose_signature(cli, model, options));
     NN_TRY(choose_precisions(cli, &model->graphs[options->graph], options));
-    NN_TRY(nn_flag_choice(cli, "isa", "auto|plain", &isa));
+    NN_TRY(nn_flag_choice(cli, "isa", NN_ISA_NAMES, &isa));
     NN_TRY(nn_flag_integer(cli, "max-memory", 1, INT32_MAX, &mebibytes));
     options->isa = (nn_isa)isa;
+    NN_TRY(nn_resolve_isa(&options->isa, cli->error));
     options->memory_limit = (uint64_t)mebibytes << 20;
     return NN_OK;
 }

@@ -1,5 +1,7 @@
 #include "kernels/driver.h"
 
+#include "kernels/fast/fast.h"
+
 enum { MOST_FIXED_OPERANDS = 96, FEWEST_OUTPUTS_TO_SPLIT = 256 };
 
 /* An operand list that can be indexed up to the operation's maximum. */
@@ -182,7 +184,8 @@ nn_status nn_prepare(const nn_operation *operation, const nn_method *method, nn_
     step->state = s.state;
     step->rescale = s.rescale;
     step->scratch_bytes = s.scratch_bytes;
-    return choose_loop(&s, step);
+    NN_TRY(choose_loop(&s, step));
+    return nn_choose_twin(&s, method->isa, step);
 }
 
 /* With several tasks, each has an error record followed by its scratch memory. */
@@ -255,6 +258,7 @@ nn_status nn_execute(const nn_operation *operation, const nn_step *step, const n
                           .in_count = o.in_count,
                           .out_count = o.out_count,
                           .state = step->state,
+                          .twin = step->twin,
                           .rescale = step->rescale,
                           .scratch = scratch,
                           .error = error};

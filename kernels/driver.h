@@ -2,7 +2,10 @@
 #ifndef NN_KERNELS_DRIVER_H
 #define NN_KERNELS_DRIVER_H
 
+#include "kernels/isa.h"
 #include "kernels/kernel.h"
+
+typedef struct nn_fast nn_fast;
 
 /* The host's threads. All zeros means the calling thread alone. */
 typedef struct {
@@ -18,9 +21,6 @@ typedef enum {
     NN_SHADOWS,      /* float and quantized outputs become NN_SHADOW; inputs may be that too */
     NN_ACCUMULATORS, /* output 0 becomes int64 sums before rescaling; needs accumulator_at */
 } nn_goal;
-
-/* The kernels to use. Every choice gives the same bits. */
-typedef enum { NN_ISA_AUTO, NN_ISA_PLAIN } nn_isa;
 
 typedef struct {
     const nn_profile *profile; /* must outlive the step */
@@ -58,6 +58,8 @@ typedef struct {
     const nn_rescaler *rescale;
     size_t units, scratch_bytes;
     nn_status (*run)(const nn_call *, size_t begin, size_t end);
+    const nn_fast *fast; /* the twin that `run` belongs to, if any */
+    const void *twin;    /* its state */
 } nn_step;
 
 /* Checks arity and types, and gives the outputs their shapes. The goal may change their types.

@@ -53,6 +53,7 @@ typedef struct {
     nn_tensor *const *out;
     size_t in_count, out_count;
     const void *state;
+    const void *twin; /* the state of a fast twin */
     const nn_rescaler *rescale;
     void *scratch; /* aligned, not zeroed */
     nn_error *error;

@@ -1,0 +1,223 @@
+/* Holds every fast twin to its plain kernel, byte for byte, on random shapes and extreme values:
+ * under each instruction set that this processor runs, and with one to three threads.
+ *
+ *     checkfast [PERCENT [SEED [MAKER]]]
+ *
+ * PERCENT scales the number of trials. It is a plain program, to run under qemu and TSan too. */
+#include "tests/programs/checkfast.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_THREADS = 3, MOST_TWINS = 128, MOST_BLOCKS = 256, GUARD_BYTES = 64, FILLER = 0xa5 };
+
+static uint64_t random_state;
+static void *blocks[MOST_BLOCKS];
+static size_t block_count;
+static const nn_fast *twins[MOST_TWINS];
+static size_t twin_count, choices[MOST_TWINS][NN_ISA_COUNT];
+
+/* SplitMix64 */
+uint64_t random_bits(void)
+{
+    uint64_t z = random_state += UINT64_C(0x9e3779b97f4a7c15);
+    z = (z ^ (z >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
+    z = (z ^ (z >> 27)) * UINT64_C(0x94d049bb133111eb);
+    return z ^ (z >> 31);
+}
+
+void *trial_memory(size_t bytes)
+{
+    void *block = NULL;
+    if (block_count == MOST_BLOCKS || posix_memalign(&block, NN_ALIGNMENT, bytes ? bytes : 1) != 0)
+        abort();
+    return blocks[block_count++] = memset(block, FILLER, bytes);
+}
+
+typedef struct {
+    void (*task)(void *, size_t);
+    void *argument;
+    size_t index;
+} job;
+
+static void *do_job(void *argument)
+{
+    const job *j = argument;
+    j->task(j->argument, j->index);
+    return NULL;
+}
+
+static void in_threads(void *context, void (*task)(void *, size_t), void *argument, size_t count)
+{
+    pthread_t threads[MOST_THREADS];
+    job jobs[MOST_THREADS];
+    (void)context;
+    for (size_t i = 1; i < count; i++) {
+        jobs[i] = (job){task, argument, i};
+        if (i >= MOST_THREADS || pthread_create(&threads[i], NULL, do_job, &jobs[i]) != 0)
+            abort();
+    }
+    task(argument, 0);
+    for (size_t i = 1; i < count; i++)
+        pthread_join(threads[i], NULL);
+}
+
+static bool is_untouched(const unsigned char *guard)
+{
+    for (size_t i = 0; i < GUARD_BYTES; i++)
+        if (guard[i] != FILLER)
+            return false;
+    return true;
+}
+
+typedef struct {
+    nn_tensor out;
+    const nn_fast *fast;
+    nn_error error;
+} outcome;
+
+/* Only twins are run, unless the plain kernels are asked for. */
+static nn_status play(const trial *t, nn_isa isa, size_t threads, nn_arena *arena, outcome *result)
+{
+    nn_tensor inputs[MOST_TRIAL_INPUTS], *out = &result->out;
+    const nn_tensor *in[MOST_TRIAL_INPUTS];
+    for (size_t k = 0; k < t->in_count; k++) {
+        inputs[k] = t->in[k];
+        inputs[k].data = t->late_inputs >> k & 1 ? NULL : t->in[k].data;
+        in[k] = t->in[k].data ? &inputs[k] : NULL;
+    }
+    *result = (outcome){.out = t->out};
+    nn_operation operation = {t->op, &t->params, in, &out, t->in_count, 1};
+    nn_method method = {&t->profile, t->precision, t->goal, isa};
+    nn_step step;
+    NN_TRY(nn_prepare(&operation, &method, &step, arena, &result->error));
+    result->fast = step.fast;
+    if (!step.fast && isa != NN_ISA_PLAIN)
+        return NN_OK;
+
+    memcpy(inputs, t->in, sizeof inputs);
+    nn_workers workers = {in_threads, NULL, threads};
+    size_t bytes = nn_bytes(out), scratch_bytes = nn_scratch_bytes(&step, &workers);
+    unsigned char *data = out->data = trial_memory(bytes + GUARD_BYTES);
+    unsigned char *scratch = trial_memory(scratch_bytes + GUARD_BYTES);
+    NN_TRY(nn_execute(&operation, &step, &workers, scratch, &result->error));
+    NN_CHECK(&result->error, is_untouched(data + bytes), "it wrote past its output");
+    NN_CHECK(&result->error, is_untouched(scratch + scratch_bytes), "it wrote past its scratch");
+    return NN_OK;
+}
+
+static void print_element(const char *label, const nn_tensor *t, size_t i)
+{
+    size_t size = nn_types[t->type].size;
+    printf("  %s %.17g, bytes", label, nn_real_at(t, i).value);
+    for (size_t k = 0; k < size; k++)
+        printf(" %02x", ((const unsigned char *)t->data)[i * size + k]);
+    printf("\n");
+}
+
+static void print_difference(const trial *t, const nn_tensor *plain, const nn_tensor *fast)
+{
+    size_t size = nn_types[plain->type].size, i = 0;
+    while (!memcmp((char *)plain->data + i * size, (char *)fast->data + i * size, size))
+        i++;
+    for (size_t k = 0; k < t->in_count; k++)
+        printf("  input %zu: %s %s\n", k, nn_types[t->in[k].type].name,
+               nn_shape_text(&t->in[k].shape).text);
+    printf("  element %zu of %s %s differs\n", i, nn_types[plain->type].name,
+           nn_shape_text(&plain->shape).text);
+    print_element("plain", plain, i);
+    print_element("twin ", fast, i);
+}
+
+static bool twins_agree(const trial *t, const nn_tensor *plain, nn_arena *arena)
+{
+    for (nn_isa isa = NN_ISA_PORTABLE; isa < NN_ISA_COUNT; isa++) {
+        if (!nn_isa_runs_here(isa))
+            continue;
+        outcome fast;
+        size_t threads = (size_t)random_in(1, MOST_THREADS);
+        nn_status status = play(t, isa, threads, arena, &fast);
+        for (size_t k = 0; k < twin_count; k++)
+            choices[k][isa] += twins[k] == fast.fast;
+        if (status == NN_OK && (!fast.fast || !memcmp(plain->data, fast.out.data, nn_bytes(plain))))
+            continue;
+        printf("%s, twin \"%s\", %s, %zu threads, profile %s, goal %d:\n", t->op->name,
+               fast.fast ? fast.fast->name : "", nn_isa_name(isa), threads, t->profile.name,
+               (int)t->goal);
+        if (status == NN_OK)
+            print_difference(t, plain, &fast.out);
+        else
+            printf("  %s\n", fast.error.message);
+        return false;
+    }
+    return true;
+}
+
+static bool maker_passes(const trial_maker *maker, long percent, long seed)
+{
+    long trials = (maker->trials * percent + 99) / 100, refused = 0, failed = 0;
+    for (long n = 0; n < trials && failed < 3; n++) {
+        random_state = (uint64_t)seed << 32 | (uint64_t)n;
+        nn_arena arena = {0};
+        trial t = {.profile = nn_profile_at(0)};
+        outcome plain;
+        maker->make(&t);
+        if (play(&t, NN_ISA_PLAIN, 1, &arena, &plain) != NN_OK) {
+            refused++;
+        } else if (!twins_agree(&t, &plain.out, &arena)) {
+            printf("  in trial %ld of %s, seed %ld\n", n, maker->name, seed);
+            failed++;
+        }
+        nn_arena_free(&arena);
+        while (block_count > 0)
+            free(blocks[--block_count]);
+    }
+    if (refused * 2 > trials)
+        printf("%s: the plain kernel refuses %ld trials of %ld\n", maker->name, refused, trials);
+    return failed == 0 && refused * 2 <= trials;
+}
+
+static bool every_twin_was_chosen(void)
+{
+    bool passes = true;
+    for (nn_isa isa = NN_ISA_PORTABLE; isa < NN_ISA_COUNT; isa++) {
+        size_t total = 0;
+        for (size_t k = 0; k < twin_count && nn_isa_runs_here(isa); k++) {
+            total += choices[k][isa];
+            if (choices[k][isa] == 0)
+                printf("%s: the twin \"%s\" was never chosen\n", nn_isa_name(isa), twins[k]->name);
+            passes &= choices[k][isa] > 0;
+        }
+        if (total > 0)
+            printf("%s: %zu runs of %zu twins compared\n", nn_isa_name(isa), total, twin_count);
+    }
+    return passes;
+}
+
+int main(int argc, char **argv)
+{
+    long percent = argc > 1 ? strtol(argv[1], NULL, 10) : 100;
+    long seed = argc > 2 ? strtol(argv[2], NULL, 10) : 1;
+    const char *only = argc > 3 ? argv[3] : NULL;
+    const nn_fast *twin_lists[] = {nn_weighted_twins, nn_unweighted_twins};
+    const trial_maker *maker_lists[] = {weighted_makers, unweighted_makers};
+    for (size_t k = 0; k < NN_LENGTH(twin_lists); k++)
+        for (const nn_fast *fast = twin_lists[k]; fast->plan; fast++) {
+            if (twin_count == MOST_TWINS)
+                abort();
+            twins[twin_count++] = fast;
+        }
+
+    bool passes = true, has_run = false;
+    for (size_t k = 0; k < NN_LENGTH(maker_lists); k++)
+        for (const trial_maker *maker = maker_lists[k]; maker->make; maker++)
+            if (!only || strstr(maker->name, only)) {
+                passes &= maker_passes(maker, percent, seed);
+                has_run = true;
+            }
+    passes &= only ? has_run : every_twin_was_chosen();
+    puts(passes ? "checkfast: passed" : "checkfast: FAILED");
+    return passes ? 0 : 1;
+}
