@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MAX_TENSORS = 64, MAX_WORDS = 32, MAX_NUMBERS = 256 };
+enum { MAX_TENSORS = 64, MAX_WORDS = 32, MAX_NUMBERS = 1024 };
 
 typedef struct {
     const char *names[MAX_TENSORS];
@@ -137,10 +137,11 @@ static void add_statement(drawing *d, char *text)
 const char *sketch(const char *format, ...)
 {
     static int made;
-    char text[8192], *rest;
+    enum { MAX_TEXT = 1 << 17 };
+    char *text = nn_arena_alloc(test_arena(), MAX_TEXT, 1), *rest;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    cr_assert(vsnprintf(text, MAX_TEXT, format, arguments) < MAX_TEXT);
     va_end(arguments);
 
     drawing d = {.tensors = "", .ops = "", .codes = "", .buffers = "{}"};

@@ -108,33 +108,13 @@ static bool covers_chosen_layer(const nn_trial *trial)
     return !chosen;
 }
 
-/* Variables change within an inference, so the layers that assign them run on the dump's values. */
-static nn_status follow_variables(nn_judge *judge, const nn_dump *dump, size_t position)
-{
-    const nn_layer *layer = &judge->graph->layers[position];
-    const nn_node *node = nn_main_node(judge->graph, layer);
-    if (nn_plan_model(judge->plan)->variable_count == 0 || !node || node->op->kind != NN_CONTROLS)
-        return NN_OK;
-    nn_status status = NN_OK;
-    for (size_t i = 0; i < layer->in.count && status == NN_OK; i++) {
-        int id = layer->in.id[i];
-        if (id == NN_OMITTED || nn_plan_is_constant(judge->plan, id))
-            continue;
-        const nn_tensor *held = nn_held(judge->graph, dump, id);
-        held = held ? held : nn_runner_tensor(judge->reference, id);
-        status = held->data ? nn_runner_set(judge->runner, id, held, judge->error) : NN_INVALID;
-    }
-    if (status == NN_OK)
-        status = nn_runner_run_layers(judge->runner, position, position + 1, judge->error);
-    return nn_is_fatal(status) ? status : NN_OK;
-}
-
 static nn_status judge_dump(nn_judge *judge, const nn_dump *dump, nn_layer_report *reports)
 {
     NN_TRY(nn_judge_inputs(judge, dump));
     NN_TRY(nn_accumulate(judge, dump, reports));
     nn_runner_reset(judge->runner);
     for (size_t position = 0; position < judge->graph->layer_count; position++) {
+        NN_TRY(nn_remember_state(judge, dump, position));
         if (!judge->options->chosen || judge->options->chosen[position])
             NN_TRY(nn_judge_accumulators(judge, dump, position));
         if (nn_is_dumped(judge, dump, position)) {
@@ -145,7 +125,7 @@ static nn_status judge_dump(nn_judge *judge, const nn_dump *dump, nn_layer_repor
                 NN_APPEND(judge->arena, judge->error, judge->trials, judge->trial_count, trial);
             }
         }
-        NN_TRY(follow_variables(judge, dump, position));
+        NN_TRY(nn_follow_state(judge, dump, position));
     }
     return NN_OK;
 }
@@ -242,6 +222,8 @@ static nn_status judge_dumps(nn_judge *judge, bool may_adopt, int *rival)
     for (size_t t = 0; t < judge->trial_count; t++)
         if (judge->trials[t].status == NN_LAYER_FAULT)
             NN_TRY(nn_explain_trial(&judge->trials[t]));
+    if (!judge->options->chosen)
+        NN_TRY(nn_refuse_other_weights(judge));
     if (judge->judged_sums > 0)
         NN_TRY(nn_remark(&result->notes, judge->arena, judge->error,
                          "%zu dumped tensor%s of accumulators compared bit for bit",

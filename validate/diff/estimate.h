@@ -119,13 +119,22 @@ bool nn_is_vacuous(const nn_estimate *estimate);
 /* Whether the profile's own arithmetic is too rough for any bound, so that only its bits tell. */
 bool nn_needs_bits(const nn_site *site, const nn_estimate *estimate);
 
-bool nn_same_bits(const nn_tensor *a, const nn_tensor *b);
-nn_distance nn_distance_between(const nn_tensor *expected, const nn_tensor *actual);
-
 nn_status nn_estimate_round(const nn_estimate *estimate, nn_arena *arena, nn_error *error,
                             nn_tensor *rounded);
 /* Clamped real values as a shadow without error. Plain integers are rounded. */
 nn_status nn_estimate_unrounded(const nn_estimate *estimate, nn_arena *arena, nn_error *error,
                                 nn_tensor *unrounded);
+
+/* ---- distance.c ---- */
+
+/* Pearson's. It starts as all zeros, and is NaN if either side is constant. */
+typedef struct {
+    double count, x, y, xx, yy, xy;
+} nn_correlation;
+void nn_correlate(nn_correlation *sums, double x, double y);
+double nn_correlation_of(const nn_correlation *sums);
+
+bool nn_same_bits(const nn_tensor *a, const nn_tensor *b);
+nn_distance nn_distance_between(const nn_tensor *expected, const nn_tensor *actual);
 
 #endif

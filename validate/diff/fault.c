@@ -36,8 +36,7 @@ static nn_status estimate_for_pattern(const nn_trial *trial, const nn_pass *pass
     nn_site site;
     nn_estimate *estimates;
     NN_TRY(nn_pass_site(trial, pass, trial->count - 1, arena, &site));
-    if (!is_span && !needs_bits && site.node && site.node->op->family != NN_FAMILY_RECURRENT &&
-        nn_site_estimate(&site, NULL, arena, &estimates) == NN_OK) {
+    if (!is_span && !needs_bits && nn_estimate_layer(trial, &site, arena, &estimates) == NN_OK) {
         *e = estimates[trial->output];
         if (!nn_needs_bits(&site, e))
             return NN_OK;

@@ -264,6 +264,16 @@ void nn_weigh_variant(nn_inquiry *q, const nn_variant *variant, const char *form
     bool is_integer = !q->sound->format;
     if (!is_integer || !variant->profile)
         weigh_estimate(q, nn_recompute(q, variant), bug);
+    if (q->sound->like.type == NN_F32 && q->sound->format != NN_FORMAT_F32 && !variant->precision &&
+        q->is_direct) {
+        /* The operands need not have been narrowed. */
+        nn_variant wide = *variant;
+        wide.precision = NN_FORMAT_F32;
+        nn_estimate *e = nn_recompute(q, &wide);
+        if (e)
+            e->format = q->sound->format;
+        weigh_estimate(q, e, bug);
+    }
     /* Some integer kernels are further from the real result than the bounds allow. */
     if (!is_integer || inquiry_is_over(q) ||
         (!variant->profile && q->sound->multipliers && nn_profile_is_sound(q->profile)))
@@ -299,20 +309,29 @@ static void question_suspect(nn_inquiry *q, bool needs_proof, nn_arena *arena)
         return;
     q->op = q->site.node->op;
     q->reads_fed_input = reads_fed_input(trial, &q->site, &q->operands);
-    q->compares_bits = false;
+    q->compares_bits = q->op->family == NN_FAMILY_RECURRENT;
     q->sound = nn_recompute(q, NULL);
-    if (q->sound && nn_needs_bits(&q->site, q->sound)) {
+    if (q->sound && (nn_needs_bits(&q->site, q->sound) || nn_is_vacuous(q->sound))) {
         q->compares_bits = true;
         q->sound = nn_recompute(q, NULL);
     }
     if (!q->sound || q->sound->count == 0 ||
         q->sound->count != nn_count(&q->pass.outputs[q->suspect][q->output]))
         return;
+    bool may_fit = !needs_proof;
+    if (q->is_direct) {
+        /* A hypothesis has to do better than no bug, and a parameter needs values to show it. */
+        nn_agreement a = nn_agree(q->sound, q->actual, NULL);
+        if (a.is_legal)
+            return;
+        q->best = a.is_coarse ? 0.7 * a.squares : INFINITY;
+        may_fit = may_fit && a.outside != 1;
+    }
     for (size_t i = 0; i < nn_cause_count && !inquiry_is_over(q); i++) {
         nn_arena scratch = {0};
         q->cause = &nn_causes[i];
         q->arena = &scratch;
-        if (!needs_proof || !q->cause->is_fitted)
+        if (may_fit || !q->cause->is_fitted)
             q->cause->propose(q);
         q->arena = arena;
         nn_arena_free(&scratch);
@@ -356,7 +375,7 @@ static nn_status hold_inquiry(nn_inquiry *q, bool needs_proof, nn_arena *arena)
         nn_arena scratch = {0};
         q->suspect = k;
         q->is_direct = k == last && nn_hidden_roundings(trial) == 0;
-        q->best = q->is_direct ? INFINITY : k == last ? residual : fmin(q->best, residual);
+        q->best = k == last ? residual : fmin(q->best, residual);
         question_suspect(q, needs_proof, &scratch);
         nn_arena_free(&scratch);
         if (q->is_direct && q->finding->cause) {

@@ -9,6 +9,14 @@ enum { NN_MAX_PROFILES = 32 };
 
 typedef struct nn_trial nn_trial;
 
+/* A shared state tensor as one layer found it. */
+typedef struct {
+    const nn_dump *dump;
+    size_t layer;
+    int id;
+    nn_tensor tensor;
+} nn_carried;
+
 typedef struct {
     const nn_diff_options *options;
     const nn_graph *graph;
@@ -24,6 +32,8 @@ typedef struct {
 
     nn_trial *trials;
     size_t trial_count;
+    nn_carried *carried;
+    size_t carried_count;
     size_t judged_sums; /* dumped tensors of accumulators */
     bool has_gaps;      /* something was dumped and could not be judged */
     nn_diff_result *result;
@@ -147,13 +157,23 @@ nn_status nn_fuse_inputs(const nn_trial *trial, const nn_site *site, unsigned wh
                          nn_arena *arena, nn_site *fused);
 /* Leaves an estimate clamped only by the site's activation, not by its type. */
 void nn_lift_saturation(const nn_site *site, nn_estimate *estimate);
-/* recurrent.c: a sequence's outputs, each step from the dump's step before it. Any other layer is
- * NN_UNSUPPORTED. */
-nn_status nn_estimate_steps(const nn_trial *trial, const nn_site *site, nn_arena *arena,
+/* recurrent.c: as nn_site_estimate, but each step of a sequence starts from the dump's step before
+ * it. Integer recurrent layers round many times over, and are NN_UNSUPPORTED. */
+nn_status nn_estimate_layer(const nn_trial *trial, const nn_site *site, nn_arena *arena,
                             nn_estimate **estimates);
 /* ties.c: judges a layer that picks among its values, if it is one. */
 nn_status nn_judge_ties(nn_trial *trial, const nn_site *site, const nn_tensor *results,
                         nn_arena *arena, bool *judged);
+
+/* ---- state.c ---- */
+
+/* Called before and after each layer of a dump is judged, in running order. */
+nn_status nn_remember_state(nn_judge *judge, const nn_dump *dump, size_t layer);
+nn_status nn_follow_state(nn_judge *judge, const nn_dump *dump, size_t layer);
+/* The value as the layer found it, if it is a shared state; else NULL. */
+const nn_tensor *nn_carried_state(const nn_trial *trial, size_t layer, int id);
+/* Whether an earlier layer wrote the layer's state, so that the back end's is not exactly known. */
+bool nn_inherits_state(const nn_graph *graph, size_t layer);
 
 /* ---- reference.c ---- */
 
@@ -177,6 +197,9 @@ nn_status nn_explain_trial(nn_trial *trial);
 nn_status nn_judge_accumulators(nn_judge *judge, const nn_dump *dump, size_t layer);
 /* inputs.c: the dump's inputs against those that the user fed. */
 nn_status nn_judge_inputs(nn_judge *judge, const nn_dump *dump);
+
+/* other_model.c: for use once the faults are explained. */
+nn_status nn_refuse_other_weights(const nn_judge *judge);
 
 /* ---- summary.c ---- */
 

@@ -197,14 +197,8 @@ static nn_status judge_at_its_precision(const hearing *h)
     if (judged)
         return NN_OK;
 
-    /* Integer recurrent layers round many times over. */
-    bool has_bounds = site->node && (site->node->op->family != NN_FAMILY_RECURRENT ||
-                                     !nn_is_quantized(nn_trial_actual(trial, trial->output)));
     nn_estimate *estimates = NULL;
-    nn_status status =
-        has_bounds ? nn_estimate_steps(trial, site, h->arena, &estimates) : NN_INVALID;
-    if (has_bounds && status == NN_UNSUPPORTED)
-        status = nn_site_estimate(site, NULL, h->arena, &estimates);
+    nn_status status = nn_estimate_layer(trial, site, h->arena, &estimates);
     if (status == NN_OK)
         return judge_by_bounds(h, estimates);
     if (nn_is_fatal(status) || !h->results)

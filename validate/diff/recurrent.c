@@ -21,13 +21,11 @@ static nn_status copy_operands(void *context, nn_params *params, const nn_tensor
     return nn_fail(error, NN_UNSUPPORTED, "only the operands were wanted");
 }
 
-nn_status nn_estimate_steps(const nn_trial *trial, const nn_site *site, nn_arena *arena,
-                            nn_estimate **estimates)
+static nn_status estimate_steps(const nn_trial *trial, const nn_site *site, nn_arena *arena,
+                                nn_estimate **estimates)
 {
     const nn_node *node = site->node;
     const nn_ids *outputs = &site->layer->out;
-    if (nn_observed_input(node->op, 0) < 0 || site->layer->node_count != 1)
-        return nn_fail(site->error, NN_UNSUPPORTED, "it is no sequence");
     step_operands o = {node};
     nn_tensor *unused;
     NN_NEW(arena, site->error, o.in, node->op->inputs.max);
@@ -54,4 +52,17 @@ nn_status nn_estimate_steps(const nn_trial *trial, const nn_site *site, nn_arena
                                         nn_plan_tensor(trial->judge->plan, outputs->id[i]), &method,
                                         arena, site->error, &(*estimates)[i]));
     return NN_OK;
+}
+
+nn_status nn_estimate_layer(const nn_trial *trial, const nn_site *site, nn_arena *arena,
+                            nn_estimate **estimates)
+{
+    if (!site->node || site->node->op->family != NN_FAMILY_RECURRENT)
+        return nn_site_estimate(site, NULL, arena, estimates);
+    if (nn_is_quantized(nn_trial_actual(trial, trial->output)) ||
+        nn_inherits_state(trial->judge->graph, site->position))
+        return nn_fail(site->error, NN_UNSUPPORTED, "it has no bounds");
+    if (nn_observed_input(site->node->op, 0) < 0 || site->layer->node_count != 1)
+        return nn_site_estimate(site, NULL, arena, estimates);
+    return estimate_steps(trial, site, arena, estimates);
 }

@@ -8,7 +8,8 @@
 /* With more roundings than this between dumped tensors, their noise can bury a fault. */
 enum { MOST_HIDDEN_ROUNDINGS = 4 };
 
-typedef enum { DITHERED, FUSED, FUSED_UNSATURATED } back_end;
+/* Each fused one goes further: it does not saturate either, and then not even the span's input. */
+typedef enum { DITHERED, FUSED, FUSED_UNSATURATED, FUSED_WITH_INPUT } back_end;
 
 typedef struct {
     double max, rms;
@@ -55,7 +56,7 @@ static nn_status emulate_layer(const nn_trial *trial, nn_pass *pass, size_t k, b
     nn_site site, fused;
     nn_estimate *estimates;
     NN_TRY(nn_pass_site(trial, pass, k, arena, &site));
-    if (kind == FUSED_UNSATURATED && k == 0 &&
+    if (kind == FUSED_WITH_INPUT && k == 0 &&
         nn_fuse_inputs(trial, &site, 1, arena, &fused) == NN_OK)
         site = fused;
     if (kind != DITHERED)
@@ -78,7 +79,7 @@ static nn_status emulate_layer(const nn_trial *trial, nn_pass *pass, size_t k, b
             NN_TRY(nn_estimate_round(e, arena, judge->error, &pass->outputs[k][i]));
             continue;
         }
-        if (kind == FUSED_UNSATURATED)
+        if (kind >= FUSED_UNSATURATED)
             nn_lift_saturation(&site, e);
         NN_TRY(nn_estimate_unrounded(e, arena, judge->error, &pass->outputs[k][i]));
     }
@@ -164,7 +165,7 @@ static nn_status add_back_end(spread_test *t, back_end kind, uint64_t seed)
     if (status != NN_OK)
         return kind == DITHERED || nn_is_fatal(status) ? status : NN_OK;
     NN_TRY(measure_deviation(t->expected, &output, t->arena, error, &d));
-    if (kind != FUSED_UNSATURATED)
+    if (kind < FUSED_UNSATURATED)
         widen_spread(&t->spread, &d);
     t->is_within = t->is_within || is_within_spread(&t->dump, &t->spread, t->factor, t->step);
     if (kind == DITHERED)
@@ -187,7 +188,9 @@ static nn_status test_spread(spread_test *t)
     for (uint64_t seed = 2; seed <= tries; seed++)
         NN_TRY(add_back_end(t, DITHERED, seed));
     NN_TRY(add_back_end(t, FUSED, 0));
-    return t->is_within ? NN_OK : add_back_end(t, FUSED_UNSATURATED, 0);
+    for (back_end kind = FUSED_UNSATURATED; kind <= FUSED_WITH_INPUT && !t->is_within; kind++)
+        NN_TRY(add_back_end(t, kind, 0));
+    return NN_OK;
 }
 
 static bool is_too_wide(const spread_test *t)

@@ -176,7 +176,9 @@ nn_status nn_pass_site(const nn_trial *trial, const nn_pass *pass, size_t k, nn_
         int id = layer->in.id[i];
         if (id == NN_OMITTED || judge->graph->values[id].role == NN_CONSTANT)
             continue;
-        site->inputs[i] = nn_held(judge->graph, trial->dump, id);
+        site->inputs[i] = nn_carried_state(trial, site->position, id);
+        if (!site->inputs[i])
+            site->inputs[i] = nn_held(judge->graph, trial->dump, id);
         if (!site->inputs[i])
             site->inputs[i] = computed_value(trial, pass, k, id);
     }

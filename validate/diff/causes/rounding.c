@@ -26,6 +26,9 @@ static nn_estimate *truncated(nn_inquiry *q, const nn_estimate *estimate, bool t
         double half = nn_last_rounding(e, fabs(value)) * (1 - 0x1p-20);
         if (isfinite(value) && (value != 0 || !e->format))
             e->at[i].value += toward_zero && value < e->zero ? half : -half;
+        /* Below a power of two the last places are finer. */
+        if (nn_last_rounding(e, fabs(e->at[i].value)) < half)
+            e->at[i].error += half / 2;
     }
     return e;
 }
@@ -98,7 +101,7 @@ void nn_propose_float16_overflow(nn_inquiry *q)
 
 void nn_propose_output_scale(nn_inquiry *q)
 {
-    bool is_real = q->sound->format || nn_is_quantized(&q->sound->like);
+    bool is_real = (q->sound->format || nn_is_quantized(&q->sound->like)) && q->sound->count >= 8;
     nn_estimate *nothing = is_real ? nn_copy_estimate(q, q->sound) : NULL;
     for (size_t i = 0; nothing && i < nothing->count; i++)
         nothing->at[i].value = nothing->zero;

@@ -45,19 +45,13 @@ void nn_propose_zeroed_tail(nn_inquiry *q)
 static bool is_garbage(const nn_inquiry *q, size_t channel)
 {
     const nn_estimate *e = q->sound;
-    double n = 0, wrong = 0, x = 0, y = 0, xx = 0, yy = 0, xy = 0;
+    nn_correlation c = {0};
+    double wrong = 0;
     for (size_t i = channel; i < e->count; i += e->channels) {
-        double expected = nn_clamped_at(e, i), actual = nn_stored_at(q->actual, i);
-        wrong += nn_is_outside(e, i, actual);
-        n++;
-        x += expected;
-        y += actual;
-        xx += expected * expected;
-        yy += actual * actual;
-        xy += expected * actual;
+        wrong += nn_is_outside(e, i, nn_stored_at(q->actual, i));
+        nn_correlate(&c, nn_clamped_at(e, i), nn_stored_at(q->actual, i));
     }
-    double correlation = (n * xy - x * y) / sqrt((n * xx - x * x) * (n * yy - y * y));
-    return wrong >= 0.75 * n - 1 && !(fabs(correlation) > 0.05 + 4 / sqrt(n));
+    return wrong >= 0.75 * c.count - 1 && !(fabs(nn_correlation_of(&c)) > 0.05 + 4 / sqrt(c.count));
 }
 
 void nn_propose_garbage_tail(nn_inquiry *q)

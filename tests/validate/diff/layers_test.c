@@ -1,0 +1,149 @@
+/* Single operators, with outputs worked out by hand. */
+#include "tests/validate/diff/toy.h"
+
+typedef struct {
+    int index;
+    const double *values;
+    size_t count;
+} dumped_values;
+
+#define AT(index, ...)                                                                             \
+    {                                                                                              \
+        index, VALUES(__VA_ARGS__)                                                                 \
+    }
+#define DIFF(model, ...) diff_values(model, (const dumped_values[]){__VA_ARGS__, {0}})
+
+static nn_diff_result diff_values(const char *text, const dumped_values *tensors)
+{
+    const nn_model *model = load_model(sketch("%s", text));
+    const nn_graph *graph = model->graphs;
+    nn_dump dump = {"dump", nn_arena_alloc(test_arena(), graph->value_count, sizeof(nn_dumped))};
+    for (const dumped_values *d = tensors; d->values; d++) {
+        int id = nn_find_value(graph, d->index);
+        const nn_tensor *like = &graph->values[id].tensor;
+        dump.tensors[id].tensor =
+            tensor_of(like->type, like->shape, like->quant, d->values, d->count);
+    }
+    return judged(model, &dump, 1, (nn_diff_options){0});
+}
+
+Test(layers, an_average_counts_only_cells_inside_the_image)
+{
+    const char *model =
+        "x float32 1,1,3,1; y float32 1,1,3,1;"
+        "AVERAGE_POOL_2D x -> y Pool2D{stride_w:1,stride_h:1,filter_width:2,filter_height:1};";
+    expect_verdict(DIFF(model, AT(0, 2, 4, 8), AT(1, 3, 6, 8)), NN_VERDICT_PASS);
+    expect_only_fault(DIFF(model, AT(0, 2, 4, 8), AT(1, 3, 6, 4)), 0, "avgpool-count",
+                      "whole window");
+    expect_only_fault(DIFF(model, AT(0, 2, 4, 8), AT(1, 2, 3, 6)), 0, "pad-side", "top and left");
+}
+
+Test(layers, a_resize_has_three_modes)
+{
+    const char *model =
+        "x float32 1,1,2,1; size int32 2 = 1,4; y float32 1,1,4,1; RESIZE_BILINEAR x size -> y;";
+    expect_verdict(DIFF(model, AT(0, 0, 12), AT(2, 0, 6, 12, 12)), NN_VERDICT_PASS);
+    expect_only_fault(DIFF(model, AT(0, 0, 12), AT(2, 0, 4, 8, 12)), 0, "resize-mode",
+                      "with align_corners");
+    expect_only_fault(DIFF(model, AT(0, 0, 12), AT(2, 0, 3, 9, 12)), 0, "resize-mode",
+                      "with half_pixel_centers");
+}
+
+Test(layers, moving_data_is_exact)
+{
+    const char *model =
+        "x int8 2 s=0.5 z=-7; pads int32 1,2 = 1,1; y int8 4 s=0.5 z=-7; PAD x pads -> y;";
+    expect_verdict(DIFF(model, AT(0, 5, 1), AT(2, -7, 5, 1, -7)), NN_VERDICT_PASS);
+    expect_only_fault(DIFF(model, AT(0, 5, 1), AT(2, 0, 5, 1, 0)), 0, "pad-value",
+                      "0 instead of -7");
+    nn_diff_result r = DIFF(model, AT(0, 5, 1), AT(2, -7, 5, 2, -7));
+    expect_only_fault(r, 0, "unknown", "1 of 4 values is wrong");
+    cr_expect(r.faults->word_count == 1 && r.faults->words[0].index == 2 &&
+              r.faults->words[0].actual == 2);
+}
+
+Test(layers, a_requantize_must_rescale)
+{
+    const char *model = "x int8 3 s=0.5 z=0; y int8 3 s=0.25 z=10; QUANTIZE x -> y;";
+    expect_verdict(DIFF(model, AT(0, -9, 3, 40), AT(1, -8, 16, 90)), NN_VERDICT_PASS);
+    expect_only_fault(DIFF(model, AT(0, -9, 3, 40), AT(1, -9, 3, 40)), 0, "requantize-skipped",
+                      "stored values");
+}
+
+Test(layers, a_softmax_has_an_axis)
+{
+    const char *model = "x float32 2,2; y float32 2,2; SOFTMAX x -> y Softmax{beta:1};";
+    expect_verdict(DIFF(model, AT(0, 0, 0, log(3), log(3)), AT(1, 0.5, 0.5, 0.5, 0.5)),
+                   NN_VERDICT_PASS);
+    expect_only_fault(DIFF(model, AT(0, 0, 0, log(3), log(3)), AT(1, 0.25, 0.25, 0.75, 0.75)), 0,
+                      "softmax-axis", "axis 0 instead of 1");
+}
+
+Test(layers, an_argmax_may_pick_any_of_equal_values)
+{
+    const char *model = "x int8 1,4 s=1; axis int32 1 = 1; y int32 1; ARG_MAX x axis -> y "
+                        "ArgMax{output_type:INT32};";
+    nn_diff_result r = DIFF(model, AT(0, 3, 9, 8, 9), AT(2, 3));
+    cr_expect(r.verdict == NN_VERDICT_PASS && r.layers[0].basis == NN_BY_TIES);
+    expect_verdict(DIFF(model, AT(0, 3, 9, 8, 9), AT(2, 2)), NN_VERDICT_FAIL);
+    expect_verdict(DIFF(model, AT(0, 3, 9, 8, 9), AT(2, 4)), NN_VERDICT_FAIL);
+}
+
+Test(layers, a_top_k_may_reorder_equal_values_but_not_repeat_one)
+{
+    const char *model =
+        "x float32 1,4; k int32 - = 2; v float32 1,2; i int32 1,2; TOPK_V2 x k -> v i;";
+    expect_verdict(DIFF(model, AT(0, 3, 9, 8, 9), AT(2, 9, 9), AT(3, 3, 1)), NN_VERDICT_PASS);
+    expect_verdict(DIFF(model, AT(0, 3, 9, 8, 9), AT(2, 9, 9), AT(3, 3, 3)), NN_VERDICT_FAIL);
+    expect_verdict(DIFF(model, AT(0, 3, 9, 8, 9), AT(2, 9, 9)), NN_VERDICT_INCOMPLETE);
+}
+
+Test(layers, float16_overflow_is_a_fault_of_its_layer_alone)
+{
+    const char *model = "x float32 6; y float32 6; z float32 6; MUL x x -> y; NEG y -> z;";
+    nn_diff_result r = DIFF(model, AT(0, 0.5, 1.5, 2.5, 3.5, 15.5, 300),
+                            AT(1, 0.25, 2.25, 6.25, 12.25, 240.25, INFINITY),
+                            AT(2, -0.25, -2.25, -6.25, -12.25, -240.25, -INFINITY));
+    expect_only_fault(r, 0, "float16-overflow", "65,504");
+}
+
+Test(layers, a_nan_is_never_within_bounds)
+{
+    const char *model = "x float32 2; y float32 2; ADD x x -> y;";
+    expect_only_fault(DIFF(model, AT(0, 1, 2), AT(1, 2, NAN)), 0, "unknown", "1 not finite");
+    expect_verdict(DIFF(model, AT(0, 1, NAN), AT(1, 2, -NAN)), NN_VERDICT_PASS);
+    expect_verdict(DIFF(model, AT(0, 1, NAN), AT(1, 2, 0)), NN_VERDICT_FAIL);
+}
+
+Test(layers, judging_goes_on_after_an_unknown_operator)
+{
+    const char *model = "x float32 2; y float32 2; z float32 2; custom:Mystery x -> y; NEG y -> z;";
+    nn_diff_result r = DIFF(model, AT(0, 1, 2), AT(1, 5, 6), AT(2, -5, -6));
+    cr_expect(r.verdict == NN_VERDICT_INCOMPLETE && r.layers[0].status == NN_LAYER_UNCHECKED &&
+              r.layers[1].status == NN_LAYER_EXACT);
+    expect_only_fault(DIFF(model, AT(0, 1, 2), AT(1, 5, 6), AT(2, -5, 7)), 1, "unknown", "op 1");
+}
+
+Test(layers, a_sequence_is_judged_from_its_own_previous_step)
+{
+    /* h = x + 4 h. Whatever the first step loses is 4^11 times as large at the last. */
+    const char *model = "x float32 1,12,1; w float32 1,1 = 1; r float32 1,1 = 4; b float32 1 = 0; "
+                        "h float32 1,1 = 0;"
+                        "y float32 1,12,1; UNIDIRECTIONAL_SEQUENCE_RNN x w r b h -> y;";
+    double x[12] = {0.1F}, y[12] = {nextafterf(0.1F, 1)};
+    for (size_t i = 1; i < 12; i++) {
+        x[i] = -3 * x[0];
+        y[i] = (float)((float)x[i] + 4 * y[i - 1]);
+    }
+    expect_verdict(DIFF(model, {0, x, 12}, {5, y, 12}), NN_VERDICT_PASS);
+    y[11] += 0.001;
+    expect_only_fault(DIFF(model, {0, x, 12}, {5, y, 12}), 0, "unknown", "1 of 12");
+}
+
+Test(layers, says_which_bounds_the_input_never_reached)
+{
+    const char *model =
+        "x float32 2; y float32 2; ADD x x -> y Add{fused_activation_function:RELU6};";
+    nn_diff_result r = DIFF(model, AT(0, -1, 2), AT(1, 0, 4));
+    cr_expect(r.verdict == NN_VERDICT_PASS && !r.layers[0].idle_low && r.layers[0].idle_high);
+}
