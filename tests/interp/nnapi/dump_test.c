@@ -93,6 +93,23 @@ Test(nnapi_dump, the_command_runs_the_graph_file_to_the_same_dump)
                     nn_arena_text(test_arena(), hash, strcspn(hash, "\n")));
 }
 
+Test(nnapi_dump, diff_passes_the_dump_and_blames_a_layer_that_was_changed)
+{
+    dump_two_executions();
+    const char *dump = scratch_path("dumps/nested/Result_0");
+    const char *model = scratch_path("dumps/nested/Result_0/model.nnapi");
+    nn_outcome sound = NNREF("diff", model, dump);
+    expect_status(sound, 0);
+
+    size_t size = 0;
+    char *npy = file_contents(scratch_path("dumps/nested/Result_0/t2.npy"), &size);
+    npy[size - 1] = 10; /* the next layer loses the sign */
+    scratch_file("dumps/nested/Result_0/t2.npy", npy, size);
+    nn_outcome changed = NNREF("diff", model, dump);
+    expect_status(changed, 1);
+    expect_contains(changed.out, "op 1");
+}
+
 Test(nnapi_dump, a_per_channel_bias_gets_its_scales)
 {
     dump_two_executions();

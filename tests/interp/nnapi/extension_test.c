@@ -72,6 +72,8 @@ Test(nnapi_extension, look_ups_and_sampling)
                      TENSORS(CELL(2), U8(SHAPE(1), QUANT(1, 0), 1)));
     expect_in_8_bits(RANDOM_MULTINOMIAL, TENSORS(F32(SHAPE(1, 2), -30, 30), INT(3), INTS(1, 2)),
                      TENSORS(I32(SHAPE(1, 3), 1, 1, 1)));
+    expect_operation(FILL, NULL, TENSORS(INTS(2), INT(-7)),
+                     TENSORS(I8(SHAPE(2), QUANT(0.5F, 3), -7, -7)));
 }
 
 Test(nnapi_extension, detection)
