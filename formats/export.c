@@ -130,11 +130,20 @@ static json_t *value_entry(exporter *e, const nn_value *value)
     return entry;
 }
 
+static bool is_graph_output(const nn_graph *graph, int id)
+{
+    for (size_t k = 0; k < graph->outputs.count; k++)
+        if (graph->outputs.id[k] == id)
+            return true;
+    return false;
+}
+
 static nn_status export_activations(exporter *e, nn_ids ids, size_t layer)
 {
     for (size_t k = 0; k < ids.count; k++) {
         int id = ids.id[k];
-        if (id == NN_OMITTED || e->is_written[id] || nn_plan_is_constant(e->plan, id))
+        if (id == NN_OMITTED || e->is_written[id] ||
+            (nn_plan_is_constant(e->plan, id) && !is_graph_output(e->graph, id)))
             continue;
         const nn_value *value = &e->graph->values[id];
         nn_tensor t = *nn_runner_tensor(e->runner, id);
@@ -289,9 +298,10 @@ static bool only_moves_follow(const nn_graph *graph, const nn_layer *layer, cons
 static nn_status export_layer(exporter *e, size_t position)
 {
     const nn_layer *layer = &e->graph->layers[position];
+    /* A folded layer's result is written as the weights of the layers that read it. */
     if (layer->out.count > 0 && layer->out.id[0] != NN_OMITTED &&
         nn_plan_is_constant(e->plan, layer->out.id[0]))
-        return NN_OK; /* its result is another layer's weights */
+        return e->runner ? export_activations(e, layer->out, position) : NN_OK;
     size_t others = 0;
     for (size_t n = 0; n < layer->node_count; n++) {
         const nn_node *node = &e->graph->nodes[layer->first_node + n];
