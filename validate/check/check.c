@@ -34,10 +34,24 @@ size_t nn_count_findings(const nn_check_report *report, nn_severity least)
     return count;
 }
 
-bool nn_rule_applies(const nn_checker *c, const nn_check_rule *rule)
+nn_format nn_checked_precision(const nn_checker *c, const nn_layer_view *v)
+{
+    const nn_plan_options *plan = &c->options.plan;
+    if (v && plan->layer_precisions && c->g->index == plan->graph &&
+        plan->layer_precisions[v->position])
+        return plan->layer_precisions[v->position];
+    if (plan->precision)
+        return plan->precision;
+    if (c->target && c->target->floats)
+        return c->target->floats;
+    return plan->profile && plan->profile->real.precision ? plan->profile->real.precision
+                                                          : NN_FORMAT_F32;
+}
+
+bool nn_rule_applies(const nn_checker *c, const nn_check_rule *rule, const nn_layer_view *v)
 {
     if (rule->scope == NN_FOR_FLOAT16)
-        return c->precision == NN_FORMAT_F16;
+        return nn_checked_precision(c, v) == NN_FORMAT_F16;
     return rule->scope == NN_FOR_ANY_TARGET ||
            (c->target && nn_words_have(c->target->rules, rule->slug));
 }
@@ -98,12 +112,13 @@ static nn_status apply_rule(nn_checker *c)
 {
     const nn_graph_view *g = c->g;
     memset(g->marked, 0, g->graph->value_count * sizeof *g->marked);
-    if (c->rule->graph)
+    if (c->rule->graph && nn_rule_applies(c, c->rule, NULL))
         NN_TRY(c->rule->graph(c));
     for (size_t l = 0; c->rule->layer && l < g->graph->layer_count; l++)
-        NN_TRY(c->rule->layer(c, &g->views[l]));
+        if (nn_rule_applies(c, c->rule, &g->views[l]))
+            NN_TRY(c->rule->layer(c, &g->views[l]));
     for (size_t id = 0; c->rule->tensor && id < g->graph->value_count; id++)
-        if (g->owner[id] >= 0)
+        if (g->owner[id] >= 0 && nn_rule_applies(c, c->rule, &g->views[g->owner[id]]))
             NN_TRY(c->rule->tensor(c, &g->views[g->owner[id]], (int)id));
     return NN_OK;
 }
@@ -113,6 +128,7 @@ static nn_status try_planning(nn_checker *c)
 {
     nn_plan_options options = c->options.plan;
     options.precision = NN_FORMAT_F32;
+    options.layer_precisions = NULL;
     options.isa = NN_ISA_PLAIN;
     options.tolerant = false;
     nn_status status = nn_plan_create(c->model, &options, &c->plan, &c->plan_error);
@@ -142,23 +158,13 @@ static nn_status check_graphs(nn_checker *c)
         NN_TRY(nn_view_graph(c, g, &c->graphs[g]));
     for (size_t r = 0; r < nn_check_rule_count; r++) {
         c->rule = nn_check_rules[r];
-        for (size_t g = 0; nn_rule_applies(c, c->rule) && g < c->model->graph_count; g++) {
+        for (size_t g = 0; g < c->model->graph_count; g++) {
             c->g = &c->graphs[g];
             NN_TRY(apply_rule(c));
         }
     }
     c->g = &c->graphs[c->options.plan.graph];
     return nn_make_partition(c);
-}
-
-static nn_format narrow_precision(const nn_check_options *options)
-{
-    nn_format format = options->plan.precision;
-    if (!format && options->target)
-        format = options->target->floats;
-    if (!format && options->plan.profile)
-        format = options->plan.profile->real.precision;
-    return format == NN_FORMAT_F32 ? NN_FORMAT_UNSET : format;
 }
 
 nn_status nn_check_start(const nn_model *model, const nn_check_options *options,
@@ -171,7 +177,6 @@ nn_status nn_check_start(const nn_model *model, const nn_check_options *options,
         .model = model,
         .options = *options,
         .target = options->target,
-        .precision = narrow_precision(options),
         .arena = arena,
         .error = error,
         .report = {options->target, options->feature_level},
@@ -189,7 +194,7 @@ static nn_status conclude(nn_checker *c)
     const nn_graph *graph = c->g->graph;
     for (size_t l = 0; l < graph->layer_count; l++) {
         nn_ids out = graph->layers[l].out;
-        for (size_t k = 0; k < out.count; k++)
+        for (size_t k = 0; k < out.count && nn_rule_applies(c, c->rule, &c->g->views[l]); k++)
             if (out.id[k] != NN_OMITTED && c->watches[out.id[k]].elements > 0)
                 NN_TRY(c->rule->conclude(c, &c->g->views[l], out.id[k]));
     }
@@ -215,7 +220,7 @@ nn_status nn_check_finish(nn_checker *c, const nn_check_report **report, nn_erro
     c->error = error;
     for (size_t r = 0; c->report.samples > 0 && r < nn_check_rule_count; r++) {
         c->rule = nn_check_rules[r];
-        if (c->rule->conclude && nn_rule_applies(c, c->rule))
+        if (c->rule->conclude)
             NN_TRY(conclude(c));
     }
     *report = &c->report;

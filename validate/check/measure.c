@@ -23,27 +23,32 @@ static bool is_padded(const nn_window *w)
 
 /* The largest of `size` over the layer's activations. */
 static double over_activations(const nn_checker *c, const nn_layer_view *v,
-                               double (*size)(const nn_shape *))
+                               double (*size)(const nn_tensor *))
 {
     double largest = 0;
     const nn_ids lists[] = {v->layer->in, v->layer->out};
     for (size_t n = 0; n < NN_LENGTH(lists); n++)
         for (size_t k = 0; k < lists[n].count; k++)
             if (lists[n].id[k] != NN_OMITTED && !c->g->constant[lists[n].id[k]])
-                largest = fmax(largest, size(&c->g->tensors[lists[n].id[k]]->shape));
+                largest = fmax(largest, size(c->g->tensors[lists[n].id[k]]));
     return largest;
 }
 
-static double rank_of(const nn_shape *shape)
+static double rank_of(const nn_tensor *t)
 {
-    return shape->rank;
+    return t->shape.rank;
 }
 
-static double longest_axis(const nn_shape *shape)
+static double zero_point_of(const nn_tensor *t)
+{
+    return fabs((double)t->quant.zero_point);
+}
+
+static double longest_axis(const nn_tensor *t)
 {
     double longest = 0;
-    for (int d = 0; d < shape->rank; d++)
-        longest = fmax(longest, (double)shape->dim[d]);
+    for (int d = 0; d < t->shape.rank; d++)
+        longest = fmax(longest, (double)t->shape.dim[d]);
     return longest;
 }
 
@@ -93,6 +98,11 @@ MEASURE(rank)
 MEASURE(dimension)
 {
     return over_activations(c, v, longest_axis);
+}
+
+MEASURE(zero_point)
+{
+    return over_activations(c, v, zero_point_of);
 }
 
 MEASURE(axes_after)
@@ -172,6 +182,7 @@ const nn_measure nn_measures[] = {
     {"depth", "the input's last axis", depth},
     {"axes-after", "the number of axes after the chosen one", axes_after},
     {"signed", "the use of signed int8", is_signed},
+    {"zero-point", "the largest magnitude of a zero point", zero_point},
     {"output-bits", "the output's width in bits", output_bits},
     {"stride", "the stride", stride},
     {"padded-stride", "the stride of a padded or dilated window", padded_stride},

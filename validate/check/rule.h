@@ -67,7 +67,6 @@ struct nn_checker {
     const nn_model *model;
     nn_check_options options;
     const nn_target *target;
-    nn_format precision; /* in which float layers are to run; unset for float32 */
     nn_arena arena;
     nn_error *error;
     nn_check_report report;
@@ -105,7 +104,9 @@ nn_status nn_add_finding(nn_checker *c, nn_severity severity, nn_placement place
 /* The same without a finding. `reason` is borrowed. */
 void nn_fall_back(nn_checker *c, const nn_layer_view *v, const char *reason);
 
-bool nn_rule_applies(const nn_checker *c, const nn_check_rule *rule);
+/* The format in which a float layer of the graph at work is to run. */
+nn_format nn_checked_precision(const nn_checker *c, const nn_layer_view *v);
+bool nn_rule_applies(const nn_checker *c, const nn_check_rule *rule, const nn_layer_view *v);
 bool nn_rule_is_ignored(const nn_checker *c, const nn_check_rule *rule);
 nn_status nn_add_repair(nn_checker *c, const nn_layer_view *v, nn_repair_kind kind, int id,
                         nn_tensor tensor);

@@ -41,6 +41,7 @@ static nn_status start_sampling(nn_checker *c)
 {
     nn_plan_options options = c->options.plan;
     options.precision = NN_FORMAT_F32;
+    options.layer_precisions = NULL;
     options.keeps_all = true;
     NN_NEW(&c->arena, c->error, c->watches, c->g->graph->value_count);
     for (size_t id = 0; id < c->g->graph->value_count; id++)
@@ -87,7 +88,7 @@ static nn_status observe(nn_checker *c, const nn_layer_view *v, int id)
     nn_status status = NN_OK;
     for (size_t r = 0; status == NN_OK && r < nn_check_rule_count; r++) {
         c->rule = nn_check_rules[r];
-        if (c->rule->observe && nn_rule_applies(c, c->rule) && !nn_rule_is_ignored(c, c->rule))
+        if (c->rule->observe && nn_rule_applies(c, c->rule, v) && !nn_rule_is_ignored(c, c->rule))
             status = c->rule->observe(c, v, id);
     }
     nn_arena_free(&c->scratch);

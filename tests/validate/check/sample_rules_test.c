@@ -93,6 +93,16 @@ Test(check_samples, precision_loss)
                  WITH(samples_flag(1, 4, near_1024), "--precision bf16"));
 }
 
+Test(check_samples, a_layer_that_is_kept_in_float32_is_spared)
+{
+    const char *model = sketch(FLOAT_INPUT("4") "k float32 1 = 1e5; a float32 4; y float32 4;"
+                                                "MUL x k -> a Mul{}; NEG a -> y;");
+    const char *flags = WITH(samples_flag(1, 4, ramp), "--precision f16 --precision 1=f32");
+    expect_silence("fp16-constant", flags, model);
+    expect_finding((expected_finding){"fp16-overflow", "error", 2, "an input reaches 5e+06", flags},
+                   model);
+}
+
 Test(check_samples, fp16_overflow)
 {
     const char *flags = WITH(samples_flag(1, 100, ramp), "--target mediatek");
@@ -118,5 +128,5 @@ Test(check_samples, pair_saturation)
                  "65", "64", "pair-saturation", "warning", 1, "4 pairs", flags);
     expect_twins(INT8_INPUT("2,4", "s=1") "w int8 1,4 s=1 = %s; b int32 1 s=1 = 0;"
                                           "y int8 2,1 s=128; FULLY_CONNECTED x w b -> y " DENSE ";",
-                 "0,0,64,65", "0,64,65,0", "pair-saturation", "warning", 1, "costs 1 steps", flags);
+                 "0,0,64,65", "0,64,65,0", "pair-saturation", "warning", 1, "off by 1 of", flags);
 }

@@ -62,6 +62,12 @@ Test(check_static, channel_params)
                  1, "activation with 2 scales");
 }
 
+Test(check_static, weights_that_are_an_input_may_be_per_channel)
+{
+    expect_silence("channel-params", NULL,
+                   sketch("w int8 2,3 s=0.5,0.25; y float32 2,3; DEQUANTIZE w -> y;"));
+}
+
 Test(check_static, weight_zero_point)
 {
     expect_twins(DENSE_LAYER("z=%s " WEIGHTS, BIAS, OUTPUT), "1", "0", "weight-zero-point", "error",

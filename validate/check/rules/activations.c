@@ -29,8 +29,8 @@ static nn_status find_requantized(nn_checker *c, const nn_layer_view *v, int id)
 
 static nn_status same_scale(nn_checker *c, const nn_layer_view *v)
 {
-    if (c->model->source == NN_SOURCE_ONNX || !v->y)
-        return NN_OK; /* there a change of scale is an operator of its own */
+    if (!nn_is_tflite(c) || !v->y)
+        return NN_OK; /* ONNX requantizes, and NNAPI does or has refused the model */
     if (nn_layer_is(v, "AVERAGE_POOL_2D MAX_POOL_2D RESHAPE SQUEEZE TRANSPOSE PAD PADV2 SLICE "
                        "GATHER RESIZE_BILINEAR SPACE_TO_DEPTH SPACE_TO_BATCH_ND BATCH_TO_SPACE_ND"))
         return is_requantized(v->x, v->y) ? find_requantized(c, v, v->x_id) : NN_OK;

@@ -101,9 +101,9 @@ static nn_status pair_saturation(nn_checker *c, const nn_layer_view *v, int id)
     const nn_watch *w = &c->watches[id];
     if (w->saturated_pairs == 0)
         return NN_OK;
-    return nn_find(c, v, v->weights_id,
-                   "%.0f pairs of products leave int16; the worst alone costs %.3g%s",
-                   w->saturated_pairs, w->worst_pair, nn_has_one_scale(v->y) ? " steps" : "");
+    return nn_find(
+        c, v, v->weights_id, "%.0f pairs of products leave int16; the worst is off by %.3g%s",
+        w->saturated_pairs, w->worst_pair, nn_has_one_scale(v->y) ? " of the output's steps" : "");
 }
 
 const nn_check_rule nn_check_pair_saturation = {

@@ -41,10 +41,11 @@ const nn_check_rule nn_check_nonfinite = {
 static nn_status measure_noise(nn_checker *c, const nn_layer_view *v, int id)
 {
     const nn_tensor *wide = nn_sampled(c, id), *narrow;
-    if (!c->precision || wide->type != NN_F32 || !nn_layer_computes(v))
+    if (nn_checked_precision(c, v) == NN_FORMAT_F32 || wide->type != NN_F32 ||
+        !nn_layer_computes(v))
         return NN_OK;
     nn_method method = nn_plan_method(c->sample_plan, v->position);
-    method.precision = c->precision;
+    method.precision = nn_checked_precision(c, v);
     NN_TRY(nn_rerun(c, v, &method, id, &narrow));
     for (size_t i = 0, count = narrow ? nn_count(wide) : 0; i < count; i++) {
         double value = nn_real_at(wide, i).value, error = nn_real_at(narrow, i).value - value;
@@ -61,7 +62,7 @@ static nn_status precision_loss(nn_checker *c, const nn_layer_view *v, int id)
     const nn_watch *w = &c->watches[id];
     if (w->signal == 0 || w->signal >= 100 * w->noise)
         return NN_OK;
-    const char *format = nn_format_name(c->precision);
+    const char *format = nn_format_name(nn_checked_precision(c, v));
     return nn_find(c, v, id, "in %s the result has %.1f dB of signal to noise",
                    format ? format : "that precision", 10 * log10(w->signal / w->noise));
 }
@@ -126,9 +127,10 @@ static nn_status fp16_overflow(nn_checker *c, const nn_layer_view *v, int id)
         int input = v->layer->in.id[k];
         if (!overflows(c, input))
             continue;
-        if (nn_writer_of(c, input))
+        const nn_layer_view *writer = nn_writer_of(c, input);
+        if (writer && nn_rule_applies(c, c->rule, writer))
             return NN_OK; /* it is reported where it starts */
-        return nn_find(c, v, input, "the model's input reaches %g",
+        return nn_find(c, v, input, "an input reaches %g, and float16 ends at 65504",
                        magnitude_of(&c->watches[input]));
     }
     if (overflows(c, id))

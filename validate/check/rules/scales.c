@@ -129,7 +129,10 @@ static nn_status channel_params(nn_checker *c, const nn_layer_view *v, int id)
         return nn_find(c, v, id, "there are %zu scales along axis %d of %s, whose shape is %s",
                        t->quant.channels, t->quant.axis, role_of(v, id),
                        nn_shape_text(&t->shape).text);
-    if (!c->g->constant[id])
+    /* Weights that arrive at run time may have a scale for each channel too. */
+    bool is_weights =
+        id == v->weights_id || id == v->bias_id || (id == v->x_id && nn_layer_is(v, "DEQUANTIZE"));
+    if (!c->g->constant[id] && !is_weights)
         return nn_find(c, v, id, "%s is an activation with %zu scales", role_of(v, id),
                        t->quant.channels);
     if (id == v->weights_id && nn_is_tflite(c) && t->quant.axis != v->channel_axis)

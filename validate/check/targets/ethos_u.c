@@ -51,6 +51,7 @@ static const nn_target_ops u85_ops[] = {
     {"TRANSPOSE_CONV", "stride", 2},                                                               \
     {"RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR", "resize-doublings", 3},                            \
     {"RESIZE_BILINEAR", "half-pixel-doublings", 1},                                                \
+    {"QUANTIZE", "output-bits", 16},                                                               \
     {"ARG_MAX", "depth", 127},                                                                     \
     {"ARG_MAX", "axes-after", 0},                                                                  \
     {"MEAN", "batch", 1},                                                                          \
@@ -65,6 +66,7 @@ static const nn_target_limit u85_limits[] = {
     COMMON_LIMITS,
     {WEIGHTED, "weight-sum", 2130706432, NN_BIT(NN_I16)},
     {WEIGHTED, "bias", 281474976710654},
+    {NULL, "zero-point", 255},
     {0},
 };
 
