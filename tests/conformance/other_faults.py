@@ -30,6 +30,11 @@ def is_weighted(layer):
     return layer.name in WEIGHTED and layer.computable() and len(layer.ins) > 2
 
 
+def has_many_sums(layer):
+    """Two opposite logits cannot tell one fitted factor from another."""
+    return is_weighted(layer) and layer.healthy.size >= 8
+
+
 def is_image(layer):
     return layer.computable() and layer.healthy.ndim == 4 and min(layer.healthy.shape[1:]) >= 4
 
@@ -146,7 +151,7 @@ BUGS = [
     (peaks_clipped, is_image, "unknown"),
     (written_as_nchw, is_image, "layout"),
     (end_unwritten, is_image, "unwritten"),
-    (output_scale_wrong, is_weighted, "output-scale"),
+    (output_scale_wrong, has_many_sums, "output-scale"),
     (read_as_unsigned, is_weighted, "signedness"),
     (truncated_to_bfloat16, is_weighted, "bfloat16-truncation"),
 ]

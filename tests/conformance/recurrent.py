@@ -363,8 +363,7 @@ def failure_of(nnref, case, folder):
     inputs = [word for index in case.feeds for word in ("-i", theirs / f"t{index}.npy")]
     why = call(nnref, "run", model, *inputs, "--profile", case.profile, "--dump", ours)
     why = why or difference(dumped(ours, case.outputs), wanted)
-    # diff takes each layer's state from before the inference, so layers must not share one.
-    return why or (call(nnref, "diff", model, theirs) if len(case.ops) == 1 else "")
+    return why or call(nnref, "diff", model, theirs)
 
 
 def difference(outputs, wanted):

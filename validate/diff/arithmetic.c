@@ -159,6 +159,14 @@ nn_format nn_shown_format(const nn_tensor *tensor)
     return tells ? format : NN_FORMAT_UNSET;
 }
 
+/* Dequantized or moved values fit a short format by their origin, and show nothing. */
+static bool comes_of_float_arithmetic(const nn_graph *graph, const nn_value *value)
+{
+    const nn_node *node = nn_main_node(graph, &graph->layers[value->layer]);
+    return node && node->op->kind == NN_COMPUTES && node->in.count > 0 &&
+           node->in.id[0] != NN_OMITTED && graph->values[node->in.id[0]].tensor.type == NN_F32;
+}
+
 static bool dumps_hold(const nn_graph *graph, const nn_dump *dumps, size_t dump_count,
                        nn_format format)
 {
@@ -170,7 +178,8 @@ static bool dumps_hold(const nn_graph *graph, const nn_dump *dumps, size_t dump_
                 continue;
             if (!holds_format(tensor, format))
                 return false;
-            fractions += count_fractions(tensor, TELLING_FRACTIONS);
+            if (comes_of_float_arithmetic(graph, &graph->values[id]))
+                fractions += count_fractions(tensor, TELLING_FRACTIONS);
         }
     return fractions >= TELLING_FRACTIONS;
 }

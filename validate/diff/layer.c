@@ -126,11 +126,14 @@ static nn_status try_float_ways(const hearing *h, nn_estimate *estimates, nn_bas
     nn_variant operands;
     NN_TRY(nn_site_operands(h->site, h->arena, &operands));
     bool is_narrow = nn_precision_of(&h->site->method) != NN_FORMAT_F32;
-    if (is_narrow) {
+    if (is_narrow && operands.in[0].type == NN_F32) {
         nn_variant wide = operands;
         wide.precision = NN_FORMAT_F32;
-        NN_TRY(try_site(h, h->site, &wide, NN_BY_BOUNDS, basis));
+        NN_TRY(
+            try_site(h, h->site, &wide, estimates[0].format ? NN_BY_BOUNDS : NN_BY_COARSE, basis));
     }
+    if (!estimates[h->trial->output].format)
+        return NN_OK;
     if (!*basis && nn_allow_for_winograd(h->site->node->op, &operands, &estimates[0]) &&
         agree_outputs(h, estimates, NULL).is_legal)
         *basis = NN_BY_WINOGRAD;
@@ -180,7 +183,7 @@ static nn_status judge_by_bounds(const hearing *h, nn_estimate *estimates)
     }
 
     nn_basis basis = a.is_coarse ? NN_BY_COARSE : NN_BY_NOTHING;
-    if (e->format)
+    if (!basis)
         NN_TRY(try_float_ways(h, estimates, &basis));
     if (!basis)
         NN_TRY(try_fusion(h, &basis));

@@ -147,3 +147,12 @@ Test(layers, says_which_bounds_the_input_never_reached)
     nn_diff_result r = DIFF(model, AT(0, -1, 2), AT(1, 0, 4));
     cr_expect(r.verdict == NN_VERDICT_PASS && !r.layers[0].idle_low && r.layers[0].idle_high);
 }
+
+Test(layers, dequantized_values_show_no_precision)
+{
+    const char *model = "x float32 4; q int8 4 s=0.00390625 z=-128; y float32 4; QUANTIZE x -> q; "
+                        "DEQUANTIZE q -> y;";
+    nn_diff_result r = DIFF(model, AT(0, 0.7518, 0.1, 0.2, 0.3), AT(1, 64, -102, -77, -51),
+                            AT(2, 0.75, 26 / 256., 51 / 256., 77 / 256.));
+    cr_expect(r.verdict == NN_VERDICT_PASS && r.precision == NN_FORMAT_F32);
+}
