@@ -51,7 +51,7 @@ def operands(model, op):
 
 
 def wrong_bias_scale(model, op):
-    """TFLite refuses a bias scale that is 2% of an output step off, and this is well within that."""
+    """TFLite runs this: it refuses only a gap of 2% of an output step."""
     bias = operands(model, op)[2].quantization
     bias.scale = np.float32(1.02) * bias.scale
 
@@ -96,7 +96,7 @@ def expect_repair(path, rule, op=None, moves=False):
 
     assert len(report["fix"]["outputs"]) == len(Model(path).outputs), report["fix"]
     for said, before, after in zip(
-        report["fix"]["outputs"], invoke(path, feeds), invoke(fixed, feeds)
+        report["fix"]["outputs"], invoke(path, feeds), invoke(fixed, feeds), strict=True
     ):
         moved = np.abs(after.astype(np.float64) - before)
         assert (said["changed"], said["max"]) == (np.count_nonzero(moved), moved.max()), (
@@ -106,9 +106,7 @@ def expect_repair(path, rule, op=None, moves=False):
     compiled = CompiledModel.from_file(str(fixed))
     compiled.run_by_index(0, compiled.create_input_buffers(0), compiled.create_output_buffers(0))
     largest = max(output["max"] for output in report["fix"]["outputs"])
-    print(
-        f"{path.stem}: {rule} repaired at {len(found)} layers; the outputs move by up to {largest:g}, as in LiteRT"
-    )
+    print(f"{path.stem}: {rule} repaired ({len(found)}); outputs move {largest:g}, as in LiteRT")
 
 
 def repaired_models_run():
@@ -174,9 +172,7 @@ def partitions_match_vela():
             assert ours == theirs, (
                 f"{path} on {target}: nnref leaves {ours} to the CPU, and Vela {theirs}"
             )
-    print(
-        f"{len(paths)} quantized models: Vela leaves the same operators to the CPU on the U55 and the U85"
-    )
+    print(f"{len(paths)} quantized models: Vela leaves the same operators to the CPU")
 
 
 published_models_have_no_error()

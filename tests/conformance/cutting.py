@@ -1,8 +1,8 @@
 """Has LiteRT run the models that `nnref expose` and `nnref extract` make of one published model.
 
-With the reference kernels every output must equal the original's tensor bit for bit. CompiledModel runs XNNPACK, so
-it must equal the Interpreter with XNNPACK, output by output. It refuses any file with a state tensor, the original
-included. Needs the shared tools on PYTHONPATH.
+With the reference kernels every output must equal the original's tensor bit for bit. CompiledModel
+runs XNNPACK, so it must equal the Interpreter with XNNPACK, output by output. It refuses any file
+with a state tensor, the original included. Needs the shared tools on PYTHONPATH.
 """
 
 import functools
@@ -43,14 +43,13 @@ def compiled_outputs(path, feeds, like):
     assert (len(inputs), len(outputs)) == (len(feeds), len(like)), (
         f"{path}: CompiledModel sees other ports"
     )
-    for buffer, values in zip(inputs, feeds):
-        buffer.write(
-            values.ravel().view(np.int8)
-        )  # as bytes, since the Python binding lacks some types
+    for buffer, values in zip(inputs, feeds, strict=True):
+        # As bytes, since the Python binding lacks some types.
+        buffer.write(values.ravel().view(np.int8))
     model.run_by_index(0, inputs, outputs)
     return [
         buffer.read(t.nbytes, np.int8).view(t.dtype).reshape(t.shape)
-        for buffer, t in zip(outputs, like)
+        for buffer, t in zip(outputs, like, strict=True)
     ]
 
 
@@ -58,7 +57,7 @@ def expect_litert_runs(path, feeds, indices):
     """`indices` are the original's tensors that the outputs stand for."""
     outputs = invoke(path, feeds)
     assert len(outputs) == len(indices), f"{path} has {len(outputs)} outputs"
-    for index, got in zip(indices, outputs):
+    for index, got in zip(indices, outputs, strict=True):
         np.testing.assert_array_equal(got, TRUTH[index], err_msg=f"{path}, tensor {index}")
     if any(tensor.isVariable for tensor in Model(path).tensors):
         assert not compiles(ORIGINAL), (
@@ -66,7 +65,9 @@ def expect_litert_runs(path, feeds, indices):
         )
         return
     fast = invoke(path, feeds, "xnnpack")
-    for index, wanted, compiled in zip(indices, fast, compiled_outputs(path, feeds, fast)):
+    for index, wanted, compiled in zip(
+        indices, fast, compiled_outputs(path, feeds, fast), strict=True
+    ):
         np.testing.assert_array_equal(
             compiled, wanted, err_msg=f"{path}, tensor {index}, CompiledModel"
         )
@@ -122,7 +123,7 @@ def extract(first, last):
     expect_only_own_weights(path, [op["op"] for op in listing["ops"]])
 
     outputs = invoke(path, [np.load(folder / port["file"]) for port in listing["inputs"]])
-    for port, got in zip(listing["outputs"], outputs):
+    for port, got in zip(listing["outputs"], outputs, strict=True):
         expected = np.load(folder / port["file"])
         bound = (
             litert_layers.HYBRID_BOUND
@@ -155,9 +156,7 @@ def main():
     ranges = [(op, op) for op in one_of_each.values()] + [(ops[1], middle), (ops[0], ops[-1])]
     for first, last in ranges:
         extract(first, last)
-    print(
-        f"{ORIGINAL.stem}: 3 exposed models (up to {len(everything)} outputs) and {len(ranges)} extracted ones run"
-    )
+    print(f"{ORIGINAL.stem}: 3 exposed models and {len(ranges)} extracted ones run")
 
 
 main()

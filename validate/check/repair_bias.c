@@ -1,13 +1,13 @@
 /* Repairs of weight scales and biases. Each keeps the real values that the file states. */
 #include "validate/check/rule.h"
 
-/* A bias of zeros at the scale of x times `weights`. */
+/* A bias of zeros at the scale of x times `weights`, which is NULL for a float one. */
 static nn_status new_bias(nn_checker *c, const nn_layer_view *v, const nn_tensor *weights,
                           nn_type type, nn_tensor *bias)
 {
     *bias = (nn_tensor){type, v->bias ? v->bias->shape : NN_SHAPE(v->channels)};
     NN_TRY(nn_tensor_alloc(bias, &c->arena, c->error));
-    if (nn_is_float(bias))
+    if (!weights)
         return NN_OK;
     float *scales;
     NN_NEW(&c->arena, c->error, scales, v->channels);
@@ -69,25 +69,23 @@ static bool rescale_empty_channels(const nn_layer_view *v, float *scales)
     return true;
 }
 
-static bool is_repaired(const nn_checker *c, const nn_layer_view *v, int id)
-{
-    for (size_t r = 0; r < c->report.repair_count; r++) {
-        const nn_repair *repair = &c->report.repairs[r];
-        if (repair->graph == c->g->index && repair->layer == v->position && repair->value == id)
-            return true;
-    }
-    return false;
-}
-
-/* The weights as they are after any repair so far. */
-static const nn_tensor *repaired_weights(const nn_checker *c, const nn_layer_view *v)
+static const nn_repair *repair_of_weights(const nn_checker *c, const nn_layer_view *v)
 {
     for (size_t r = 0; r < c->report.repair_count; r++) {
         const nn_repair *repair = &c->report.repairs[r];
         if (repair->graph == c->g->index && repair->layer == v->position &&
             repair->value == v->weights_id)
-            return &repair->tensor;
+            return repair;
     }
+    return NULL;
+}
+
+/* The weights as they are after any repair so far. */
+static const nn_tensor *repaired_weights(const nn_checker *c, const nn_layer_view *v)
+{
+    const nn_repair *repair = repair_of_weights(c, v);
+    if (repair)
+        return &repair->tensor;
     return has_sound_scales(v) ? v->weights : NULL;
 }
 
@@ -96,7 +94,7 @@ static nn_status rescaled_bias(nn_checker *c, const nn_layer_view *v, const nn_t
                                nn_tensor *bias)
 {
     *bias = (nn_tensor){0};
-    if (!weights || !nn_has_plain_bias(v) || !is_in_file(c, v->bias_id))
+    if (!weights || !v->bias || !nn_has_plain_bias(v) || !is_in_file(c, v->bias_id))
         return NN_OK;
     NN_TRY(new_bias(c, v, weights, v->bias->type, bias));
     if (!requantize(v, bias))
@@ -115,7 +113,7 @@ nn_status nn_repair_bias_scale(nn_checker *c, const nn_layer_view *v)
 
 nn_status nn_repair_zero_scale(nn_checker *c, const nn_layer_view *v)
 {
-    if (!v->channel || !is_in_file(c, v->weights_id) || is_repaired(c, v, v->weights_id) ||
+    if (!v->channel || !is_in_file(c, v->weights_id) || repair_of_weights(c, v) ||
         (v->weights->quant.channels > 0 && v->weights->quant.axis != v->channel_axis))
         return NN_OK;
     if (has_sound_scales(v))

@@ -102,7 +102,7 @@ static nn_status copy_code(nn_draft *d, nn_fb_table op, int *number)
     return NN_OK;
 }
 
-static nn_status copy_fields(nn_draft *d, nn_fb_table source, nn_fb_fields *fields)
+static nn_status copy_op_fields(nn_draft *d, nn_fb_table source, nn_fb_fields *fields)
 {
     *fields = nn_draft_fields(d, source, OP_SLOTS);
     NN_TRY(copy_options(d, source, TFL_OP_OPTIONS_TYPE, &fields->slot[TFL_OP_OPTIONS]));
@@ -125,7 +125,7 @@ nn_status nn_draft_put_op(nn_draft *d, const nn_draft_graph *g, const nn_draft_o
     nn_fb_fields fields = {0};
     int code;
     if (op->source.at)
-        NN_TRY(copy_fields(d, op->source, &fields));
+        NN_TRY(copy_op_fields(d, op->source, &fields));
     NN_TRY(op->version ? put_code(d, op, &code) : copy_code(d, op->source, &code));
     fields.slot[TFL_OP_CODE_INDEX] = nn_fb_scalar(4, code);
     fields.slot[TFL_OP_INPUTS] = nn_draft_indices(d, g, op->in);

@@ -138,7 +138,7 @@ static nn_status copy_sparsity(nn_draft *d, nn_fb_table source, nn_fb_field *lin
     return NN_OK;
 }
 
-static nn_status copy_fields(nn_draft *d, nn_fb_table source, nn_fb_fields *fields)
+static nn_status copy_tensor_fields(nn_draft *d, nn_fb_table source, nn_fb_fields *fields)
 {
     if (d->standalone && (nn_fb_list(source, TFL_TENSOR_VARIANTS, 4).count > 0 ||
                           nn_fb_u32(source, TFL_TENSOR_EXTERNAL_BUFFER, 0) != 0))
@@ -166,7 +166,7 @@ nn_status nn_draft_put_tensor(nn_draft *d, const nn_draft_tensor *t, nn_fb_addre
         return NN_OK;
     nn_fb_fields fields = {0};
     if (t->source.at)
-        NN_TRY(copy_fields(d, t->source, &fields));
+        NN_TRY(copy_tensor_fields(d, t->source, &fields));
     if (t->name)
         fields.slot[TFL_TENSOR_NAME] = nn_fb_link(nn_fb_put_text(&d->writer, t->name));
     if (t->shape)

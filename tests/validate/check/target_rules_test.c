@@ -18,7 +18,7 @@ Test(check_target, conversions_at_the_edges_are_no_finding)
 {
     const char *model = sketch(VECTOR "y int8 1,4 s=0.5; out float32 1,4; RELU x -> y;"
                                       "DEQUANTIZE y -> out;");
-    const char *flags[] = {"", NNAPI " --feature-level 4", ETHOS, "--target qualcomm",
+    const char *flags[] = {"", "--target nnapi --feature-level 4", ETHOS, "--target qualcomm",
                            "--target mediatek"};
     for (size_t k = 0; k < NN_LENGTH(flags); k++)
         cr_expect_eq(json_array_size(member(report_of(model, flags[k]), "findings")), 0, "%s",
