@@ -82,9 +82,9 @@ static nn_sentence incomplete_sentence(const nn_diff_result *result)
         if (layer->status != NN_LAYER_UNCHECKED)
             continue;
         snprintf(s.text, sizeof s.text,
-                 "no fault found, but only %zu of %zu layers could be judged; op %d is unchecked, "
-                 "because %.600s.",
-                 checked, count, op_of(result, layer->layer),
+                 "no fault found, but %zu of %zu layers could not be judged. The first is op %d: "
+                 "%.600s.",
+                 count - checked, count, op_of(result, layer->layer),
                  layer->note ? layer->note : "it is not dumped");
         return s;
     }

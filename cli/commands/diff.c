@@ -44,8 +44,8 @@ static nn_status list_inferences(nn_cli *cli, diff_job *job)
     }
     NN_TRY(nn_cli_list_samples(cli, &job->samples, &job->sample_count));
     NN_REQUIRE(cli, job->sample_count == 0 || job->sample_count == job->dump_count,
-               "%s: it holds %zu samples for %zu dumps", nn_flag_text(cli, "inputs"),
-               job->sample_count, job->dump_count);
+               "%s: it holds %zu samples for %zu dump%s", nn_flag_text(cli, "inputs"),
+               job->sample_count, job->dump_count, job->dump_count == 1 ? "" : "s");
     NN_REQUIRE(cli, job->sample_count == 0 || job->inputs.given_count == 0,
                "give either -i or --inputs, not both");
     return NN_OK;

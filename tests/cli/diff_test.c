@@ -69,6 +69,32 @@ Test(diff, matches_a_bare_folder_by_name_or_number)
                     "are both tensor 4");
 }
 
+Test(diff, pairs_samples_with_dumps_in_order)
+{
+    const char *model = two_layers(), *inputs = FOLDER("in", "2.mem", "03 05", "10.mem", "01 01");
+    const char *first = scratch_text("a.mem", "ff fd"), *second = scratch_text("b.mem", "01 fd");
+    expect_status(NNREF("diff", model, first, second, "--inputs", inputs), 0);
+    expect_status(NNREF("diff", model, second, first, "--inputs", inputs, "--exact"), 1);
+    expect_contains(NNREF("diff", model, first, "--inputs", inputs).err, "2 samples for 1 dump");
+}
+
+Test(diff, says_what_it_assumed_and_refuses_another_quantization)
+{
+    const char *model = sketch("x int8 8 s=0.5 z=1; y int8 8 s=0.5 z=1; RELU x -> y;");
+    const char *x = scratch_text("x.mem", "0 1 2 3 4 5 6 7");
+    nn_outcome reals =
+        NNREF("diff", model, scratch_text("y.txt", "0 0 0.5 1 1.5 2 2.5 3"), "-i", x);
+    expect_status(reals, 0);
+    expect_contains(reals.out, "Assumed: floats in place of quantized tensors are dequantized");
+    nn_outcome other =
+        NNREF("diff", model, scratch_text("y.txt", "0 0 0.7 1.2 1.7 2.2 2.7 3.2"), "-i", x);
+    expect_status(other, 2);
+    expect_contains(other.err, "not multiples of the tensor's scale");
+    nn_outcome shifted =
+        NNREF("diff", model, scratch_text("y.bin", "\x81\x81\x82\x83\x84\x85\x86\x87"), "-i", x);
+    expect_contains(shifted.out, "writes its int8 output as uint8");
+}
+
 Test(diff, exact_shows_words_and_mentions_the_profile_that_matches)
 {
     const char *model = two_layers(), *x = scratch_text("x.mem", "03 05");

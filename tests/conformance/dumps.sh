@@ -1,5 +1,6 @@
 #!/bin/bash
-# nnref diff on real back ends: the stored dumps, and LiteRT's other kernels on the published models.
+# nnref diff on real back ends: the stored dumps, and LiteRT's other kernels on the published
+# models and on single operators.
 . "$(dirname "$0")/common.sh"
 
 # expect MODEL DUMP VERDICT [OP:CAUSE]...: the verdict, and every fault.
@@ -40,3 +41,7 @@ for model in "${models[@]}"; do
         rm -r "${WORK:?}/$name"
     done
 done
+
+seed=${SEEDS%% *}
+cached "opdiff$seed" "$PYTHON" "$SHARED/tools/op_differential.py" make "$CACHE/opdiff$seed" --seed "$seed"
+PYTHONPATH=$SHARED/tools "$PYTHON" "$(dirname "$0")/single_layers.py" "$NNREF" "$CACHE/opdiff$seed" "${QUICK:+-00$}"

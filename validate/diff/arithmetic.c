@@ -67,11 +67,32 @@ nn_status nn_trial_matches(nn_trial *trial, size_t profile, const nn_products *p
     return NN_OK;
 }
 
+/* After a long span, one profile among many could hit a few values by luck. */
+static bool could_match_by_luck(const nn_trial *trial)
+{
+    enum { ENOUGH = 5 };
+    const nn_tensor *actual = nn_trial_actual(trial, trial->output);
+    double seen[ENOUGH];
+    size_t distinct = 0;
+    if (nn_hidden_roundings(trial) <= NN_LONGEST_SPAN)
+        return false;
+    for (size_t i = 0, count = nn_count(actual); i < count && distinct < ENOUGH; i++) {
+        size_t k = 0;
+        seen[distinct] = nn_stored_at(actual, i);
+        while (k < distinct && seen[k] != seen[distinct])
+            k++;
+        distinct += k == distinct;
+    }
+    return distinct < ENOUGH;
+}
+
 nn_status nn_trial_find_profile(nn_trial *trial, uint32_t skipped, const nn_products *products,
                                 bool *found)
 {
     nn_judge *judge = trial->judge;
     *found = false;
+    if (could_match_by_luck(trial))
+        skipped |= ~(uint32_t)NN_BIT(judge->leader);
     for (size_t turn = 0; turn <= judge->profile_count && !*found; turn++) {
         size_t profile = turn == 0 ? judge->leader : turn - 1;
         if (skipped & NN_BIT(profile) ||

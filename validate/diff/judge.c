@@ -138,7 +138,10 @@ nn_status nn_judge_trial(nn_trial *trial)
         trial->basis = NN_BY_NOTHING;
         trial->note = NULL;
     }
-    if (trial->status <= NN_LAYER_ROUNDING)
-        judge->refuted |= trial->tested & ~trial->matched;
+    if (trial->status > NN_LAYER_ROUNDING)
+        return NN_OK;
+    judge->refuted |= trial->tested & ~trial->matched;
+    if (nn_hidden_roundings(trial) > NN_LONGEST_SPAN)
+        trial->note = "it ends a long span, in which only a fault that reaches it would show";
     return NN_OK;
 }

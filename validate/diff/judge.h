@@ -6,6 +6,8 @@
 #include "validate/diff/estimate.h"
 
 enum { NN_MAX_PROFILES = 32 };
+/* With more roundings than this between dumped tensors, their noise can bury a fault. */
+enum { NN_LONGEST_SPAN = 4 };
 
 typedef struct nn_trial nn_trial;
 

@@ -43,8 +43,8 @@ static nn_status judge_nearness(const hearing *h)
     if (!distance.is_known || nn_count(actual) != nn_count(result) ||
         (nn_is_integer(actual) && !nn_is_quantized(actual)))
         return NN_OK;
+    double unit = nn_unit_roundoff(nn_precision_of(&h->site->method), NN_NEAREST_EVEN);
     if (!distance.in_steps) {
-        double unit = nn_unit_roundoff(nn_precision_of(&h->site->method), NN_NEAREST_EVEN);
         if (distance.max <= fmin(1024 * unit, 0x1p-7)) {
             nn_trial_passes(trial, NN_BY_SPREAD);
             return NN_OK;
@@ -57,7 +57,7 @@ static nn_status judge_nearness(const hearing *h)
             nn_trial_passes(trial, NN_BY_COARSE);
         return NN_OK;
     }
-    if (distance.max > (distance.in_steps ? 8 : 0.125))
+    if (distance.max > (distance.in_steps ? 8 : fmin(0x1p17 * unit, 0.125)))
         return NN_OK;
     return nn_trial_unchecked(trial,
                               "it rounds too often for any bound, and no profile matches it");

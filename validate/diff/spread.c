@@ -5,9 +5,6 @@
 
 #include <math.h>
 
-/* With more roundings than this between dumped tensors, their noise can bury a fault. */
-enum { MOST_HIDDEN_ROUNDINGS = 4 };
-
 /* Each fused one goes further: it does not saturate either, and then not even the span's input. */
 typedef enum { DITHERED, FUSED, FUSED_UNSATURATED, FUSED_WITH_INPUT } back_end;
 
@@ -203,7 +200,12 @@ static bool is_too_wide(const spread_test *t)
     double range = t->step > 0 ? high - low : fmax(fabs(low), fabs(high));
     if (t->step == 0 && t->spread.max <= range / 1000)
         return false;
-    return nn_hidden_roundings(t->trial) > MOST_HIDDEN_ROUNDINGS ||
+    /* A few values, or a softmax's, show too little of the layers before them. */
+    const nn_node *last =
+        nn_main_node(t->trial->judge->graph, nn_trial_layer(t->trial, t->trial->count - 1));
+    bool shows_little = t->dump.count < 32 || (last && last->op->family == NN_FAMILY_SOFTMAX);
+    return (shows_little && !t->is_plainly_within) ||
+           nn_hidden_roundings(t->trial) > NN_LONGEST_SPAN ||
            !(t->spread.max <= range / 4 + 2 * t->step);
 }
 
@@ -220,7 +222,7 @@ static bool hangs_on_decisions(const nn_trial *trial, const nn_tensor *actual)
 
 static nn_status judge_output(nn_trial *trial, const nn_tensor *expected, nn_arena *arena)
 {
-    bool is_long = nn_hidden_roundings(trial) > MOST_HIDDEN_ROUNDINGS;
+    bool is_long = nn_hidden_roundings(trial) > NN_LONGEST_SPAN;
     spread_test t = {trial, expected, nn_trial_actual(trial, trial->output), .arena = arena};
     t.factor = is_long ? 3 : 1.5;
     t.step = nn_is_integer(t.actual) ? 1 : 0;
