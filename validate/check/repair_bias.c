@@ -94,7 +94,7 @@ static nn_status rescaled_bias(nn_checker *c, const nn_layer_view *v, const nn_t
                                nn_tensor *bias)
 {
     *bias = (nn_tensor){0};
-    if (!weights || !v->bias || !nn_has_plain_bias(v) || !is_in_file(c, v->bias_id))
+    if (!weights || !nn_has_plain_bias(v) || !is_in_file(c, v->bias_id))
         return NN_OK;
     NN_TRY(new_bias(c, v, weights, v->bias->type, bias));
     if (!requantize(v, bias))

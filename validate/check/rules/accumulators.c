@@ -86,7 +86,7 @@ static nn_status accumulator_overflow(nn_checker *c, const nn_layer_view *v)
         return NN_OK; /* such layers sum in 64 bits */
     double x_low = (double)type->min - v->x->quant.zero_point;
     double x_high = (double)type->max - v->x->quant.zero_point;
-    bool has_bias = nn_has_plain_bias(v);
+    bool has_bias = v->bias && nn_has_plain_bias(v);
     size_t risky = 0, worst = 0;
     double farthest = 0;
     for (size_t k = 0; k < v->channels; k++) {
