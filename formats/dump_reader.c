@@ -4,6 +4,7 @@
 #include "validate/diff/diff.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The first that recognises a dump reads it. */
@@ -110,6 +111,36 @@ static nn_status fit_file(nn_dump_reading *r, nn_array *array, nn_tensor expecte
     return array->note ? nn_dump_assume(r, array->note) : NN_OK;
 }
 
+/* Whether printing every value in this way and reading it back changes none. */
+static bool survives_printing(const nn_tensor *t, bool as_decimals, int digits)
+{
+    for (size_t i = 0, count = nn_count(t); i < count; i++) {
+        char text[64];
+        float value = ((const float *)t->data)[i];
+        snprintf(text, sizeof text, as_decimals ? "%.*f" : "%.*g", digits, (double)value);
+        if (isfinite(value) && (float)strtod(text, NULL) != value)
+            return false;
+    }
+    return true;
+}
+
+/* Text like that of printf's %f or %g has lost digits. Still shorter numbers are taken as exact. */
+static nn_status note_lost_digits(nn_dump_reading *r, nn_dumped *dumped)
+{
+    enum { FEWEST = 4, MOST_DECIMALS = 8, MOST_SIGNIFICANT = 7 };
+    const nn_tensor *t = &dumped->tensor;
+    if (t->type != NN_F32 || survives_printing(t, true, FEWEST - 1))
+        return NN_OK;
+    for (int digits = FEWEST; digits <= MOST_DECIMALS && dumped->absolute_error == 0; digits++)
+        dumped->absolute_error = survives_printing(t, true, digits) ? 0.5 * pow(10, -digits) : 0;
+    for (int digits = FEWEST + 1; digits <= MOST_SIGNIFICANT && dumped->relative_error == 0;
+         digits++)
+        dumped->relative_error = survives_printing(t, false, digits) ? 5 * pow(10, -digits) : 0;
+    if (dumped->absolute_error == 0 && dumped->relative_error == 0)
+        return NN_OK;
+    return nn_dump_assume(r, "floats in text files are right only to their last digit");
+}
+
 /* `plan` is NULL for an input, whose open dimensions and batch of one may grow. */
 static nn_status read_file(nn_dump_reading *r, const nn_dump_file *file, const nn_plan *plan)
 {
@@ -146,7 +177,10 @@ static nn_status read_file(nn_dump_reading *r, const nn_dump_file *file, const n
     nn_dumped *dumped = &(file->holds_sums ? r->dump->accumulators : r->dump->tensors)[file->id];
     dumped->unwritten = array.unwritten;
     dumped->unwritten_count = array.unwritten_count;
-    return nn_from_file_layout(value, &array.tensor, &dumped->tensor, r->arena, r->error);
+    NN_TRY(nn_from_file_layout(value, &array.tensor, &dumped->tensor, r->arena, r->error));
+    return array.kind == NN_FILE_TEXT && array.values != NN_VALUES_STORED
+               ? note_lost_digits(r, dumped)
+               : NN_OK;
 }
 
 /* The inputs' shapes decide all others. */

@@ -95,6 +95,20 @@ Test(diff, says_what_it_assumed_and_refuses_another_quantization)
     expect_contains(shifted.out, "writes its int8 output as uint8");
 }
 
+Test(diff, printed_floats_are_held_to_their_digits_and_no_further)
+{
+    /* x is 1/3 and 2/7, and y is 30 x + 0.5. */
+    const char *model = sketch("x float32 2,1; w float32 1,1 = 30; b float32 1 = 0.5; y float32 "
+                               "2,1; FULLY_CONNECTED x w b -> y;");
+    nn_outcome sound = NNREF(
+        "diff", model, FOLDER("d", "x.txt", "0.333333 0.285714", "y.txt", "10.500000 9.071429"));
+    expect_status(sound, 0);
+    expect_contains(sound.out, "only to their last digit");
+    expect_status(NNREF("diff", model, FOLDER("d", "y.txt", "10.500000 9.071629")), 1);
+    expect_contains(NNREF("diff", model, FOLDER("d", "y.txt", "10.000000 8.571429")).out,
+                    "(bias-dropped)");
+}
+
 Test(diff, exact_shows_words_and_mentions_the_profile_that_matches)
 {
     const char *model = two_layers(), *x = scratch_text("x.mem", "03 05");
@@ -134,7 +148,7 @@ Test(diff, reads_back_every_form_of_export)
     scratch_text("mem/acc3.mem", "00000004 ffffffb3");
     nn_outcome outcome = NNREF("diff", model, scratch_path("mem"));
     expect_status(outcome, 1);
-    expect_contains(outcome.out, "index 1: expected ffffffffffffffb2, got ffffffffffffffb3");
+    expect_contains(outcome.out, "index 1: expected ffffffb2, got ffffffb3");
 }
 
 Test(diff, reads_an_exposed_model_s_outputs_through_its_map)

@@ -8,6 +8,7 @@ typedef struct {
     nn_tensor tensor;        /* in the value's type, scale and stored layout; no data if absent */
     const size_t *unwritten; /* positions in the file that hold no value, ascending */
     size_t unwritten_count;
+    double absolute_error, relative_error; /* what printing floats as text has lost, or 0 */
 } nn_dumped;
 
 typedef struct {

@@ -34,12 +34,13 @@ struct nn_inquiry {
     nn_arena *arena;          /* lasts until the cause returns */
     nn_error *error;
 
-    /* The rest is inquiry.c's. */
+    /* The rest is not for causes. */
     const nn_trial *trial;
     const nn_cause *cause;
     const nn_profile *profile;
     nn_pass pass;
     nn_site site;
+    const nn_estimate *printed; /* NULL, or has the bounds that text files leave */
     size_t suspect, output;
     bool is_direct, accepts_coarse, compares_bits, is_settled;
     double best, enough;
@@ -67,6 +68,29 @@ bool nn_inquiry_alloc(nn_inquiry *q, nn_tensor *tensor);
 void nn_weigh(nn_inquiry *q, const nn_estimate *estimate, const char *format, ...) NN_PRINTF(3, 4);
 void nn_weigh_variant(nn_inquiry *q, const nn_variant *variant, const char *format, ...)
     NN_PRINTF(3, 4);
+
+/* ---- For the inquiry itself ---- */
+
+static inline bool nn_inquiry_allows(nn_inquiry *q, nn_status status)
+{
+    if (nn_is_fatal(status))
+        q->status = status;
+    return status == NN_OK;
+}
+
+static inline bool nn_inquiry_is_over(const nn_inquiry *q)
+{
+    return q->is_settled || q->status != NN_OK;
+}
+
+/* The variant's finished results, as an estimate without error. */
+nn_estimate *nn_estimate_of_results(nn_inquiry *q, const nn_variant *variant);
+/* What the dumped tensor would be if the suspect gave this estimate. */
+nn_status nn_carry_to_dump(nn_inquiry *q, const nn_estimate *e, nn_arena *arena, nn_tensor *dumped);
+/* The sum of squared differences, leaving out the elements that `excuses` does, unless it is NULL.
+ */
+double nn_span_residual(const nn_tensor *expected, const nn_tensor *actual,
+                        const nn_estimate *excuses, size_t *equal);
 
 /* pattern.c: where and how the values are wrong, as in "12 of 720 values are wrong, by up to 58
  * steps, only in channels 16 to 19". */

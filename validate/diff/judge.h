@@ -88,7 +88,7 @@ const nn_tensor *nn_trial_actual(const nn_trial *trial, size_t output);
 nn_status nn_trial_open(nn_judge *judge, const nn_dump *dump, size_t layer, nn_arena *arena,
                         nn_trial *trial);
 /* Whether the layer can round. */
-bool nn_layer_rounds(const nn_judge *judge, size_t layer);
+bool nn_layer_rounds(const nn_judge *judge, size_t position);
 /* How many of the layers before the last can. */
 size_t nn_hidden_roundings(const nn_trial *trial);
 
@@ -167,15 +167,24 @@ nn_status nn_estimate_layer(const nn_trial *trial, const nn_site *site, nn_arena
 nn_status nn_judge_ties(nn_trial *trial, const nn_site *site, const nn_tensor *results,
                         nn_arena *arena, bool *judged);
 
+/* ---- digits.c ---- */
+
+/* How far a dumped value may be from the back end's own. */
+double nn_print_error(const nn_dump *dump, int id, double value);
+bool nn_has_printed_operand(const nn_trial *trial, const nn_layer *layer);
+/* As nn_site_estimate, with those errors of the inputs and outputs in the bounds. */
+nn_status nn_estimate_printed(const nn_trial *trial, const nn_site *site, nn_arena *arena,
+                              nn_estimate **estimates);
+
 /* ---- state.c ---- */
 
 /* Called before and after each layer of a dump is judged, in running order. */
-nn_status nn_remember_state(nn_judge *judge, const nn_dump *dump, size_t layer);
-nn_status nn_follow_state(nn_judge *judge, const nn_dump *dump, size_t layer);
+nn_status nn_remember_state(nn_judge *judge, const nn_dump *dump, size_t position);
+nn_status nn_follow_state(nn_judge *judge, const nn_dump *dump, size_t position);
 /* The value as the layer found it, if it is a shared state; else NULL. */
-const nn_tensor *nn_carried_state(const nn_trial *trial, size_t layer, int id);
+const nn_tensor *nn_carried_state(const nn_trial *trial, size_t position, int id);
 /* Whether an earlier layer wrote the layer's state, so that the back end's is not exactly known. */
-bool nn_inherits_state(const nn_graph *graph, size_t layer);
+bool nn_inherits_state(const nn_graph *graph, size_t position);
 
 /* ---- reference.c ---- */
 
@@ -196,7 +205,7 @@ nn_status nn_add_fault(nn_judge *judge, nn_fault *fault, const nn_dumped *dumped
 /* fault.c */
 nn_status nn_explain_trial(nn_trial *trial);
 /* accumulators.c */
-nn_status nn_judge_accumulators(nn_judge *judge, const nn_dump *dump, size_t layer);
+nn_status nn_judge_accumulators(nn_judge *judge, const nn_dump *dump, size_t position);
 /* inputs.c: the dump's inputs against those that the user fed. */
 nn_status nn_judge_inputs(nn_judge *judge, const nn_dump *dump);
 

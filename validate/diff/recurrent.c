@@ -58,7 +58,7 @@ nn_status nn_estimate_layer(const nn_trial *trial, const nn_site *site, nn_arena
                             nn_estimate **estimates)
 {
     if (!site->node || site->node->op->family != NN_FAMILY_RECURRENT)
-        return nn_site_estimate(site, NULL, arena, estimates);
+        return nn_estimate_printed(trial, site, arena, estimates);
     if (nn_is_quantized(nn_trial_actual(trial, trial->output)) ||
         nn_inherits_state(trial->judge->graph, site->position))
         return nn_fail(site->error, NN_UNSUPPORTED, "it has no bounds");

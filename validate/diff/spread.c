@@ -58,8 +58,9 @@ static nn_status emulate_layer(const nn_trial *trial, nn_pass *pass, size_t k, b
         site = fused;
     if (kind != DITHERED)
         site.method.precision = NN_FORMAT_F32;
-    bool is_plain = kind == DITHERED && !nn_layer_rounds(judge, trial->layers[k]);
-    if (is_plain || nn_site_estimate(&site, NULL, arena, &estimates) != NN_OK)
+    bool is_plain = kind == DITHERED && !nn_layer_rounds(judge, trial->layers[k]) &&
+                    !nn_has_printed_operand(trial, site.layer);
+    if (is_plain || nn_estimate_printed(trial, &site, arena, &estimates) != NN_OK)
         return nn_pass_run(trial, pass, k, k + 1, &judge->profiles[0], arena);
 
     nn_method method = nn_trial_method(trial, k, &judge->profiles[0]);

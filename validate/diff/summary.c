@@ -98,6 +98,12 @@ static nn_status merge_dump(nn_judge *judge, const nn_dump *dump, nn_layer_repor
     for (size_t t = 0; t < judge->trial_count; t++)
         if (judge->trials[t].dump == dump)
             apply_trial(&judge->trials[t], own);
+    for (size_t id = 0; dump->accumulators && id < graph->value_count; id++) {
+        int position = graph->values[id].layer;
+        if (dump->accumulators[id].tensor.data && position >= 0 && !own[position].is_dumped &&
+            own[position].status == NN_LAYER_UNCHECKED)
+            own[position].note = "its accumulators are dumped, but not its output";
+    }
     cover_silent_layers(judge, dump, matters, own);
     for (size_t position = 0; position < graph->layer_count; position++) {
         merge_report(&reports[position], &own[position]);

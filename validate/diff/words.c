@@ -38,6 +38,25 @@ static bool has_short_words(const nn_tensor *t, nn_format format)
     return true;
 }
 
+/* Accumulators are shown in 32 bits if they all fit. */
+static nn_status shorten_sums(nn_tensor *expected, nn_tensor *actual, nn_arena *arena,
+                              nn_error *error)
+{
+    nn_tensor *both[] = {expected, actual},
+              shorter[] = {{NN_I32, expected->shape}, {NN_I32, actual->shape}};
+    for (size_t k = 0; k < NN_LENGTH(both); k++) {
+        NN_TRY(nn_tensor_alloc(&shorter[k], arena, error));
+        for (size_t i = 0, count = nn_count(both[k]); i < count; i++) {
+            nn_store_int(&shorter[k], i, nn_int_at(both[k], i));
+            if (nn_int_at(&shorter[k], i) != nn_int_at(both[k], i))
+                return NN_OK;
+        }
+    }
+    *expected = shorter[0];
+    *actual = shorter[1];
+    return NN_OK;
+}
+
 /* A word's place among all words, in the order of their values. */
 static uint64_t word_rank(uint64_t word, int bits, const nn_tensor *t)
 {
@@ -54,6 +73,8 @@ static nn_status list_words(nn_judge *judge, nn_fault *f, const nn_dumped *dumpe
     nn_tensor expected, actual;
     NN_TRY(nn_to_file_layout(value, &f->expected, &expected, arena, judge->error));
     NN_TRY(nn_to_file_layout(value, &f->actual, &actual, arena, judge->error));
+    if (f->in_accumulators)
+        NN_TRY(shorten_sums(&expected, &actual, arena, judge->error));
     bool is_short = has_short_words(&expected, precision) && has_short_words(&actual, precision);
     nn_format shortened = is_short ? precision : NN_FORMAT_UNSET;
     f->word_bits = is_short ? 16 : 8 * (int)nn_types[actual.type].size;
