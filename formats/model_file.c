@@ -1,6 +1,7 @@
 #include "formats/model_file.h"
 
 #include "formats/graph_file.h"
+#include "interp/load.h"
 
 nn_status nn_open_model(const char *path, nn_opened_model *opened, nn_error *error)
 {
@@ -10,7 +11,7 @@ nn_status nn_open_model(const char *path, nn_opened_model *opened, nn_error *err
     nn_status status =
         nn_is_json_graph(path, file->bytes, file->size)
             ? nn_load_json_graph(path, file->bytes, file->size, &opened->model, error)
-            : nn_model_load(file->bytes, file->size, NULL, &opened->model, error);
+            : nn_model_load_at(path, file->bytes, file->size, NULL, &opened->model, error);
     return status == NN_OK ? NN_OK : nn_error_within(error, "%s", path);
 }
 

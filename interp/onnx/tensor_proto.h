@@ -1,0 +1,32 @@
+/* TensorProto: initializers, tensor attributes and .pb files. */
+#ifndef NN_INTERP_ONNX_TENSOR_PROTO_H
+#define NN_INTERP_ONNX_TENSOR_PROTO_H
+
+#include "base/tensor.h"
+#include "interp/onnx/protobuf.h"
+
+typedef struct {
+    const char *name;
+    int64_t code;     /* the DataType */
+    int stored_bits;  /* 4 if each byte of `tensor` was a nibble, else 0 */
+    bool is_external; /* its data was in another file */
+    nn_tensor tensor; /* NN_OPAQUE, without data, for strings and other types that nnref lacks */
+} nn_onnx_data;
+
+/* The 4-bit types become NN_I8 and NN_U8, and those that nnref lacks NN_OPAQUE. */
+nn_type nn_onnx_type_of(int64_t code);
+/* 0 if ONNX has no such type. */
+int nn_onnx_code_of(nn_type type);
+
+/* The data may be borrowed from `message`. External data is looked for from the folder of the file
+ * at `path`, and refused if that is NULL. */
+nn_status nn_onnx_decode_tensor(nn_pb_span message, const char *path, nn_onnx_data *data,
+                                nn_arena *arena, nn_error *error);
+
+/* A terminated copy of a string field, which must hold no NUL. */
+nn_status nn_onnx_copy_text(nn_pb_span field, const char **text, nn_arena *arena, nn_error *error);
+
+/* Fails if the cursor met damage. `what` is the kind of message. */
+nn_status nn_onnx_check_cursor(const nn_pb *c, const char *what, nn_error *error);
+
+#endif
