@@ -18,7 +18,8 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 NNAPI_SOURCES := $(call sources,interp/nnapi/api)
 CORE_SOURCES := $(filter-out $(NNAPI_SOURCES),$(call sources,base bf16 quant kernels interp))
-TOOL_SOURCES := $(call sources,validate formats report)
+LIBRARY_SOURCES := $(CORE_SOURCES) $(call sources,validate/diff api)
+TOOL_SOURCES := $(call sources,validate api formats report)
 CLI_SOURCES := $(call sources,cli)
 CORE_OBJECTS := $(call objects,$(CORE_SOURCES))
 TOOL_OBJECTS := $(call objects,$(TOOL_SOURCES))
@@ -48,13 +49,13 @@ $(BUILD)/nnref: $(CLI_OBJECTS) $(BUILD)/internal.a
 
 # One object with the internal names made local, so that the archive exports only nnref_*.
 OBJCOPY ?= objcopy
-$(BUILD)/libnnref.a: $(CORE_OBJECTS)
+$(BUILD)/libnnref.a: $(call objects,$(LIBRARY_SOURCES))
 	@$(CC) -r -nostdlib $^ -o $(BUILD)/nnref.o
 	@$(OBJCOPY) --localize-hidden $(BUILD)/nnref.o
 	@rm -f $@
 	@$(AR) rcs $@ $(BUILD)/nnref.o
 
-$(BUILD)/libnnref.so: $(CORE_OBJECTS)
+$(BUILD)/libnnref.so: $(call objects,$(LIBRARY_SOURCES))
 	@$(CC) -shared $(CFLAGS) $(LDFLAGS) $^ -lm -o $@
 
 clean:

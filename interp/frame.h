@@ -15,6 +15,8 @@ typedef struct {
 typedef struct {
     nn_tensor tensor; /* without data until it is written */
     nn_buffer overflow;
+    void *bound; /* the caller's memory, which takes the place of both */
+    size_t bound_room;
 } nn_slot;
 
 /* One graph's tensors. No graph calls itself, so each needs only one frame. */

@@ -61,7 +61,9 @@ typedef struct {
     size_t first_node, node_count;
     const char *refusal; /* why it cannot run, or NULL; then it has no nodes */
     nn_status refusal_status;
-    bool precompiled; /* vendor code that stands for layers which are no longer in the file */
+    bool precompiled;    /* vendor code that stands for layers which are no longer in the file */
+    const void *options; /* a custom operator's bytes */
+    size_t option_bytes;
 } nn_layer;
 
 /* Layers and nodes are in an order in which they can run. */

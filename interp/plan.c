@@ -109,6 +109,14 @@ bool nn_plan_is_constant(const nn_plan *plan, int id)
     return plan->graphs[plan->entry].values[id].is_constant;
 }
 
+bool nn_plan_keeps(const nn_plan *plan, int id, size_t end)
+{
+    const nn_planned_value *value = &plan->graphs[plan->entry].values[id];
+    int writer = nn_plan_graph(plan)->values[id].layer;
+    return value->is_constant || value->is_pinned ||
+           (writer >= 0 && (size_t)writer < end && value->last_layer + 1 >= end);
+}
+
 const char *nn_plan_refusal(const nn_plan *plan, size_t layer)
 {
     return plan->graphs[plan->entry].layers[layer].refusal;

@@ -39,6 +39,8 @@ nn_method nn_plan_method(const nn_plan *plan, size_t layer);
 const nn_tensor *nn_plan_tensor(const nn_plan *plan, int id);
 bool nn_plan_knows_shape(const nn_plan *plan, int id);
 bool nn_plan_is_constant(const nn_plan *plan, int id);
+/* Whether a value's memory is its own when the layers before position `end` have run. */
+bool nn_plan_keeps(const nn_plan *plan, int id, size_t end);
 /* Why a layer of a tolerant plan cannot run, or NULL. */
 const char *nn_plan_refusal(const nn_plan *plan, size_t layer);
 /* The activation memory of one runner, for all graphs, while shapes stay as planned. */

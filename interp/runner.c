@@ -35,6 +35,12 @@ nn_status nn_place_value(nn_runner *runner, nn_frame *frame, int id, const nn_sh
     slot->tensor.shape = *shape;
     slot->tensor.data = NULL;
     size_t bytes = nn_bytes(&slot->tensor);
+    if (slot->bound) {
+        NN_CHECK(error, bytes <= slot->bound_room, "tensor %d takes %zu bytes, and is bound to %zu",
+                 frame->planned->graph->values[id].index, bytes, slot->bound_room);
+        slot->tensor.data = slot->bound;
+        return NN_OK;
+    }
     if (bytes > planned->room)
         NN_TRY(nn_reserve(runner, &slot->overflow, bytes, error));
     slot->tensor.data =
@@ -73,25 +79,46 @@ nn_status nn_assign_variable(nn_runner *runner, nn_slot *variable, const nn_tens
     return NN_OK;
 }
 
-/* Takes now whatever the nodes of known shape will need, so that a run allocates nothing. */
-static nn_status reserve_for_nodes(nn_runner *runner, nn_frame *frame, nn_error *error)
+/* The most that any node of known shapes needs, so that a run has nothing to allocate. */
+typedef struct {
+    size_t narrowed, scratch;
+} node_needs;
+
+static node_needs needs_of(const nn_planned_graph *g, const nn_workers *workers)
 {
-    const nn_planned_graph *g = frame->planned;
+    node_needs most = {0};
     for (size_t n = 0; n < g->graph->node_count; n++) {
         const nn_node *node = &g->graph->nodes[n];
-        size_t narrowed_bytes = 0;
+        size_t narrowed = 0, scratch = 0;
         for (size_t k = 0; k < node->in.count; k++) {
             int id = node->in.id[k];
             if (id != NN_OMITTED && nn_needs_narrowing(g, id, g->layers[node->layer].precision))
-                narrowed_bytes += g->values[id].room;
+                narrowed += g->values[id].room;
         }
-        NN_TRY(nn_reserve(runner, &frame->narrowed, narrowed_bytes, error));
         if (g->nodes[n].mode == NN_NODE_PREPARED)
-            NN_TRY(nn_reserve(runner, &runner->scratch,
-                              nn_scratch_bytes(&g->nodes[n].step, &runner->options.workers),
-                              error));
+            scratch = nn_scratch_bytes(&g->nodes[n].step, workers);
+        most.narrowed = narrowed > most.narrowed ? narrowed : most.narrowed;
+        most.scratch = scratch > most.scratch ? scratch : most.scratch;
     }
-    return NN_OK;
+    return most;
+}
+
+size_t nn_runner_bytes(const nn_plan *plan, const nn_workers *workers)
+{
+    size_t bytes = sizeof(nn_runner) + plan->arena_bytes, scratch = 0;
+    for (size_t index = 0; index < plan->model->graph_count; index++) {
+        const nn_planned_graph *g = &plan->graphs[index];
+        bytes += sizeof(nn_frame);
+        if (!g->graph)
+            continue;
+        node_needs needs = needs_of(g, workers);
+        bytes += needs.narrowed + g->graph->value_count * sizeof(nn_slot) +
+                 g->most_operands * (sizeof(nn_tensor) + 2 * sizeof(nn_tensor *));
+        scratch = needs.scratch > scratch ? needs.scratch : scratch;
+    }
+    for (size_t v = 0; v < plan->model->variable_count; v++)
+        bytes += sizeof(nn_slot) + plan->variable_bytes[v];
+    return bytes + scratch;
 }
 
 static nn_status open_frame(nn_runner *runner, size_t index, nn_error *error)
@@ -109,7 +136,9 @@ static nn_status open_frame(nn_runner *runner, size_t index, nn_error *error)
         return nn_out_of_memory(error);
     for (size_t id = 0; id < g->graph->value_count; id++)
         frame->slots[id].tensor = g->values[id].tensor;
-    return reserve_for_nodes(runner, frame, error);
+    node_needs needs = needs_of(g, &runner->options.workers);
+    NN_TRY(nn_reserve(runner, &frame->narrowed, needs.narrowed, error));
+    return nn_reserve(runner, &runner->scratch, needs.scratch, error);
 }
 
 static nn_status fill_runner(nn_runner *runner, nn_error *error)
@@ -214,6 +243,23 @@ nn_status nn_runner_set(nn_runner *runner, int id, const nn_tensor *tensor, nn_e
         nn_narrow(rules, planned->holds, rules->inputs, stored->data, stored->data,
                   nn_count(stored));
     return NN_OK;
+}
+
+bool nn_runner_bind(nn_runner *runner, int id, void *data, size_t room)
+{
+    nn_frame *frame = &runner->frames[runner->plan->entry];
+    const nn_planned_value *planned = &frame->planned->values[id];
+    const nn_value *value = &frame->planned->graph->values[id];
+    bool is_input = value->layer < 0;
+    if (planned->is_constant || value->role != NN_ACTIVATION ||
+        (is_input && planned->tensor.type == NN_F32 && planned->holds != NN_FORMAT_F32))
+        return false;
+    nn_slot *slot = &frame->slots[id];
+    slot->bound = data;
+    slot->bound_room = room;
+    slot->tensor = planned->tensor;
+    slot->tensor.data = is_input && room >= nn_bytes(&planned->tensor) ? data : NULL;
+    return true;
 }
 
 const nn_tensor *nn_runner_tensor(const nn_runner *runner, int id)

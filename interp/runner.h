@@ -39,6 +39,14 @@ void nn_runner_reset(nn_runner *runner);
  * are narrowed to the plan's precision. */
 nn_status nn_runner_set(nn_runner *runner, int id, const nn_tensor *tensor, nn_error *error);
 
+/* Makes an activation of the entry graph live in the caller's memory, or with NULL in the runner's
+ * again. A graph input then counts as set, with its planned shape. Returns false if it has to be
+ * copied instead: it is a constant or a state, or an input that needs narrowing. */
+bool nn_runner_bind(nn_runner *runner, int id, void *data, size_t room);
+
+/* What nn_runner_create allocates, without the allocator's own overhead. */
+size_t nn_runner_bytes(const nn_plan *plan, const nn_workers *workers);
+
 nn_status nn_runner_run(nn_runner *runner, nn_error *error);
 /* Runs the layers at positions `first` up to but excluding `end`. */
 nn_status nn_runner_run_layers(nn_runner *runner, size_t first, size_t end, nn_error *error);

@@ -139,6 +139,8 @@ nn_status nn_tflite_read_operator(nn_tflite_reader *r, nn_fb_table table, int in
     layer.in = t.in;
     layer.out = t.out;
     layer.precompiled = is_custom && is_precompiled(layer.source_op);
+    layer.options = r->file->bytes + t.custom.at;
+    layer.option_bytes = t.custom.count;
     t.version = layer.version;
     NN_TRY(nn_build_layer(r->builder, layer));
 
