@@ -34,7 +34,7 @@ static nn_status dump_operands(const accelerated *a, const nn_call *c, const nnr
     for (size_t k = 0; k < c->out_count; k++) {
         int id = a->host.out.id[k];
         nn_tensor shown;
-        NN_TRY(nn_api_take_tensor(&results[k], true, &shown, c->error));
+        NN_TRY(nn_public_take_tensor(&results[k], true, &shown, c->error));
         NN_TRY(nn_from_file_layout(&graph->values[id], &shown, &dump->tensors[id].tensor, arena,
                                    c->error));
     }
@@ -67,7 +67,7 @@ static nn_status judge_partition(const accelerated *a, const nn_call *c,
     nnref_error reason = {0};
     if (judgement.evidence)
         snprintf(reason.message, sizeof reason.message, "%s", judgement.evidence);
-    return nn_api_callback_result(status, &reason, "`judged`", c->error);
+    return nn_public_callback_result(status, &reason, "`judged`", c->error);
 }
 
 static nn_status run_partition(const nn_host_op *host, const nn_call *c,
@@ -79,8 +79,8 @@ static nn_status run_partition(const nn_host_op *host, const nn_call *c,
     partition.inputs = operands;
     partition.outputs = operands + host->in.count;
     nnref_error theirs = {0};
-    NN_TRY(nn_api_callback_result(options->accelerate(options->context, &partition, &theirs),
-                                  &theirs, "the accelerator", c->error));
+    NN_TRY(nn_public_callback_result(options->accelerate(options->context, &partition, &theirs),
+                                     &theirs, "the accelerator", c->error));
     if (!options->judged)
         return NN_OK;
     nn_arena arena = {.allocator = a->plan->arena.allocator};
@@ -104,7 +104,7 @@ static nn_status new_partition_op(nnref_plan *plan, const nn_stage *stage, size_
         stage,
         {number, layers, stage->layer_count, .input_count = stage->in.count,
          .output_count = stage->out.count}};
-    *op = nn_api_host_op("ACCELERATOR", &a->host);
+    *op = nn_public_host_op("ACCELERATOR", &a->host);
     return NN_OK;
 }
 
@@ -129,7 +129,7 @@ static nn_status derive_model(nnref_plan *plan, const nn_stage *stages, size_t c
                               &plan->arena, error);
 }
 
-nn_status nn_api_partition(nnref_plan *plan, nn_error *error)
+nn_status nn_public_partition(nnref_plan *plan, nn_error *error)
 {
     const nnref_options *options = &plan->options;
     size_t layers = nn_plan_graph(plan->whole)->layer_count, count;

@@ -25,7 +25,7 @@ static nn_status take_operands(computation *c, const int *positions, size_t coun
         NN_REQUIRE(c, positions[k] >= 0 && (size_t)positions[k] < c->tensor_count,
                    "it names tensor %d of %zu", positions[k], c->tensor_count);
         NN_NEW(&c->arena, c->error, (*list)[k], 1);
-        if (nn_api_take_tensor(&c->tensors[positions[k]], are_inputs, (*list)[k], c->error) !=
+        if (nn_public_take_tensor(&c->tensors[positions[k]], are_inputs, (*list)[k], c->error) !=
             NN_OK)
             return nn_error_within(c->error, "tensor %d", positions[k]);
     }
@@ -37,8 +37,9 @@ static nn_status prepare_computation(computation *c)
     const nnref_operation *given = c->given;
     nn_tensor **in, **out;
     c->method = (nn_method){&c->profile};
-    NN_TRY(nn_api_arithmetic(&c->options, "litert", &c->profile, &c->method.precision, c->error));
-    NN_TRY(nn_api_take_operation(given, &c->operation.op, &c->params, &c->arena, c->error));
+    NN_TRY(
+        nn_public_arithmetic(&c->options, "litert", &c->profile, &c->method.precision, c->error));
+    NN_TRY(nn_public_take_operation(given, &c->operation.op, &c->params, &c->arena, c->error));
     NN_TRY(take_operands(c, given->inputs, given->input_count, true, &in));
     NN_TRY(take_operands(c, given->outputs, given->output_count, false, &out));
 
@@ -71,7 +72,7 @@ static nn_status run_computation(computation *c)
                    room);
         o->out[k]->data = buffer->data;
     }
-    nn_workers workers = nn_api_workers(&c->options);
+    nn_workers workers = nn_public_workers(&c->options);
     void *scratch = nn_arena_alloc_raw(&c->arena, nn_scratch_bytes(&c->step, &workers), 1);
     return scratch ? nn_execute(o, &c->step, &workers, scratch, c->error)
                    : nn_out_of_memory(c->error);
@@ -82,8 +83,8 @@ static nnref_status carry_out(computation *c, bool runs, const nnref_options *op
 {
     nn_error cause;
     c->error = &cause;
-    nn_status status = nn_api_options(options, &c->options, &cause);
-    c->arena.allocator = nn_api_allocator(&c->options);
+    nn_status status = nn_public_options(options, &c->options, &cause);
+    c->arena.allocator = nn_public_allocator(&c->options);
     if (status == NN_OK)
         status = prepare_computation(c);
     if (status == NN_OK && runs)
@@ -91,13 +92,13 @@ static nnref_status carry_out(computation *c, bool runs, const nnref_options *op
     for (size_t k = 0; status == NN_OK && k < c->operation.out_count; k++) {
         if (!c->operation.out[k])
             continue;
-        nnref_tensor result = nn_api_show_tensor(c->operation.out[k], NULL);
+        nnref_tensor result = nn_public_show_tensor(c->operation.out[k], NULL);
         c->tensors[c->given->outputs[k]].shape = result.shape;
         c->tensors[c->given->outputs[k]].bytes = result.bytes;
     }
     nn_arena_free(&c->arena);
     c->error = NULL;
-    return nn_api_result(status, &cause, error);
+    return nn_public_result(status, &cause, error);
 }
 
 nnref_status nnref_supports(const nnref_operation *operation, nnref_tensor *tensors,

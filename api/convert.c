@@ -15,7 +15,7 @@ const char *nnref_version(void)
     return NNREF_VERSION;
 }
 
-nnref_status nn_api_result(nn_status status, const nn_error *cause, nnref_error *error)
+nnref_status nn_public_result(nn_status status, const nn_error *cause, nnref_error *error)
 {
     if (error && status != NN_OK) {
         *error = (nnref_error){(nnref_status)status, cause->layer, cause->tensor};
@@ -24,8 +24,8 @@ nnref_status nn_api_result(nn_status status, const nn_error *cause, nnref_error 
     return (nnref_status)status;
 }
 
-nn_status nn_api_callback_result(nnref_status status, nnref_error *theirs, const char *who,
-                                 nn_error *error)
+nn_status nn_public_callback_result(nnref_status status, nnref_error *theirs, const char *who,
+                                    nn_error *error)
 {
     if (status == NNREF_OK)
         return NN_OK;
@@ -36,7 +36,7 @@ nn_status nn_api_callback_result(nnref_status status, nnref_error *theirs, const
     return nn_fail(error, ours, "%s", theirs->message);
 }
 
-nn_status nn_api_options(const nnref_options *given, nnref_options *options, nn_error *error)
+nn_status nn_public_options(const nnref_options *given, nnref_options *options, nn_error *error)
 {
     *options = (nnref_options){0};
     if (!given)
@@ -54,20 +54,20 @@ nn_status nn_api_options(const nnref_options *given, nnref_options *options, nn_
     return NN_OK;
 }
 
-nn_allocator nn_api_allocator(const nnref_options *options)
+nn_allocator nn_public_allocator(const nnref_options *options)
 {
     return (nn_allocator){options->allocate, options->release, options->context};
 }
 
-nn_workers nn_api_workers(const nnref_options *options)
+nn_workers nn_public_workers(const nnref_options *options)
 {
     return (nn_workers){.parallel_for = options->parallel_for,
                         .context = options->context,
                         .threads = options->threads};
 }
 
-nn_status nn_api_arithmetic(const nnref_options *options, const char *default_profile,
-                            nn_profile *profile, nn_format *precision, nn_error *error)
+nn_status nn_public_arithmetic(const nnref_options *options, const char *default_profile,
+                               nn_profile *profile, nn_format *precision, nn_error *error)
 {
     static const nn_format formats[] = {NN_FORMAT_F32, NN_FORMAT_F16, NN_FORMAT_BF16};
     const char *name = options->profile ? options->profile : default_profile;
@@ -79,7 +79,7 @@ nn_status nn_api_arithmetic(const nnref_options *options, const char *default_pr
     return NN_OK;
 }
 
-nnref_tensor nn_api_show_tensor(const nn_tensor *t, const nn_value *value)
+nnref_tensor nn_public_show_tensor(const nn_tensor *t, const nn_value *value)
 {
     nnref_tensor shown = {.type = t->type <= NN_BOOL ? (nnref_type)t->type : NNREF_OTHER_TYPE,
                           .shape.rank = t->shape.rank,
@@ -98,7 +98,7 @@ nnref_tensor nn_api_show_tensor(const nn_tensor *t, const nn_value *value)
     return shown;
 }
 
-nn_status nn_api_take_shape(const nnref_shape *given, nn_shape *shape, nn_error *error)
+nn_status nn_public_take_shape(const nnref_shape *given, nn_shape *shape, nn_error *error)
 {
     NN_CHECK(error, given->rank >= 0 && given->rank <= NN_MAX_RANK, "a rank of %d is not 0 to %d",
              given->rank, NN_MAX_RANK);
@@ -129,13 +129,13 @@ static nn_status take_scales(const nnref_tensor *given, nn_tensor *t, nn_error *
     return NN_OK;
 }
 
-nn_status nn_api_take_tensor(const nnref_tensor *given, bool has_shape, nn_tensor *t,
-                             nn_error *error)
+nn_status nn_public_take_tensor(const nnref_tensor *given, bool has_shape, nn_tensor *t,
+                                nn_error *error)
 {
     NN_CHECK(error, (unsigned)given->type < NNREF_OTHER_TYPE, "its type is unknown");
     *t = (nn_tensor){(nn_type)given->type};
     if (has_shape || given->scales)
-        NN_TRY(nn_api_take_shape(&given->shape, &t->shape, error));
+        NN_TRY(nn_public_take_shape(&given->shape, &t->shape, error));
     if (nn_is_integer(t))
         NN_TRY(take_scales(given, t, error));
     NN_CHECK(error, (uintptr_t)given->data % nn_types[t->type].size == 0,
@@ -156,8 +156,8 @@ static const int *file_indices(const nn_graph *graph, nn_ids ids, nn_arena *aren
     return indices;
 }
 
-nn_status nn_api_show_layer(const nn_graph *graph, size_t position, nnref_layer *layer,
-                            nn_arena *arena, nn_error *error)
+nn_status nn_public_show_layer(const nn_graph *graph, size_t position, nnref_layer *layer,
+                               nn_arena *arena, nn_error *error)
 {
     const nn_layer *l = &graph->layers[position];
     *layer = (nnref_layer){position,
@@ -173,8 +173,8 @@ nn_status nn_api_show_layer(const nn_graph *graph, size_t position, nnref_layer 
     return layer->inputs && layer->outputs ? NN_OK : nn_out_of_memory(error);
 }
 
-nn_status nn_api_take_operation(const nnref_operation *given, const nn_op **op, nn_params *params,
-                                nn_arena *arena, nn_error *error)
+nn_status nn_public_take_operation(const nnref_operation *given, const nn_op **op,
+                                   nn_params *params, nn_arena *arena, nn_error *error)
 {
     *op = given->type ? nn_find_op(given->type) : NULL;
     if (!*op || (*op)->kind == NN_CONTROLS)

@@ -18,7 +18,7 @@ static nn_status prepare_custom(const nn_host_op *host, nnref_tensor *operands, 
         return NN_OK;
     nnref_status status = l->custom.prepare(l->custom.context, &l->layer, operands,
                                             operands + host->in.count, &theirs);
-    return nn_api_callback_result(status, &theirs, "the custom operation", error);
+    return nn_public_callback_result(status, &theirs, "the custom operation", error);
 }
 
 static nn_status run_custom(const nn_host_op *host, const nn_call *c, const nnref_tensor *operands)
@@ -27,7 +27,7 @@ static nn_status run_custom(const nn_host_op *host, const nn_call *c, const nnre
     nnref_error theirs = {0};
     nnref_status status =
         l->custom.run(l->custom.context, &l->layer, operands, operands + host->in.count, &theirs);
-    return nn_api_callback_result(status, &theirs, "the custom operation", c->error);
+    return nn_public_callback_result(status, &theirs, "the custom operation", c->error);
 }
 
 static const nnref_custom_op *custom_op_for(const nn_layer *layer, const nnref_options *options)
@@ -45,12 +45,12 @@ static nn_status new_custom_node(nn_model *model, nn_graph *graph, size_t positi
     custom_layer *l;
     NN_NEW(&model->arena, error, l, 1);
     l->host = (nn_host_op){graph, layer->in, layer->out, prepare_custom, run_custom};
-    l->op = nn_api_host_op(layer->source_op, &l->host);
+    l->op = nn_public_host_op(layer->source_op, &l->host);
     l->custom = *custom;
     *node = (nn_node){&l->op, .in = layer->in, .out = layer->out, .layer = (int)position};
     layer->refusal = NULL;
     layer->node_count = 1;
-    return nn_api_show_layer(graph, position, &l->layer, &model->arena, error);
+    return nn_public_show_layer(graph, position, &l->layer, &model->arena, error);
 }
 
 static nn_status add_custom_nodes(nn_model *model, nn_graph *graph, const nnref_options *options,
@@ -74,7 +74,7 @@ static nn_status add_custom_nodes(nn_model *model, nn_graph *graph, const nnref_
     return NN_OK;
 }
 
-nn_status nn_api_add_custom_ops(nn_model *model, const nnref_options *options, nn_error *error)
+nn_status nn_public_add_custom_ops(nn_model *model, const nnref_options *options, nn_error *error)
 {
     for (size_t i = 0; i < options->custom_op_count; i++)
         NN_CHECK(error,

@@ -21,7 +21,7 @@ static nn_status show_operands(const nn_host_op *host, const nn_tensor *const *i
             return nn_fail(error, NN_UNSUPPORTED, "the host's operations have no error bounds");
         if (stored)
             NN_TRY(nn_to_file_layout(operand_value(host, k), stored, &shown, arena, error));
-        operands[k] = nn_api_show_tensor(&shown, operand_value(host, k));
+        operands[k] = nn_public_show_tensor(&shown, operand_value(host, k));
     }
     return NN_OK;
 }
@@ -37,7 +37,7 @@ static nn_status prepare_on_host(nn_setup *s)
         nn_tensor shown = {0}, stored;
         if (!s->out[k])
             continue;
-        NN_TRY(nn_api_take_shape(&operands[s->in_count + k].shape, &shown.shape, s->error));
+        NN_TRY(nn_public_take_shape(&operands[s->in_count + k].shape, &shown.shape, s->error));
         NN_TRY(nn_from_file_layout(operand_value(host, s->in_count + k), &shown, &stored, s->arena,
                                    s->error));
         NN_TRY(nn_set_output(s, k, stored.shape));
@@ -52,7 +52,7 @@ static nn_status take_result(const nn_call *c, size_t k, const nnref_tensor *res
 {
     nn_tensor *out = c->out[k], shown = {out->type, .data = result->data}, stored;
     if (result->data != out->data) {
-        NN_TRY(nn_api_take_shape(&result->shape, &shown.shape, c->error));
+        NN_TRY(nn_public_take_shape(&result->shape, &shown.shape, c->error));
         NN_TRY(nn_from_file_layout(operand_value(c->op->detail, c->in_count + k), &shown, &stored,
                                    arena, c->error));
         memcpy(out->data, stored.data, nn_bytes(out));
@@ -80,7 +80,7 @@ static nn_status run_on_host(const nn_call *c, size_t begin, size_t end)
     return status;
 }
 
-nn_op nn_api_host_op(const char *name, const nn_host_op *host)
+nn_op nn_public_host_op(const char *name, const nn_host_op *host)
 {
     const nn_arity any = {0, NN_VARIADIC, UINT64_MAX};
     return (nn_op){.name = name,

@@ -22,11 +22,11 @@ static nn_status build_tensor(nn_builder *b, const nnref_graph *graph, size_t in
     const nnref_tensor *given = &graph->tensors[index];
     bool has_shape = given->data || is_listed(graph->inputs, graph->input_count, index);
     nn_value value = nn_new_value((nn_tensor){0});
-    if (nn_api_take_tensor(given, has_shape, &value.tensor, b->error) != NN_OK)
+    if (nn_public_take_tensor(given, has_shape, &value.tensor, b->error) != NN_OK)
         return nn_error_within(b->error, "tensor %zu", index);
     /* A custom operation without `prepare` gets the shape that is declared. */
     if (!has_shape && given->shape.rank > 0)
-        NN_TRY(nn_api_take_shape(&given->shape, &value.tensor.shape, b->error));
+        NN_TRY(nn_public_take_shape(&given->shape, &value.tensor.shape, b->error));
     value.role = given->data ? NN_CONSTANT : NN_ACTIVATION;
     value.claim = NN_SHAPE_IS_HINT;
     value.index = (int)index;
@@ -46,7 +46,7 @@ static nn_status build_operation(nn_builder *b, const nnref_operation *given, si
 
     const nn_op *op;
     nn_params params;
-    nn_status status = nn_api_take_operation(given, &op, &params, b->arena, b->error);
+    nn_status status = nn_public_take_operation(given, &op, &params, b->arena, b->error);
     if (status == NN_UNSUPPORTED)
         return nn_build_refusal(b);
     return status == NN_OK ? nn_build_node(b, op, &params, layer.in, layer.out)
@@ -79,7 +79,7 @@ typedef struct {
 static nn_status fill_model(model_source source, const nnref_options *options, nnref_model *made,
                             nn_error *error)
 {
-    nn_allocator allocator = nn_api_allocator(options);
+    nn_allocator allocator = nn_public_allocator(options);
     NN_CHECK(error, source.path || source.graph || (source.memory && source.memory->bytes),
              "no model is given");
     if (source.graph) {
@@ -93,7 +93,7 @@ static nn_status fill_model(model_source source, const nnref_options *options, n
             NN_OK)
             return nn_error_within(error, "%s", source.path);
     }
-    return nn_api_add_custom_ops(made->model, options, error);
+    return nn_public_add_custom_ops(made->model, options, error);
 }
 
 static nnref_status make_model(model_source source, const nnref_options *given, nnref_model **model,
@@ -103,7 +103,7 @@ static nnref_status make_model(model_source source, const nnref_options *given, 
     nnref_options options;
     nnref_model made = {0};
     *model = NULL;
-    nn_status status = nn_api_options(given, &options, &cause);
+    nn_status status = nn_public_options(given, &options, &cause);
     if (status == NN_OK)
         status = fill_model(source, &options, &made, &cause);
     if (status == NN_OK) {
@@ -112,7 +112,7 @@ static nnref_status make_model(model_source source, const nnref_options *given, 
     }
     if (status != NN_OK)
         nnref_model_free(&made);
-    return nn_api_result(status, &cause, error);
+    return nn_public_result(status, &cause, error);
 }
 
 nnref_status nnref_model_open(const char *path, const nnref_options *options, nnref_model **model,

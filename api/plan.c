@@ -22,7 +22,7 @@ static nn_status take_input_shapes(nnref_plan *plan, const nn_graph *graph, nn_e
     NN_NEW(&plan->arena, error, shapes, graph->inputs.count);
     for (size_t k = 0; k < graph->inputs.count; k++) {
         nn_tensor shown = {0}, stored;
-        NN_TRY(nn_api_take_shape(&plan->options.input_shapes[k], &shown.shape, error));
+        NN_TRY(nn_public_take_shape(&plan->options.input_shapes[k], &shown.shape, error));
         NN_TRY(nn_from_file_layout(&graph->values[graph->inputs.id[k]], &shown, &stored,
                                    &plan->arena, error));
         shapes[k] = stored.shape;
@@ -42,14 +42,14 @@ static nn_status show_graph(nnref_plan *plan, nn_error *error)
             continue;
         NN_TRY(nn_to_file_layout(&graph->values[id], nn_plan_tensor(plan->whole, id), &shown,
                                  &plan->arena, error));
-        plan->tensors[id] = nn_api_show_tensor(&shown, &graph->values[id]);
+        plan->tensors[id] = nn_public_show_tensor(&shown, &graph->values[id]);
         if (!nn_plan_knows_shape(plan->whole, id)) {
             plan->tensors[id].shape.rank = -1;
             plan->tensors[id].bytes = 0;
         }
     }
     for (size_t i = 0; i < graph->layer_count; i++) {
-        NN_TRY(nn_api_show_layer(graph, i, &plan->layers[i], &plan->arena, error));
+        NN_TRY(nn_public_show_layer(graph, i, &plan->layers[i], &plan->arena, error));
         plan->layers[i].refusal = nn_plan_refusal(plan->whole, i);
     }
     return NN_OK;
@@ -65,8 +65,8 @@ static nn_status fill_api_plan(nnref_plan *plan, const nn_model *model, nn_error
                                        .allocator = plan->arena.allocator};
     NN_CHECK(error, !options->takes == !options->accelerate,
              "an accelerator needs both `takes` and `accelerate`");
-    NN_TRY(nn_api_arithmetic(options, model->default_profile, &plan->profile,
-                             &plan->planning.precision, error));
+    NN_TRY(nn_public_arithmetic(options, model->default_profile, &plan->profile,
+                                &plan->planning.precision, error));
     NN_TRY(choose_graph(model, options->signature, &plan->planning.graph, error));
     if (options->input_shapes)
         NN_TRY(take_input_shapes(plan, &model->graphs[plan->planning.graph], error));
@@ -78,7 +78,7 @@ static nn_status fill_api_plan(nnref_plan *plan, const nn_model *model, nn_error
     NN_TRY(nn_plan_create(model, &viewing, &plan->whole, error));
     NN_TRY(show_graph(plan, error));
     if (options->takes)
-        return nn_api_partition(plan, error);
+        return nn_public_partition(plan, error);
     plan->running = plan->whole;
     return NN_OK;
 }
@@ -87,8 +87,8 @@ static nn_status make_plan(const nn_model *model, const nnref_options *given, nn
                            nn_error *error)
 {
     nnref_options options;
-    NN_TRY(nn_api_options(given, &options, error));
-    nn_arena arena = {.allocator = nn_api_allocator(&options)};
+    NN_TRY(nn_public_options(given, &options, error));
+    nn_arena arena = {.allocator = nn_public_allocator(&options)};
     NN_NEW(&arena, error, *plan, 1);
     **plan = (nnref_plan){arena, options};
     return fill_api_plan(*plan, model, error);
@@ -104,7 +104,7 @@ nnref_status nnref_plan_create(const nnref_model *model, const nnref_options *op
         nnref_plan_free(*plan);
         *plan = NULL;
     }
-    return nn_api_result(status, &cause, error);
+    return nn_public_result(status, &cause, error);
 }
 
 void nnref_plan_free(nnref_plan *plan)

@@ -51,19 +51,20 @@ static nn_status after_layer(void *context, nn_runner *runner, size_t graph, siz
         plan->running == plan->whole ? position : (size_t)nn_find_layer(whole, ran->index);
     if (ran->source_op != whole->layers[shown].source_op) /* a partition */
         return NN_OK;
-    return nn_api_callback_result(r->options.observe(r->options.context, r, &plan->layers[shown]),
-                                  NULL, "the observer", error);
+    return nn_public_callback_result(
+        r->options.observe(r->options.context, r, &plan->layers[shown]), NULL, "the observer",
+        error);
 }
 
 static nn_status make_runner(const nnref_plan *plan, const nnref_options *given,
                              nnref_runner **runner, nn_error *error)
 {
     nnref_options options;
-    NN_TRY(nn_api_options(given, &options, error));
+    NN_TRY(nn_public_options(given, &options, error));
     nn_arena arena = {.allocator = plan->arena.allocator}, empty = arena;
     NN_NEW(&arena, error, *runner, 1);
     **runner = (nnref_runner){arena, empty, plan, options};
-    nn_run_options running = {.workers = nn_api_workers(&options),
+    nn_run_options running = {.workers = nn_public_workers(&options),
                               .loop_limit = options.loop_limit,
                               .is_cancelled = options.is_cancelled ? ask_if_cancelled : NULL,
                               .observe = after_layer,
@@ -81,7 +82,7 @@ nnref_status nnref_runner_create(const nnref_plan *plan, const nnref_options *op
         nnref_runner_free(*runner);
         *runner = NULL;
     }
-    return nn_api_result(status, &cause, error);
+    return nn_public_result(status, &cause, error);
 }
 
 void nnref_runner_free(nnref_runner *runner)
@@ -114,7 +115,7 @@ static nn_status copy_in(nnref_runner *r, int id, const void *data, size_t bytes
 {
     NN_TRY(check_planned_size(r, id, bytes, error));
     nn_tensor shown = {nn_plan_tensor(r->plan->whole, id)->type, .data = (void *)data}, stored;
-    NN_TRY(nn_api_take_shape(&r->plan->tensors[id].shape, &shown.shape, error));
+    NN_TRY(nn_public_take_shape(&r->plan->tensors[id].shape, &shown.shape, error));
     NN_TRY(nn_from_file_layout(&running_graph(r)->values[id], &shown, &stored, &r->shown, error));
     return nn_runner_set(r->runner, id, &stored, error);
 }
@@ -125,8 +126,8 @@ nnref_status nnref_set(nnref_runner *runner, int index, const void *data, size_t
     nn_error cause;
     int id;
     nn_status status = find_tensor(runner, index, &id, &cause);
-    return nn_api_result(status == NN_OK ? copy_in(runner, id, data, bytes, &cause) : status,
-                         &cause, error);
+    return nn_public_result(status == NN_OK ? copy_in(runner, id, data, bytes, &cause) : status,
+                            &cause, error);
 }
 
 static nn_status show(nnref_runner *r, int id, nnref_tensor *tensor, nn_error *error)
@@ -139,7 +140,7 @@ static nn_status show(nnref_runner *r, int id, nnref_tensor *tensor, nn_error *e
              value->index);
     nn_tensor shown;
     NN_TRY(nn_to_file_layout(value, stored, &shown, &r->shown, error));
-    *tensor = nn_api_show_tensor(&shown, value);
+    *tensor = nn_public_show_tensor(&shown, value);
     return NN_OK;
 }
 
@@ -148,8 +149,8 @@ nnref_status nnref_get(nnref_runner *runner, int index, nnref_tensor *tensor, nn
     nn_error cause;
     int id;
     nn_status status = find_tensor(runner, index, &id, &cause);
-    return nn_api_result(status == NN_OK ? show(runner, id, tensor, &cause) : status, &cause,
-                         error);
+    return nn_public_result(status == NN_OK ? show(runner, id, tensor, &cause) : status, &cause,
+                            error);
 }
 
 static bool is_among(nn_ids ids, int id)
@@ -191,7 +192,7 @@ nnref_status nnref_bind(nnref_runner *runner, int index, void *data, size_t byte
                         nnref_error *error)
 {
     nn_error cause;
-    return nn_api_result(bind_memory(runner, index, data, bytes, &cause), &cause, error);
+    return nn_public_result(bind_memory(runner, index, data, bytes, &cause), &cause, error);
 }
 
 static nn_status copy_out(nnref_runner *r, const copied_binding *binding, nn_error *error)
@@ -224,8 +225,8 @@ static nn_status run_range(nnref_runner *r, size_t first, size_t end, nn_error *
 nnref_status nnref_run(nnref_runner *runner, nnref_error *error)
 {
     nn_error cause;
-    return nn_api_result(run_range(runner, 0, running_graph(runner)->layer_count, &cause), &cause,
-                         error);
+    return nn_public_result(run_range(runner, 0, running_graph(runner)->layer_count, &cause),
+                            &cause, error);
 }
 
 nnref_status nnref_run_layers(nnref_runner *runner, size_t first, size_t end, nnref_error *error)
@@ -235,7 +236,7 @@ nnref_status nnref_run_layers(nnref_runner *runner, size_t first, size_t end, nn
         runner->plan->running == runner->plan->whole
             ? run_range(runner, first, end, &cause)
             : nn_fail(&cause, NN_INVALID, "a plan with an accelerator runs only as a whole");
-    return nn_api_result(status, &cause, error);
+    return nn_public_result(status, &cause, error);
 }
 
 void nnref_reset(nnref_runner *runner)

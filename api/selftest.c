@@ -48,6 +48,6 @@ nnref_status nnref_selftest(nnref_error *error)
 {
     nn_error cause;
     const char *deviation = first_deviation();
-    return nn_api_result(deviation ? nn_fail(&cause, NN_UNSUPPORTED, "%s", deviation) : NN_OK,
-                         &cause, error);
+    return nn_public_result(deviation ? nn_fail(&cause, NN_UNSUPPORTED, "%s", deviation) : NN_OK,
+                            &cause, error);
 }

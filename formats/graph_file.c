@@ -255,7 +255,7 @@ static nn_status add_layer(nn_graph_reader *g, const json_t *json, int index, in
     layer l = {json, default_name};
     NN_TRY(nn_json_only_keys(
         json,
-        "op|name|inputs|outputs|weights|bias|shape|axes|type|scale|zero_point|" NN_GRAPH_PARAM_KEYS,
+        "op|name|inputs|outputs|weights|bias|shape|axes|type|scale|zero_point|" NN_ATTRIBUTE_NAMES,
         g->error));
     NN_TRY(nn_json_get_text(json, "name", &l.name, g->error));
     NN_TRY(find_op(g, &l));

@@ -3,6 +3,7 @@
 #define NN_FORMATS_GRAPH_PARTS_H
 
 #include "formats/json_file.h"
+#include "interp/attributes.h"
 #include "interp/builder.h"
 
 typedef struct {
@@ -12,9 +13,6 @@ typedef struct {
     nn_error *error;
 } nn_graph_reader;
 
-#define NN_GRAPH_PARAM_KEYS                                                                        \
-    "activation|axis|keep_dims|alpha|beta|epsilon|padding|stride|dilation|size|block|groups|"      \
-    "resize|transpose_x|transpose_w"
 nn_status nn_graph_params(const json_t *layer, const nn_op *op, nn_params *params, nn_error *error);
 
 nn_status nn_graph_shape(const json_t *json, nn_shape *shape, nn_error *error);
