@@ -1,5 +1,7 @@
 #include "interp/planned.h"
 
+#include "kernels/fast/fast.h"
+
 #include <string.h>
 
 static nn_status adopt_profile(nn_plan *plan, const nn_profile *given, nn_error *error)
@@ -120,6 +122,18 @@ bool nn_plan_keeps(const nn_plan *plan, int id, size_t end)
 const char *nn_plan_refusal(const nn_plan *plan, size_t layer)
 {
     return plan->graphs[plan->entry].layers[layer].refusal;
+}
+
+const char *nn_plan_kernel(const nn_plan *plan, size_t layer)
+{
+    const nn_planned_graph *g = &plan->graphs[plan->entry];
+    const nn_node *main_node = nn_main_node(g->graph, &g->graph->layers[layer]);
+    const nn_planned_node *node = main_node ? &g->nodes[main_node - g->graph->nodes] : NULL;
+    if (!node || node->mode == NN_NODE_FOLDED)
+        return "folded";
+    if (node->mode == NN_NODE_DEFERRED)
+        return "deferred";
+    return node->step.fast ? node->step.fast->name : "plain";
 }
 
 size_t nn_plan_arena_bytes(const nn_plan *plan)
