@@ -57,6 +57,12 @@ def weights_lose_two_bits(layer, rng):
     )
 
 
+def weights_in_float16(layer, rng):
+    if layer.quantized or layer.precision != "f32":
+        return layer.healthy
+    return with_operand(layer, 1, lambda w: narrow(w, "f16"))
+
+
 def biases_rotated(layer, rng):
     return with_operand(layer, 2, lambda b: np.roll(b, 1))
 
@@ -142,6 +148,7 @@ BUGS = [
     (kernel_flipped, is_spatial, "unknown"),
     (tap_dropped, is_spatial, "unknown"),
     (weights_lose_two_bits, is_weighted, "unknown"),
+    (weights_in_float16, is_spatial, "unknown"),
     (biases_rotated, is_weighted, "unknown"),
     (input_shifted, is_image, "unknown"),
     (channels_swapped, is_image, "unknown"),
@@ -169,8 +176,11 @@ def plant(models, bug, applies, rng):
             if not applies(layer):
                 continue
             wrong = np.ascontiguousarray(bug(layer, rng))
-            is_biased = bug is truncated_to_bfloat16 and (wrong != layer.healthy).sum() > 16
-            if is_biased or visible(layer, wrong, layer.healthy):
+            is_subtle = (
+                bug in (truncated_to_bfloat16, weights_in_float16)
+                and (wrong != layer.healthy).sum() > 16
+            )
+            if is_subtle or visible(layer, wrong, layer.healthy):
                 return (
                     model,
                     op,

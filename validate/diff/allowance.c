@@ -131,9 +131,26 @@ static bool suits_winograd(const nn_op *op, const nn_variant *operands)
            window->columns.stride <= 1;
 }
 
-bool nn_allow_for_winograd(const nn_op *op, const nn_variant *operands, nn_estimate *e)
+/* Winograd moves error between outputs, but over a whole tensor it stays small: F(6x6, 3x3) in
+ * float32 has a root mean square of 13 roundings at 27 terms, 3 at 576 and 2.2 at 4,608. */
+static bool has_winograd_noise(const nn_estimate *e, const nn_tensor *actual)
 {
-    if (!e->format || e->terms == 0 || !suits_winograd(op, operands))
+    double errors = 0, roundings = 0, terms = (double)e->terms;
+    for (size_t i = 0; i < e->count; i++) {
+        double expected = nn_clamped_at(e, i), rounding = e->at[i].error / (terms + 2);
+        double error =
+            fabs(nn_stored_at(actual, i) - expected) - nn_last_rounding(e, fabs(expected));
+        errors += error > 0 ? error * error : 0;
+        roundings += rounding * rounding;
+    }
+    return sqrt(errors) <= (6 + 150 / sqrt(terms)) * sqrt(roundings);
+}
+
+bool nn_allow_for_winograd(const nn_op *op, const nn_variant *operands, const nn_tensor *actual,
+                           nn_estimate *e)
+{
+    if (!e->format || e->terms == 0 || !suits_winograd(op, operands) ||
+        nn_count(actual) != e->count || !has_winograd_noise(e, actual))
         return false;
     /* A tile's large inputs spill into all its outputs, so every input counts as the largest. */
     double peak = 0;

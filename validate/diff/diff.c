@@ -208,6 +208,7 @@ static nn_status judge_dumps(nn_judge *judge, bool may_adopt, int *rival)
     for (size_t d = 0; d < result->dump_count; d++)
         NN_TRY(judge_dump(judge, &result->dumps[d], reports));
     accept_narrow_sums(judge);
+    NN_TRY(nn_question_lone_spans(judge));
     if (may_adopt && has_failed_trial(judge))
         NN_TRY(nn_reproducing_profile(judge, NULL, true, rival));
     if (*rival > 0 && !result->exact)

@@ -88,8 +88,10 @@ void nn_allow_for_kernels(const nn_site *site, const nn_variant *operands, nn_es
 /* The weights of one output channel, as element positions: false if the layer has none. */
 bool nn_weights_of_channel(const nn_op *op, const nn_tensor *weights, size_t channel,
                            nn_strip *strip, size_t *count);
-/* Widens a float estimate for Winograd's transforms; false if the layer cannot use them. */
-bool nn_allow_for_winograd(const nn_op *op, const nn_variant *operands, nn_estimate *estimate);
+/* Widens a float estimate for Winograd's transforms; false if the layer cannot use them, or the
+ * errors are larger overall than theirs. */
+bool nn_allow_for_winograd(const nn_op *op, const nn_variant *operands, const nn_tensor *actual,
+                           nn_estimate *estimate);
 
 /* ---- agreement.c ---- */
 

@@ -98,7 +98,9 @@ static nn_status hold_inquiry(nn_inquiry *q, bool needs_proof, nn_arena *arena)
         return NN_OK;
     double residual = nn_span_residual(expected, actual, NULL, &equal);
     /* Among so many hypotheses, one could match a few values by chance. */
-    if (needs_proof && nn_count(actual) - equal < 16)
+    bool is_telling =
+        nn_count(actual) - equal >= 16 || (trial->judge->is_mostly_reproduced && residual >= 9);
+    if (needs_proof && !is_telling)
         return NN_OK;
     q->enough = residual / 10;
 

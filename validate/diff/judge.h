@@ -36,6 +36,7 @@ typedef struct {
     size_t trial_count;
     nn_carried *carried;
     size_t carried_count;
+    bool is_mostly_reproduced;
     size_t judged_sums; /* dumped tensors of accumulators */
     bool has_gaps;      /* something was dumped and could not be judged */
     nn_diff_result *result;
@@ -149,6 +150,10 @@ nn_status nn_judge_layer(nn_trial *trial, const nn_site *site, const nn_tensor *
                          nn_arena *arena);
 /* spread.c. `pass` is the profile's. */
 nn_status nn_judge_spread(nn_trial *trial, const nn_pass *pass, nn_arena *arena);
+
+/* Where profiles reproduce nearly all of a dump, a span that they do not is suspect however near it
+ * is. Once all are judged, this turns those into faults that a known bug explains. */
+nn_status nn_question_lone_spans(nn_judge *judge);
 
 void nn_trial_passes(nn_trial *trial, nn_basis basis);
 nn_status nn_trial_unchecked(nn_trial *trial, const char *format, ...) NN_PRINTF(2, 3);

@@ -37,6 +37,8 @@ static nn_agreement agree_outputs(const hearing *h, const nn_estimate *estimates
 static nn_status judge_nearness(const hearing *h)
 {
     nn_trial *trial = h->trial;
+    if (!h->results)
+        return NN_OK;
     const nn_tensor *actual = nn_trial_actual(trial, trial->output);
     const nn_tensor *result = &h->results[trial->output];
     nn_distance distance = trial->isolated;
@@ -134,7 +136,9 @@ static nn_status try_float_ways(const hearing *h, nn_estimate *estimates, nn_bas
     }
     if (!estimates[h->trial->output].format)
         return NN_OK;
-    if (!*basis && nn_allow_for_winograd(h->site->node->op, &operands, &estimates[0]) &&
+    if (!*basis &&
+        nn_allow_for_winograd(h->site->node->op, &operands, nn_trial_actual(h->trial, 0),
+                              &estimates[0]) &&
         agree_outputs(h, estimates, NULL).is_legal)
         *basis = NN_BY_WINOGRAD;
     if (!*basis && is_narrow)

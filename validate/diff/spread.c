@@ -265,3 +265,36 @@ nn_status nn_judge_spread(nn_trial *trial, const nn_pass *pass, nn_arena *arena)
     }
     return NN_OK;
 }
+
+static bool is_open_span(const nn_trial *trial)
+{
+    return trial->tested != 0 && trial->matched == 0 && nn_hidden_roundings(trial) > 0 &&
+           (trial->basis == NN_BY_SPREAD || trial->status == NN_LAYER_UNCHECKED);
+}
+
+nn_status nn_question_lone_spans(nn_judge *judge)
+{
+    size_t open = 0, reproduced = 0;
+    for (size_t t = 0; t < judge->trial_count; t++) {
+        open += is_open_span(&judge->trials[t]);
+        reproduced += judge->trials[t].basis == NN_BY_PROFILE;
+    }
+    if (open == 0 || reproduced < 4 * open)
+        return NN_OK;
+    judge->is_mostly_reproduced = true;
+    judge->refuted = 0;
+    for (size_t t = 0; t < judge->trial_count; t++) {
+        nn_trial *trial = &judge->trials[t];
+        nn_finding finding = {0};
+        if (is_open_span(trial) && nn_is_quantized(nn_trial_actual(trial, trial->output)))
+            NN_TRY(nn_inquire(trial, true, &finding));
+        if (finding.cause) {
+            trial->status = NN_LAYER_FAULT;
+            trial->basis = NN_BY_NOTHING;
+            trial->note = NULL;
+        }
+        if (trial->status <= NN_LAYER_ROUNDING)
+            judge->refuted |= trial->tested & ~trial->matched;
+    }
+    return NN_OK;
+}

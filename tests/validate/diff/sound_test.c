@@ -111,3 +111,12 @@ Test(sound, winograd_spills_error_into_quiet_outputs)
     expect_verdict(r, NN_VERDICT_PASS);
     cr_expect(r.layers[0].basis == NN_BY_WINOGRAD);
 }
+
+Test(sound, winograd_s_allowance_does_not_cover_rounded_weights)
+{
+    toy *t = new_toy(1, NN_FORMAT_F32);
+    t->images[0][700] = 200;
+    for (size_t i = 0; i < (size_t)DEPTH * TAPS; i++)
+        t->weights[0][i / TAPS][i % TAPS] *= 1 + 0x1p-13 * uniform(t);
+    expect_only_fault(TOY_DIFF(t, EVERY_IMAGE, SOUND), 0, "unknown", "op 0");
+}
