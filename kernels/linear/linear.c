@@ -41,7 +41,7 @@ nn_status nn_prepare_linear(nn_setup *s)
     return s->lane == NN_INTEGER_LANE ? nn_plan_linear_rescale(s, plan) : NN_OK;
 }
 
-static nn_real real_bias(const nn_call *c, size_t channel)
+nn_real nn_linear_real_bias(const nn_call *c, size_t channel)
 {
     const nn_tensor *x = c->in[NN_LINEAR_X], *w = c->in[NN_LINEAR_WEIGHTS];
     const nn_tensor *bias = c->in[NN_LINEAR_BIAS];
@@ -59,7 +59,7 @@ nn_real nn_linear_real_of(const nn_call *c, const nn_tensor *x, size_t i)
     nn_sum sum;
     nn_sum_start(&sum, c->math);
     if (c->in[NN_LINEAR_BIAS])
-        nn_sum_bias(&sum, real_bias(c, i % plan->channels));
+        nn_sum_bias(&sum, nn_linear_real_bias(c, i % plan->channels));
     form->products(c, i, &(nn_products){x, c->in[NN_LINEAR_WEIGHTS], .real = &sum});
     return nn_activate(c->math, nn_sum_total(&sum), c->params->activation);
 }

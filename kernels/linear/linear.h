@@ -85,6 +85,9 @@ static inline float nn_weight_scale(const nn_tensor *w, size_t channel)
     return nn_scale_of(w, w->quant.channels > 1 ? channel : 0);
 }
 
+/* The bias, which must be there, in real arithmetic. */
+nn_real nn_linear_real_bias(const nn_call *c, size_t channel);
+
 /* Output i in real arithmetic, with `x` in place of the call's input. */
 nn_real nn_linear_real_of(const nn_call *c, const nn_tensor *x, size_t i);
 

@@ -1,6 +1,190 @@
 /* Trials of the weighted operations. */
 #include "tests/programs/checkfast.h"
 
+#include <math.h>
+
+/* What a trial multiplies, before it has its types. */
+typedef struct {
+    nn_shape x, w;
+    int channel_axis;
+    size_t terms;
+} operands;
+
+static size_t up_to(int most)
+{
+    return (size_t)random_in(1, most);
+}
+
+/* Sizes around the ends of vectors and panels. */
+static size_t random_channels(void)
+{
+    return one_in(3) ? (size_t)ONE_OF(8, 16, 24, 32, 48, 64, 128) : up_to(ONE_OF(4, 20, 70, 140));
+}
+
+static nn_quant weight_quant(nn_type type, size_t channels, int axis)
+{
+    nn_quant quant = random_quant(type, 0.01);
+    if (one_in(2))
+        quant.zero_point = type == NN_U8 ? 128 : 0;
+    if (one_in(3) || channels == 1)
+        return quant;
+    float *scales = trial_memory(channels * sizeof *scales);
+    int32_t *zero_points = one_in(6) ? trial_memory(channels * sizeof *zero_points) : NULL;
+    for (size_t c = 0; c < channels; c++) {
+        nn_quant own = random_quant(type, one_in(30) ? exp2(-random_in(7, 40)) : 0.01);
+        scales[c] = own.scale;
+        if (zero_points)
+            zero_points[c] = own.zero_point;
+    }
+    return (nn_quant){scales[0], zero_points ? zero_points[0] : quant.zero_point,
+                      channels,  axis,
+                      scales,    zero_points};
+}
+
+static void make_integers(trial *t, const operands *o, size_t channels)
+{
+    nn_type type = ONE_OF(NN_I8, NN_I8, NN_I8, NN_U8, NN_U8, NN_I16);
+    nn_type w_type = one_in(8) ? ONE_OF(NN_I8, NN_U8, NN_I16) : type == NN_U8 ? NN_U8 : NN_I8;
+    t->in[0] = random_tensor(type, o->x);
+    t->in[0].quant = random_quant(type, 0.05);
+    t->in[1] = random_tensor(w_type, o->w);
+    t->in[1].quant = weight_quant(w_type, channels, o->channel_axis);
+    t->in[2] = random_tensor(type == NN_I16 && !one_in(4) ? NN_I64 : NN_I32, NN_SHAPE(channels));
+    t->out.type = one_in(12) ? (nn_type)ONE_OF(NN_I8, NN_U8, NN_I16, NN_I32) : type;
+
+    /* Small multipliers keep results off the clamps, and large ones make ties common. */
+    double spread = one_in(3) ? exp2(random_in(-2, 5)) : 100 * sqrt((double)o->terms);
+    if (t->out.type != NN_I32)
+        t->out.quant = random_quant(t->out.type, 0.05 * 0.01 * spread);
+    if (spread < 50 && type != NN_I16) {
+        int64_t zero = t->in[0].quant.zero_point;
+        for (size_t i = 0; i < nn_count(&t->in[0]); i++)
+            nn_store_int(&t->in[0], i, zero + (one_in((int)o->terms) ? random_in(-2, 2) : 0));
+        for (size_t c = 0; c < channels; c++)
+            nn_store_int(&t->in[2], c, random_in(-99, 99));
+    }
+    if (one_in(10)) {
+        t->profile.integer.accumulator_bits = ONE_OF(16, 24, 32, 48);
+        t->profile.integer.product_bits = ONE_OF(0, 0, 16, 17);
+        t->profile.integer.saturates = one_in(2);
+    }
+    t->goal = ONE_OF(NN_RESULTS, NN_RESULTS, NN_RESULTS, NN_RESULTS, NN_ACCUMULATORS, NN_SHADOWS);
+}
+
+static void make_reals(trial *t, const operands *o, size_t channels)
+{
+    t->goal = one_in(3) ? NN_SHADOWS : NN_RESULTS;
+    t->precision = ONE_OF(NN_FORMAT_UNSET, NN_FORMAT_UNSET, NN_FORMAT_F16, NN_FORMAT_BF16);
+    t->in[0] = random_tensor(t->goal == NN_SHADOWS && one_in(2) ? NN_SHADOW : NN_F32, o->x);
+    t->in[1] = random_tensor(NN_F32, o->w);
+    t->in[2] = random_tensor(NN_F32, NN_SHAPE(channels));
+    t->out.type = NN_F32;
+}
+
+static void make_operands(trial *t, const operands *o)
+{
+    size_t channels = o->w.dim[o->channel_axis];
+    t->profile = random_profile();
+    if (one_in(16))
+        t->profile.order =
+            (nn_sum_order){ONE_OF(0, 4), .bias_first = one_in(2), .channels_outermost = one_in(2)};
+    t->params.activation = (nn_activation)random_in(0, one_in(8) ? NN_ACTIVATION_SIGMOID : 3);
+    if (one_in(2))
+        t->params.activation = NN_ACTIVATION_NONE;
+    (one_in(3) ? make_reals : make_integers)(t, o, channels);
+    t->in_count = one_in(5) ? 2 : 3;
+    t->late_inputs = one_in(4) ? (unsigned)random_in(0, 7) : 1;
+}
+
+/* Returns the input's length along it. */
+static size_t make_axis(nn_window_axis *axis, size_t taps, int most)
+{
+    *axis = (nn_window_axis){.stride = ONE_OF(1, 1, 1, 2, 2, 3, 4),
+                             .dilation = ONE_OF(1, 1, 1, 2, 3),
+                             .before = ONE_OF(0, 0, 1, 4),
+                             .after = ONE_OF(0, 0, 1, 4)};
+    return up_to(most) + (one_in(2) ? (taps - 1) * (size_t)axis->dilation : 0);
+}
+
+static operands make_window(trial *t, int most_rows, int most_columns)
+{
+    nn_window *window = &t->params.window;
+    size_t down = (size_t)ONE_OF(1, 1, 2, 3, 3, 5), across = one_in(2) ? down : up_to(4);
+    window->padding = ONE_OF(NN_PADDING_SAME, NN_PADDING_SAME_LOWER, NN_PADDING_EXPLICIT);
+    size_t rows = make_axis(&window->rows, down, most_rows);
+    size_t columns = make_axis(&window->columns, across, most_columns);
+    return (operands){NN_SHAPE(up_to(2), rows, columns, 0), NN_SHAPE(1, down, across, 0),
+                      .terms = down * across};
+}
+
+static void make_filter(trial *t, operands o)
+{
+    size_t groups = one_in(4) ? up_to(3) : 1, depth = up_to(ONE_OF(4, 4, 24));
+    o.x.dim[3] = groups * depth;
+    o.w.dim[0] = groups * (groups > 1 ? up_to(20) : random_channels());
+    o.w.dim[3] = depth;
+    o.terms *= depth;
+    make_operands(t, &o);
+}
+
+static void make_conv(trial *t)
+{
+    t->op = &nn_op_conv_2d;
+    make_filter(t, make_window(t, 4, ONE_OF(4, 20)));
+}
+
+static void make_transposed(trial *t)
+{
+    t->op = &nn_op_transpose_conv_2d;
+    make_filter(t, make_window(t, 2, ONE_OF(3, 8)));
+}
+
+static void make_depthwise(trial *t)
+{
+    operands o = make_window(t, 3, ONE_OF(4, 16, 60));
+    t->op = &nn_op_depthwise_conv_2d;
+    o.x.dim[3] = one_in(8) ? up_to(5) : random_channels();
+    o.w.dim[3] = o.x.dim[3] * (o.x.dim[3] < 6 ? up_to(3) : 1);
+    o.channel_axis = 3;
+    make_operands(t, &o);
+}
+
+static void make_fully_connected(trial *t)
+{
+    size_t depth = up_to(ONE_OF(8, 8, 150)), rows = up_to(depth > 8 ? 30 : 300);
+    t->op = &nn_op_fully_connected;
+    make_operands(t,
+                  &(operands){NN_SHAPE(rows, depth), NN_SHAPE(random_channels(), depth), 0, depth});
+}
+
+/* Weights past the caches, which threads split by columns. */
+static void make_large(trial *t)
+{
+    size_t depth = (size_t)random_in(700, 1100), columns = (size_t)random_in(260, 400);
+    t->op = &nn_op_fully_connected;
+    make_operands(t, &(operands){NN_SHAPE(up_to(one_in(4) ? 60 : 8), depth),
+                                 NN_SHAPE(columns, depth), 0, depth});
+}
+
+static void make_matmul(trial *t)
+{
+    size_t rows = up_to(30), depth = up_to(40), columns = random_channels(), batches = up_to(3);
+    bool turns_x = t->params.linear.transpose_x = one_in(2);
+    bool turns_w = t->params.linear.transpose_w = one_in(2);
+    t->op = &nn_op_batch_matmul;
+    make_operands(t, &(operands){NN_SHAPE(up_to(2), one_in(2) ? batches : 1, turns_x ? depth : rows,
+                                          turns_x ? rows : depth),
+                                 NN_SHAPE(one_in(2) ? batches : 1, turns_w ? columns : depth,
+                                          turns_w ? depth : columns),
+                                 turns_w ? 1 : 2, depth});
+}
+
 const trial_maker weighted_makers[] = {
+    {"conv", make_conv, 600},
+    {"transposed", make_transposed, 300},
+    {"depthwise", make_depthwise, 600},
+    {"fully_connected", make_fully_connected, 500},
+    {"large", make_large, 10},
+    {"matmul", make_matmul, 300},
     {0},
 };

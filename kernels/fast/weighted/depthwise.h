@@ -1,0 +1,27 @@
+/* Depthwise convolutions without a depth multiplier. A unit of work is a line of the output. */
+#ifndef NN_KERNELS_FAST_WEIGHTED_DEPTHWISE_H
+#define NN_KERNELS_FAST_WEIGHTED_DEPTHWISE_H
+
+#include "kernels/fast/weighted/matrices.h"
+#include "kernels/fast/weighted/results.h"
+
+typedef struct {
+    nn_weighted weighted;
+    nn_geometry window;
+    size_t channels, taps;
+    size_t lines_per_unit;
+} nn_depthwise;
+
+/* False if the operation is no such convolution, or is empty. */
+bool nn_start_depthwise(const nn_setup *s, nn_twin *twin, nn_call *c, nn_depthwise *plan);
+
+/* The taps of an output line that fall on the image, with `cell` counted through all the images. */
+static inline nn_taps nn_line_taps(const nn_depthwise *plan, size_t line)
+{
+    const nn_slide *down = &plan->window.rows;
+    nn_taps taps = nn_taps_at(down, line % down->positions);
+    taps.cell += line / down->positions * down->cells;
+    return taps;
+}
+
+#endif

@@ -1,0 +1,58 @@
+/* Matrix products in blocks: rows are staged, and then meet each panel of the packed weights. */
+#ifndef NN_KERNELS_FAST_WEIGHTED_GEMM_H
+#define NN_KERNELS_FAST_WEIGHTED_GEMM_H
+
+#include "kernels/fast/weighted/matrices.h"
+#include "kernels/fast/weighted/results.h"
+
+/* Some rows and columns of a product, and the memory to work in. */
+typedef struct {
+    const nn_matrix *matrix;
+    size_t first_row, first_column;
+    nn_panel_sums where; /* its size, and its place in the output */
+    size_t block_row;    /* how far into the staged block it starts */
+    unsigned char *staged, *sums;
+    unsigned char *weights; /* of the whole matrix */
+    unsigned char *panel;   /* of the first column */
+} nn_piece;
+
+typedef struct {
+    /* Packs a piece's panel, which is `width` wide with its padding. */
+    void (*pack)(const nn_call *, const nn_piece *, size_t width);
+    void (*stage)(const nn_call *, const nn_piece *);    /* a block of rows */
+    void (*multiply)(const nn_call *, const nn_piece *); /* a chunk of it, by a panel */
+} nn_gemm_steps;
+
+typedef struct {
+    nn_weighted weighted;
+    nn_matrices all;
+
+    /* The arithmetic sets these. */
+    const nn_gemm_steps *steps;
+    size_t lanes;
+    size_t column_bytes;          /* of packed weights */
+    size_t extra_columns;         /* after the last vector of each matrix */
+    size_t row_bytes, sums_bytes; /* for each staged row, and for a chunk */
+
+    size_t block_rows, matrix_bytes, staged_bytes;
+    size_t parts; /* of each matrix, for threads */
+    bool parts_are_columns;
+    unsigned char *packed; /* NULL if it is late */
+} nn_gemm;
+
+/* False if the operation is no matrix product. */
+bool nn_start_gemm(const nn_setup *s, const nn_twin *twin, nn_call *c, nn_gemm *gemm);
+/* Chooses the blocks, packs the weights and accepts. */
+nn_status nn_accept_gemm(const nn_setup *s, nn_call *c, const nn_gemm *gemm, nn_twin *twin);
+
+/* The index among the weights of a term of the piece's first column. */
+size_t nn_weight_index(const nn_piece *piece, size_t term);
+
+/* Packs weights of `size` bytes each, `group` terms to a word, flipping the bits of `flip`. */
+void nn_pack_words(const nn_call *c, const nn_piece *piece, size_t width, size_t group, size_t size,
+                   uint8_t flip, unsigned char *to);
+
+/* The microkernel's part that every arithmetic shares. */
+nn_panel nn_panel_of(const nn_gemm *gemm, const nn_piece *piece, size_t element_size);
+
+#endif

@@ -1,0 +1,104 @@
+/* The inner loops of the weighted operations, for one instruction set.
+ *
+ * A panel is a few vectors of output channels. Vector lanes are always different outputs, so each
+ * sum keeps its order. Bytes are multiplied a word at a time: a word is `group` inputs that go into
+ * one sum, either four bytes or two int16 values, against as many int8 weights. */
+#ifndef NN_KERNELS_FAST_WEIGHTED_MICROKERNELS_H
+#define NN_KERNELS_FAST_WEIGHTED_MICROKERNELS_H
+
+#include "kernels/fast/fast.h"
+
+enum {
+    NN_WIDEST_PANEL = 64,
+    NN_TILE_ROWS = 6,
+    NN_WORD_BYTES = 4,
+    NN_SLACK_BYTES = 256, /* after a staged input, which vectors may read but never use */
+};
+
+/* Where one step of a depthwise sum finds its operands, in bytes. */
+typedef struct {
+    size_t x, weights;
+} nn_tap;
+
+/* y[row][column] = bias[column] + the sum over steps of x[row][step] * weights[step][column].
+ * A depthwise sum has an x for each column too, and `taps` locates its steps. */
+typedef struct {
+    size_t rows, columns, steps;
+    const void *x;
+    size_t x_stride;     /* between rows, in bytes */
+    const void *weights; /* without taps, each step's are padded to whole vectors */
+    const nn_tap *taps;
+    const void *bias; /* float or uint32; NULL for none */
+    void *y;          /* only floats stop at `columns`; other sums fill whole vectors */
+    size_t y_stride;  /* in elements */
+    uintptr_t ahead;  /* weights that will be needed later, to prefetch meanwhile */
+
+    float low, high;                          /* floats are clamped, and NaN made canonical */
+    const uint32_t *row_terms, *column_terms; /* unless NULL, bytes add their outer product */
+    bool takes_magnitudes;                    /* of the weights, for doubles */
+} nn_panel;
+
+/* How bytes become the inputs of words: flipped, and for int16 also less `zero`. */
+typedef struct {
+    uint8_t flip, zero;
+} nn_recoding;
+
+/* `count` runs of `length` elements. Strides are in elements. */
+typedef struct {
+    void *to;
+    const void *from;
+    size_t to_stride, from_stride, length, count;
+} nn_runs;
+
+/* A vector form of nn_rescale into 8 bits, with an entry for each channel and some to spare.
+ * Fixed point is the high half of (uint32)sum * factor + nudge, less `if_negative` for a negative
+ * sum, shifted right. */
+typedef struct {
+    uint32_t *factors, *if_negative, *shifts;
+    uint64_t *nudges[2]; /* of the even and the odd channels */
+    float *floats;
+    double *doubles;
+    int zero_point, low, high; /* as int8 */
+    uint8_t flip;              /* from int8 to the output's type */
+} nn_vector_rescaler;
+
+typedef enum { NN_BY_FIXED_POINT, NN_BY_FLOAT32, NN_BY_FLOAT64, NN_BY_COUNT } nn_rescale_form;
+
+/* The sums of a panel, NN_WIDEST_PANEL to a row, and where their results go. */
+typedef struct {
+    const int32_t *sums;
+    size_t rows, columns, channel;
+    size_t y_first, y_stride;
+} nn_panel_sums;
+
+typedef struct {
+    size_t lanes, double_lanes, vectors; /* a panel has up to `vectors` */
+    size_t group;
+    bool has_signed_words; /* its four bytes are int8, not uint8 */
+
+    void (*multiply_floats)(const nn_panel *);
+    void (*multiply_doubles)(const nn_panel *);
+    void (*multiply_words)(const nn_panel *);
+    void (*depthwise_floats)(const nn_panel *);
+    void (*depthwise_words)(const nn_panel *);
+
+    /* These round a panel's y in place. `up` is 1 for the nearest, and 0 toward zero. */
+    void (*round_to_bf16)(const nn_panel *, uint32_t up);
+    void (*round_to_f16)(const nn_panel *);
+
+    void (*copy_floats)(const nn_runs *);
+    void (*recode_bytes)(const nn_runs *, nn_recoding);
+    /* Word i is made of element i of each of `group` lines. It may fill part of the slack. */
+    void (*interleave)(uint32_t *words, const uint8_t *const *lines, size_t count, nn_recoding);
+    void (*rescale[NN_BY_COUNT])(const nn_vector_rescaler *, const nn_panel_sums *, uint8_t *y);
+} nn_microkernels;
+
+nn_microkernels nn_microkernels_for(nn_isa isa);
+
+/* Each overrides what it does better. */
+void nn_use_avx2(nn_microkernels *kernels);
+void nn_use_avx512(nn_microkernels *kernels);
+void nn_use_neon(nn_microkernels *kernels);
+void nn_use_neon_dot(nn_microkernels *kernels);
+
+#endif

@@ -1,0 +1,163 @@
+/* The loops over floats and doubles: multiply, round, then add. See tiles.h. It needs the types
+ * `floats`, `doubles` and `ints`, and load_part, store_part, settle, through_f16 and keep_bits. */
+
+/* Only a panel's last vector can be partly filled. */
+TARGET NN_INLINE ISA(floats)
+    ISA(load_column)(const nn_panel *p, const void *from, size_t v, size_t vectors)
+{
+    const float *first = (const float *)from + v * LANES;
+    ISA(floats) whole;
+    if (v + 1 == vectors)
+        return ISA(load_part)(first, p->columns - v * LANES);
+    memcpy(&whole, first, sizeof whole);
+    return whole;
+}
+
+TARGET NN_INLINE void ISA(store_column)(const nn_panel *p, float *to, size_t v, size_t vectors,
+                                        ISA(floats) values)
+{
+    if (v + 1 == vectors)
+        ISA(store_part)(to + v * LANES, values, p->columns - v * LANES);
+    else
+        memcpy(to + v * LANES, &values, sizeof values);
+}
+
+TARGET NN_INLINE void ISA(finish_floats)(const nn_panel *p, ISA(floats) sums[][VECTORS], size_t row,
+                                         size_t rows, size_t vectors)
+{
+    /* A sum that starts at +0 is never -0, so a bias of 0 changes nothing. */
+    ISA(floats) bias[VECTORS];
+    NN_EACH (v, vectors)
+        bias[v] = p->bias ? ISA(load_column)(p, p->bias, v, vectors) : (ISA(floats)){0};
+    NN_EACH (r, rows) {
+        float *y = (float *)p->y + (row + r) * p->y_stride;
+        NN_EACH (v, vectors)
+            ISA(store_column)(p, y, v, vectors, ISA(settle)(sums[r][v] + bias[v], p->low, p->high));
+    }
+}
+
+TARGET NN_INLINE void ISA(float_tile)(const nn_panel *p, size_t row, size_t rows, size_t vectors)
+{
+    ISA(floats) sums[NN_TILE_ROWS][VECTORS], w[VECTORS];
+    NN_EACH (r, rows)
+        NN_EACH (v, vectors)
+            sums[r][v] = (ISA(floats)){0};
+    const float *weights = p->weights;
+    uintptr_t ahead = nn_ahead_of(p, row);
+    for (size_t step = 0; step < p->steps; step++, weights += vectors * LANES) {
+        NN_PREFETCH(ahead + step * NN_AHEAD_PER_STEP);
+        NN_EACH (v, vectors)
+            memcpy(&w[v], weights + v * LANES, sizeof w[v]);
+        NN_EACH (r, rows) {
+            float x = ((const float *)(const void *)nn_row_of(p, row + r))[step];
+            NN_EACH (v, vectors)
+                sums[r][v] += w[v] * x;
+        }
+    }
+    ISA(finish_floats)(p, sums, row, rows, vectors);
+}
+
+TARGET NN_INLINE void ISA(depthwise_float_tile)(const nn_panel *p, size_t row, size_t rows,
+                                                size_t vectors)
+{
+    ISA(floats) sums[NN_TILE_ROWS][VECTORS], w[VECTORS];
+    NN_EACH (r, rows)
+        NN_EACH (v, vectors)
+            sums[r][v] = (ISA(floats)){0};
+    for (const nn_tap *tap = p->taps; tap < p->taps + p->steps; tap++) {
+        NN_EACH (v, vectors)
+            w[v] = ISA(load_column)(p, (const char *)p->weights + tap->weights, v, vectors);
+        const unsigned char *x = nn_row_of(p, row) + tap->x;
+        NN_EACH (r, rows)
+            NN_EACH (v, vectors)
+                sums[r][v] += w[v] * ISA(load_column)(p, x + r * p->x_stride, v, vectors);
+    }
+    ISA(finish_floats)(p, sums, row, rows, vectors);
+}
+
+TARGET NN_INLINE void ISA(double_tile)(const nn_panel *p, size_t row, size_t rows, size_t vectors)
+{
+    ISA(doubles) sums[NN_TILE_ROWS][VECTORS], w[VECTORS];
+    NN_EACH (r, rows)
+        NN_EACH (v, vectors)
+            sums[r][v] = (ISA(doubles)){0};
+    const double *weights = p->weights;
+    int64_t kept = p->takes_magnitudes ? INT64_MAX : -1;
+    for (size_t step = 0; step < p->steps; step++, weights += vectors * DOUBLE_LANES) {
+        NN_EACH (v, vectors)
+            w[v] = ISA(keep_bits)(weights + v * DOUBLE_LANES, kept);
+        NN_EACH (r, rows) {
+            double x = ((const double *)(const void *)nn_row_of(p, row + r))[step];
+            NN_EACH (v, vectors)
+                sums[r][v] += w[v] * x;
+        }
+    }
+    NN_EACH (r, rows)
+        NN_EACH (v, vectors) {
+            ISA(doubles) sum = sums[r][v];
+            memcpy((double *)p->y + (row + r) * p->y_stride + v * DOUBLE_LANES, &sum, sizeof sum);
+        }
+}
+
+NN_DEFINE_TILED(multiply_floats, float_tile, LANES)
+NN_DEFINE_TILED(depthwise_floats, depthwise_float_tile, LANES)
+NN_DEFINE_TILED(multiply_doubles, double_tile, DOUBLE_LANES)
+
+TARGET NN_INLINE ISA(floats) ISA(through_bf16)(ISA(floats) values, uint32_t up)
+{
+    ISA(ints) words;
+    memcpy(&words, &values, sizeof words);
+    words = (words + 0x7fff * up + (words >> 16 & up)) & 0xffff0000U;
+    memcpy(&values, &words, sizeof values);
+    return values;
+}
+
+TARGET NN_INLINE void ISA(round_panel)(const nn_panel *p, bool to_f16, uint32_t up, size_t vectors)
+{
+    for (size_t row = 0; row < p->rows; row++) {
+        float *y = (float *)p->y + row * p->y_stride;
+        NN_EACH (v, vectors) {
+            ISA(floats) values = ISA(load_column)(p, y, v, vectors);
+            values = to_f16 ? ISA(through_f16)(values) : ISA(through_bf16)(values, up);
+            ISA(store_column)(p, y, v, vectors, values);
+        }
+    }
+}
+
+TARGET static void ISA(round_to_bf16)(const nn_panel *given, uint32_t up)
+{
+    const nn_panel p = *given;
+    NN_WITH_VECTORS(p.columns, LANES, ISA(round_panel), &p, false, up);
+}
+
+TARGET static void ISA(round_to_f16)(const nn_panel *given)
+{
+    const nn_panel p = *given;
+    NN_WITH_VECTORS(p.columns, LANES, ISA(round_panel), &p, true, 0);
+}
+
+TARGET static void ISA(copy_floats)(const nn_runs *given)
+{
+    const nn_runs runs = *given;
+    size_t whole = (runs.length - 1) / LANES * LANES, rest = runs.length - whole;
+    for (size_t n = 0; n < runs.count; n++) {
+        const float *from = (const float *)runs.from + n * runs.from_stride;
+        float *to = (float *)runs.to + n * runs.to_stride;
+        for (size_t i = 0; i < whole; i += LANES)
+            ISA(store_part)(to + i, ISA(load_part)(from + i, LANES), LANES);
+        ISA(store_part)(to + whole, ISA(load_part)(from + whole, rest), rest);
+    }
+}
+
+static void ISA(use_reals)(nn_microkernels *kernels)
+{
+    kernels->lanes = LANES;
+    kernels->double_lanes = DOUBLE_LANES;
+    kernels->vectors = VECTORS;
+    kernels->multiply_floats = ISA(multiply_floats);
+    kernels->depthwise_floats = ISA(depthwise_floats);
+    kernels->multiply_doubles = ISA(multiply_doubles);
+    kernels->round_to_bf16 = ISA(round_to_bf16);
+    kernels->round_to_f16 = ISA(round_to_f16);
+    kernels->copy_floats = ISA(copy_floats);
+}

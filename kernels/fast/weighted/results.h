@@ -1,0 +1,76 @@
+/* The three arithmetics of the twins: when each gives the plain kernel's sums, and how its sums
+ * become results. */
+#ifndef NN_KERNELS_FAST_WEIGHTED_RESULTS_H
+#define NN_KERNELS_FAST_WEIGHTED_RESULTS_H
+
+#include "kernels/fast/weighted/microkernels.h"
+#include "kernels/linear/linear.h"
+
+/* Sums are made and finished this many rows at a time, so that they stay in the nearest cache. */
+enum { NN_CHUNK_ROWS = 4 * NN_TILE_ROWS };
+
+/* Less work than this, in vector operations, is not worth waking a thread for. */
+enum { NN_LEAST_SHARED_WORK = 12000 };
+
+static inline size_t nn_smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline size_t nn_round_up(size_t count, size_t multiple)
+{
+    return (count + multiple - 1) / multiple * multiple;
+}
+
+/* What the plan of every weighted twin starts with. */
+typedef struct {
+    nn_microkernels kernels;
+    nn_goal goal;
+    bool packs_late; /* the weights or the bias have no data until the run */
+
+    nn_recoding recoding;
+    uint8_t padding;      /* a byte of an input that stands for 0, once recoded */
+    nn_rescale_form form; /* NN_BY_COUNT if no vector form serves */
+    nn_vector_rescaler rescaler;
+} nn_weighted;
+
+/* Whether the operation is a weighted one that is not dynamic-range. If so, it gives the call as
+ * far as it is known, and starts the plan. */
+bool nn_start_weighted(const nn_setup *s, const nn_twin *twin, nn_call *c, nn_weighted *plan);
+
+/* ---- float32 ---- */
+
+bool nn_suits_floats(const nn_setup *s);
+/* Runs a microkernel, with the bias from `channel` on, the activation and the precision. */
+void nn_finish_floats(const nn_call *c, void (*microkernel)(const nn_panel *), nn_panel *panel,
+                      size_t channel);
+
+/* ---- Words: bytes, with sums of 32 bits ---- */
+
+bool nn_suits_words(const nn_setup *s, size_t terms);
+/* A sum's channel may go up to `channels`, through repeats of the operation's. */
+nn_status nn_plan_words(const nn_setup *s, size_t terms, size_t channels, nn_weighted *plan);
+void nn_finish_words(const nn_call *c, const nn_panel_sums *sums);
+
+/* ---- Doubles: the shadow, and integer sums that words cannot hold ---- */
+
+/* Each has NN_WIDEST_PANEL to a row. Only the shadow has the last two, and `errors` only where the
+ * input has some. */
+typedef struct {
+    double *totals, *magnitudes, *errors;
+} nn_double_sums;
+
+bool nn_suits_doubles(const nn_setup *s, size_t terms);
+/* Converts inputs to their values, centred or real, or to their error bounds. */
+void nn_widen_values(const nn_call *c, const nn_runs *runs);
+void nn_widen_errors(const nn_call *c, const nn_runs *runs);
+double nn_wide_weight(const nn_call *c, size_t i);
+/* `where` has no sums of its own. `terms` has the number of each row's. */
+void nn_finish_doubles(const nn_call *c, const nn_double_sums *sums, const nn_panel_sums *where,
+                       const size_t *terms);
+
+/* Stores the whole sums of one of a panel's columns as the goal asks. */
+void nn_store_sums(const nn_call *c, const int64_t *sums, const nn_panel_sums *where,
+                   size_t column);
+
+#endif

@@ -1,0 +1,189 @@
+/* When sums of words serve, and the rescaling of integer sums. */
+#include "kernels/fast/weighted/results.h"
+
+#include <math.h>
+
+enum { LARGEST_PRODUCT = 255 * 255 };
+
+static bool is_centred_within_bytes(const nn_tensor *t)
+{
+    const nn_type_info *type = &nn_types[t->type];
+    for (size_t c = 0; c == 0 || (t->quant.zero_points && c < t->quant.channels); c++)
+        if (nn_zero_point_of(t, c) < type->min || nn_zero_point_of(t, c) > type->max)
+            return false;
+    return t->type == NN_I8 || t->type == NN_U8;
+}
+
+/* No partial or whole sum of this channel is larger, whatever the inputs. */
+static double largest_sum(const nn_setup *s, size_t terms, size_t channel)
+{
+    const nn_tensor *bias = s->in[NN_LINEAR_BIAS];
+    if (bias && !bias->data)
+        return HUGE_VAL;
+    return (double)terms * LARGEST_PRODUCT + (bias ? fabs((double)nn_int_at(bias, channel)) : 0);
+}
+
+bool nn_suits_words(const nn_setup *s, size_t terms)
+{
+    const nn_linear_plan *linear = s->state;
+    if (s->lane != NN_INTEGER_LANE || !is_centred_within_bytes(s->in[NN_LINEAR_X]) ||
+        !is_centred_within_bytes(s->in[NN_LINEAR_WEIGHTS]))
+        return false;
+    nn_int_sum sum = nn_int_sum_start(s->profile, linear->sum_type, 0);
+    if (sum.product_bits > 0 && sum.product_bits <= 16)
+        return false;
+    if (sum.bits == 32 && !sum.saturates)
+        return true;
+    /* Any other accumulator agrees as long as neither overflows. */
+    double limit = ldexp(1, (sum.bits < 32 ? sum.bits : 32) - 1);
+    for (size_t channel = 0; channel < linear->channels; channel++)
+        if (largest_sum(s, terms, channel) >= limit)
+            return false;
+    return true;
+}
+
+/* Both roundings of a rule are additions below the binary point, so they merge into one nudge. */
+static bool set_fixed_point(nn_vector_rescaler *q, size_t at, const nn_multiplier *m,
+                            double largest)
+{
+    if (m->mantissa < 0 || m->exponent > 0)
+        return false;
+    int shift = -m->exponent;
+    uint32_t factor = (uint32_t)m->mantissa << (33 - m->bits);
+    uint64_t half = UINT64_C(1) << (31 + shift), nudge = 0;
+    if (m->rule == NN_RULE_DOUBLE || m->rule == NN_RULE_DOUBLE_UP)
+        nudge = (UINT64_C(1) << 31) + (shift > 0 ? half : 0);
+    else if (m->rule == NN_RULE_SINGLE)
+        nudge = half;
+    else if (m->rule != NN_RULE_FLOOR)
+        return false;
+
+    q->factors[at] = factor;
+    q->nudges[at % 2][at / 2] = nudge;
+    /* Read as unsigned, a negative sum is 2^32 too large. And its ties may round the other way. */
+    q->if_negative[at] = factor + (m->rule == NN_RULE_DOUBLE && shift > 0);
+    q->shifts[at] = (uint32_t)shift;
+    return ((largest < 0x1p31 ? largest : 0x1p31) * factor + (double)nudge) * 0x1p-32 <
+           INT32_MAX - 1;
+}
+
+static nn_rescale_form form_of(const nn_multiplier *m)
+{
+    if (m->rule != NN_RULE_FLOAT32 && m->rule != NN_RULE_FLOAT64)
+        return NN_BY_FIXED_POINT;
+    if (fabs(m->real) > 0.999) /* or the product might not fit 32 bits */
+        return NN_BY_COUNT;
+    return m->rule == NN_RULE_FLOAT32 ? NN_BY_FLOAT32 : NN_BY_FLOAT64;
+}
+
+static nn_status allocate_rescaler(const nn_setup *s, nn_rescale_form form, size_t channels,
+                                   nn_vector_rescaler *q)
+{
+    size_t room = channels + NN_WIDEST_PANEL;
+    if (form == NN_BY_FLOAT32) {
+        NN_NEW(s->arena, s->error, q->floats, room);
+    } else if (form == NN_BY_FLOAT64) {
+        NN_NEW(s->arena, s->error, q->doubles, room);
+    } else if (form == NN_BY_FIXED_POINT) {
+        NN_NEW(s->arena, s->error, q->factors, room);
+        NN_NEW(s->arena, s->error, q->if_negative, room);
+        NN_NEW(s->arena, s->error, q->shifts, room);
+        NN_NEW(s->arena, s->error, q->nudges[0], room / 2);
+        NN_NEW(s->arena, s->error, q->nudges[1], room / 2);
+    }
+    return NN_OK;
+}
+
+static nn_status plan_vector_rescaler(const nn_setup *s, size_t terms, size_t channels,
+                                      nn_weighted *plan)
+{
+    const nn_linear_plan *linear = s->state;
+    const nn_rescaler *r = s->rescale;
+    const nn_type_info *type = &nn_types[s->out[0]->type];
+    if (!is_centred_within_bytes(s->out[0]) || r->low > r->high || r->low < type->min ||
+        r->high > type->max)
+        return NN_OK;
+    nn_vector_rescaler *q = &plan->rescaler;
+    int shift = s->out[0]->type == NN_U8 ? 128 : 0;
+    *q = (nn_vector_rescaler){.zero_point = r->zero_point - shift,
+                              .low = (int)r->low - shift,
+                              .high = (int)r->high - shift,
+                              .flip = (uint8_t)shift};
+
+    nn_rescale_form form = form_of(&r->multipliers[0]);
+    NN_TRY(allocate_rescaler(s, form, channels, q));
+    for (size_t at = 0; at < channels; at++) {
+        size_t channel = at % linear->channels;
+        const nn_multiplier *m = &r->multipliers[r->channels > 1 ? channel : 0];
+        if (form == NN_BY_COUNT || form_of(m) != form)
+            return NN_OK;
+        if (form == NN_BY_FLOAT32)
+            q->floats[at] = (float)m->real;
+        else if (form == NN_BY_FLOAT64)
+            q->doubles[at] = m->real;
+        else if (!set_fixed_point(q, at, m, largest_sum(s, terms, channel)))
+            return NN_OK;
+    }
+    plan->form = form;
+    return NN_OK;
+}
+
+nn_status nn_plan_words(const nn_setup *s, size_t terms, size_t channels, nn_weighted *plan)
+{
+    const nn_tensor *x = s->in[NN_LINEAR_X];
+    uint8_t flip = (x->type == NN_I8) == plan->kernels.has_signed_words ? 0 : 128;
+    uint8_t zero = (uint8_t)x->quant.zero_point ^ flip;
+    plan->recoding = (nn_recoding){flip, zero};
+    plan->padding = plan->kernels.group == NN_WORD_BYTES ? zero : 0;
+    plan->form = NN_BY_COUNT;
+    return plan->goal == NN_ACCUMULATORS ? NN_OK : plan_vector_rescaler(s, terms, channels, plan);
+}
+
+/* nn_scale, with the cases in line that 16-bit activations and unscaled sums take. */
+static int64_t scaled_sum(int64_t sum, const nn_multiplier *m)
+{
+    int shift = m->bits - 1 - m->exponent;
+    bool is_small = sum > -(INT64_C(1) << 45) && sum < INT64_C(1) << 45;
+    if (is_small && m->rule == NN_RULE_SINGLE && m->bits <= 16 && shift > 0)
+        return nn_shift_floor(sum * m->mantissa + (INT64_C(1) << (shift - 1)), shift);
+    return is_small && m->rule == NN_RULE_FLOAT64 && m->real == 1 ? sum : nn_scale(sum, m);
+}
+
+void nn_store_sums(const nn_call *c, const int64_t *sums, const nn_panel_sums *where, size_t column)
+{
+    const nn_weighted *plan = c->twin;
+    const nn_rescaler r = *c->rescale;
+    const nn_multiplier m = r.multipliers[(where->channel + column) % r.channels];
+    nn_tensor *y = c->out[0];
+    size_t i = where->y_first + column;
+    for (size_t row = 0; row < where->rows; row++, i += where->y_stride) {
+        int64_t value = sums[row];
+        if (plan->goal != NN_ACCUMULATORS)
+            value = nn_clamp_int(scaled_sum(value, &m) + r.zero_point, r.low, r.high);
+        if (y->type == NN_I16)
+            ((int16_t *)y->data)[i] = (int16_t)nn_clamp_int(value, INT16_MIN, INT16_MAX);
+        else
+            nn_store_int(y, i, value);
+    }
+}
+
+void nn_finish_words(const nn_call *c, const nn_panel_sums *sums)
+{
+    const nn_weighted *plan = c->twin;
+    const nn_panel_sums p = *sums;
+    if (plan->form != NN_BY_COUNT) {
+        plan->kernels.rescale[plan->form](&plan->rescaler, sums, c->out[0]->data);
+    } else if (plan->goal == NN_ACCUMULATORS) {
+        int64_t *y = (int64_t *)c->out[0]->data + p.y_first;
+        for (size_t row = 0; row < p.rows; row++)
+            for (size_t column = 0; column < p.columns; column++)
+                y[row * p.y_stride + column] = p.sums[row * NN_WIDEST_PANEL + column];
+    } else {
+        int64_t wide[NN_CHUNK_ROWS];
+        for (size_t column = 0; column < p.columns; column++) {
+            for (size_t row = 0; row < p.rows; row++)
+                wide[row] = p.sums[row * NN_WIDEST_PANEL + column];
+            nn_store_sums(c, wide, sums, column);
+        }
+    }
+}

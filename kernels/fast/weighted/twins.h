@@ -1,0 +1,14 @@
+/* The plans of the weighted twins. */
+#ifndef NN_KERNELS_FAST_WEIGHTED_TWINS_H
+#define NN_KERNELS_FAST_WEIGHTED_TWINS_H
+
+#include "kernels/fast/fast.h"
+
+nn_status nn_plan_depthwise_floats(const nn_setup *s, nn_twin *twin);
+nn_status nn_plan_depthwise_words(const nn_setup *s, nn_twin *twin);
+nn_status nn_plan_depthwise_doubles(const nn_setup *s, nn_twin *twin);
+nn_status nn_plan_gemm_floats(const nn_setup *s, nn_twin *twin);
+nn_status nn_plan_gemm_words(const nn_setup *s, nn_twin *twin);
+nn_status nn_plan_gemm_doubles(const nn_setup *s, nn_twin *twin);
+
+#endif
