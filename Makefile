@@ -3,6 +3,8 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 SHARED ?= ../shared
+VERSION := $(shell sed -n 's/.*define NNREF_VERSION "\(.*\)"/\1/p' include/nnref.h)
+SONAME := libnnref.so.0
 
 WARNINGS := -pedantic -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers
 # Contraction into fused multiply-adds would change results, so no CFLAGS may turn it on.
@@ -33,7 +35,7 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(CPPFLAGS) -MMD -MP -c $< -o $@
 
-$(foreach folder,formats report cli tests interp/nnapi/api,$(BUILD)/obj/$(folder)/%.o): ALL_CFLAGS += $(HOSTED_FLAGS)
+$(foreach folder,formats report cli bindings tests interp/nnapi/api,$(BUILD)/obj/$(folder)/%.o): ALL_CFLAGS += $(HOSTED_FLAGS)
 
 COMMANDS := $(basename $(notdir $(wildcard cli/commands/*.c)))
 $(BUILD)/obj/cli/main.o: ALL_CFLAGS += -D'NN_COMMANDS=$(foreach c,$(COMMANDS),X($(c)))'
@@ -56,7 +58,8 @@ $(BUILD)/libnnref.a: $(call objects,$(LIBRARY_SOURCES))
 	@$(AR) rcs $@ $(BUILD)/nnref.o
 
 $(BUILD)/libnnref.so: $(call objects,$(LIBRARY_SOURCES))
-	@$(CC) -shared $(CFLAGS) $(LDFLAGS) $^ -lm -o $@
+	@$(CC) -shared $(CFLAGS) $(LDFLAGS) $^ -Wl,-soname,$(SONAME) -lm -o $@
+	@ln -sf $(@F) $(@D)/$(SONAME)
 
 clean:
 	rm -rf $(BUILD)

@@ -69,13 +69,11 @@ nn_workers nn_public_workers(const nnref_options *options)
 nn_status nn_public_arithmetic(const nnref_options *options, const char *default_profile,
                                nn_profile *profile, nn_format *precision, nn_error *error)
 {
-    static const nn_format formats[] = {NN_FORMAT_F32, NN_FORMAT_F16, NN_FORMAT_BF16};
     const char *name = options->profile ? options->profile : default_profile;
     NN_CHECK(error, nn_profile_find(name, profile), "there is no profile \"%s\"", name);
-    int choice = options->precision ? nn_position_in("f32|f16|bf16", options->precision) : 0;
-    NN_CHECK(error, choice >= 0, "the precision \"%s\" is not f32, f16 or bf16",
-             options->precision);
-    *precision = options->precision ? formats[choice] : NN_FORMAT_UNSET;
+    *precision = options->precision ? nn_precision_named(options->precision) : NN_FORMAT_UNSET;
+    NN_CHECK(error, !options->precision || *precision != NN_FORMAT_UNSET,
+             "the precision \"%s\" is not f32, f16 or bf16", options->precision);
     return NN_OK;
 }
 

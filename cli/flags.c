@@ -1,7 +1,7 @@
 /* The values of parsed flags. */
 #include "cli/cli.h"
+#include "interp/range.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -84,51 +84,12 @@ nn_status nn_flag_choice(nn_cli *cli, const char *name, const char *choices, int
     return NN_OK;
 }
 
-static bool read_op_number(const char **text, long *number)
-{
-    char *end;
-    *text += strspn(*text, " ");
-    if (!isdigit((unsigned char)**text))
-        return false;
-    *number = strtol(*text, &end, 10);
-    *text = end + strspn(end, " ");
-    return true;
-}
-
-static nn_status choose_span(nn_cli *cli, const char *name, const nn_graph *graph, long first,
-                             long last, bool *chosen)
-{
-    int highest = -1;
-    bool any = false;
-    for (size_t i = 0; i < graph->layer_count; i++) {
-        int index = graph->layers[i].index;
-        highest = index > highest ? index : highest;
-        if (index >= first && index <= last)
-            chosen[i] = any = true;
-    }
-    NN_REQUIRE(cli, last <= highest, "--%s names op %ld, and the model's last is op %d", name, last,
-               highest);
-    NN_REQUIRE(cli, any, "--%s: no layer is op %ld; `nnref info` lists them", name, first);
-    return NN_OK;
-}
-
 nn_status nn_parse_layers(nn_cli *cli, const char *name, const char *range, const nn_graph *graph,
                           bool *chosen)
 {
-    for (const char *at = range;; at++) {
-        long first = 0, last;
-        bool is_sound = read_op_number(&at, &first);
-        last = first;
-        if (is_sound && *at == '-') {
-            at++;
-            is_sound = read_op_number(&at, &last);
-        }
-        NN_REQUIRE(cli, is_sound && first <= last && (*at == ',' || !*at),
-                   "--%s takes a range like 3,7-12, not \"%s\"", name, range);
-        NN_TRY(choose_span(cli, name, graph, first, last, chosen));
-        if (!*at)
-            return NN_OK;
-    }
+    char option[64];
+    snprintf(option, sizeof option, "--%s", name);
+    return nn_choose_layers(graph, option, range, chosen, cli->error);
 }
 
 nn_status nn_flag_layers(nn_cli *cli, const char *name, const nn_graph *graph, bool **chosen)

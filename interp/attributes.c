@@ -24,6 +24,13 @@ int nn_position_in(const char *list, const char *word)
     return -1;
 }
 
+nn_format nn_precision_named(const char *name)
+{
+    static const nn_format formats[] = {NN_FORMAT_UNSET, NN_FORMAT_F32, NN_FORMAT_F16,
+                                        NN_FORMAT_BF16};
+    return formats[nn_position_in("f32|f16|bf16", name) + 1];
+}
+
 static const nn_attribute *attribute_named(const attribute_list *list, const char *name)
 {
     for (size_t i = list->count; i-- > 0;)

@@ -1,0 +1,150 @@
+/* libFuzzer targets for the project's parsers. NNREF_FUZZ names the one to run, and NNREF_FUZZ_DIR
+ * a folder that holds a copy of the demo's dump, where the readers that take a path find their
+ * file. */
+#include "formats/dump_reader.h"
+#include "formats/model_file.h"
+#include "validate/diff/diff.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Small, so that a model which is merely large does not look like a hang. */
+enum { MEMORY_LIMIT = 1 << 17, LOOP_LIMIT = 20 };
+
+static const char *folder;
+
+static const char *saved_as(const char *name, const uint8_t *bytes, size_t size, nn_arena *arena)
+{
+    const char *path = nn_arena_format(arena, "%s/%s", folder, name);
+    FILE *file = fopen(path, "wb");
+    if (!file || fwrite(bytes, 1, size, file) != size || fclose(file) != 0)
+        abort();
+    return path;
+}
+
+static nn_status run_on_pattern(nn_runner *runner, nn_arena *arena, nn_error *error)
+{
+    const nn_plan *plan = nn_runner_plan(runner);
+    nn_ids inputs = nn_plan_graph(plan)->inputs;
+    for (size_t k = 0; k < inputs.count; k++) {
+        nn_tensor input = *nn_plan_tensor(plan, inputs.id[k]);
+        NN_TRY(nn_check_memory(nn_bytes(&input), MEMORY_LIMIT, error));
+        NN_TRY(nn_tensor_alloc(&input, arena, error));
+        for (size_t i = 0; i < nn_count(&input) && input.type != NN_OPAQUE; i++)
+            nn_store_int(&input, i, (int64_t)((i + 1) % 3));
+        NN_TRY(nn_runner_set(runner, inputs.id[k], &input, error));
+    }
+    return nn_runner_run(runner, error);
+}
+
+static void run_model(const nn_model *model, nn_arena *arena)
+{
+    nn_error error;
+    nn_plan *plan;
+    nn_runner *runner;
+    if (nn_plan_create(model, &(nn_plan_options){.memory_limit = MEMORY_LIMIT}, &plan, &error) !=
+        NN_OK)
+        return;
+    if (nn_runner_create(plan, &(nn_run_options){.loop_limit = LOOP_LIMIT}, &runner, &error) ==
+        NN_OK)
+        run_on_pattern(runner, arena, &error);
+    nn_runner_free(runner);
+    nn_plan_free(plan);
+}
+
+/* From memory and not a mapping, so that a read past the end is seen. */
+static void fuzz_model(const uint8_t *bytes, size_t size, nn_arena *arena)
+{
+    nn_error error;
+    nn_model *model;
+    if (nn_model_load(bytes, size, NULL, &model, &error) == NN_OK)
+        run_model(model, arena);
+    nn_model_free(model);
+}
+
+static void fuzz_graph(const uint8_t *bytes, size_t size, nn_arena *arena)
+{
+    nn_error error;
+    nn_opened_model opened;
+    if (nn_open_model(saved_as("graph.json", bytes, size, arena), &opened, &error) == NN_OK)
+        run_model(opened.model, arena);
+    nn_close_model(&opened);
+}
+
+/* The file's size picks what is expected of it. */
+static void read_tensor_as(const char *name, const uint8_t *bytes, size_t size, nn_arena *arena)
+{
+    const nn_tensor expected[] = {{NN_I8, NN_SHAPE(1, 10), {0.25f, 3}},
+                                  {NN_F32, NN_SHAPE(1, 10)},
+                                  {NN_I32, NN_SHAPE(1, 2, 1, 5)}};
+    const nn_read_options options[] = {
+        {0},
+        {.allows_unwritten = true,
+         .open_dims = 1,
+         .words = {.word_bits = 32, .order = NN_MSB_FIRST}},
+        {.values = NN_VALUES_STORED,
+         .layout = NN_LAYOUT_NCHW,
+         .words = {.radix = 10, .element_bits = 5}},
+        {.precision = NN_FORMAT_F16, .column = "data", .valid = "valid"},
+    };
+    nn_error error;
+    nn_array array;
+    nn_read_tensor(saved_as(name, bytes, size, arena), &expected[size % NN_LENGTH(expected)],
+                   &options[size % NN_LENGTH(options)], &array, arena, &error);
+}
+
+static void fuzz_npy(const uint8_t *bytes, size_t size, nn_arena *arena)
+{
+    read_tensor_as("tensor.npy", bytes, size, arena);
+}
+
+static void fuzz_text(const uint8_t *bytes, size_t size, nn_arena *arena)
+{
+    read_tensor_as("tensor.csv", bytes, size, arena);
+}
+
+static void fuzz_memory(const uint8_t *bytes, size_t size, nn_arena *arena)
+{
+    const char *const names[] = {"tensor.coe", "tensor.mem", "tensor.mif", "tensor.h"};
+    for (size_t k = 0; k < NN_LENGTH(names); k++)
+        read_tensor_as(names[k], bytes, size, arena);
+}
+
+static void fuzz_manifest(const uint8_t *bytes, size_t size, nn_arena *arena)
+{
+    static nn_opened_model demo;
+    nn_error error;
+    nn_dump dump;
+    nn_diff_result result;
+    if (!demo.model && nn_open_model("testdata/digits_int8.tflite", &demo, &error) != NN_OK)
+        abort();
+    saved_as("manifest.json", bytes, size, arena);
+    if (nn_read_dump(folder, demo.model, &(nn_dump_options){0}, &dump, arena, &error) == NN_OK)
+        nn_diff(demo.model, &dump, 1, &(nn_diff_options){.exact = true}, &result, arena, &error);
+}
+
+static const struct {
+    const char *name;
+    void (*run)(const uint8_t *, size_t, nn_arena *);
+} targets[] = {
+    {"tflite", fuzz_model}, {"onnx", fuzz_model},    {"graph", fuzz_graph},       {"npy", fuzz_npy},
+    {"text", fuzz_text},    {"memory", fuzz_memory}, {"manifest", fuzz_manifest},
+};
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    const char *name = getenv("NNREF_FUZZ");
+    folder = getenv("NNREF_FUZZ_DIR");
+    for (size_t i = 0; name && folder && i < NN_LENGTH(targets); i++) {
+        if (strcmp(targets[i].name, name) == 0) {
+            nn_arena arena = {0};
+            targets[i].run(bytes, size, &arena);
+            nn_arena_free(&arena);
+            return 0;
+        }
+    }
+    abort();
+}
