@@ -42,7 +42,7 @@ static nn_status narrow_inputs(const turn *t)
     size_t bytes = 0;
     for (size_t k = 0; k < t->node->in.count; k++)
         bytes += reads_narrowed_copy(t, k) ? nn_aligned(nn_bytes(frame->in[k])) : 0;
-    NN_TRY(nn_reserve(t->runner, &frame->narrowed, bytes, t->error));
+    NN_TRY(nn_grow_buffer(t->runner, &frame->narrowed, bytes, t->error));
 
     unsigned char *next = frame->narrowed.bytes;
     for (size_t k = 0; k < t->node->in.count; k++) {
@@ -91,7 +91,8 @@ static nn_status run_kernel(const turn *t, bool is_prepared)
                 nn_place_value(t->runner, frame, node->out.id[k], &frame->out[k]->shape, t->error));
 
     const nn_workers *workers = &t->runner->options.workers;
-    NN_TRY(nn_reserve(t->runner, &t->runner->scratch, nn_scratch_bytes(step, workers), t->error));
+    NN_TRY(
+        nn_grow_buffer(t->runner, &t->runner->scratch, nn_scratch_bytes(step, workers), t->error));
     NN_TRY(nn_execute(&o, step, workers, t->runner->scratch.bytes, t->error));
     return is_prepared ? NN_OK : check_output_claims(t);
 }

@@ -45,7 +45,7 @@ struct nn_runner {
 };
 
 /* What it held is lost if it has to grow. */
-nn_status nn_reserve(nn_runner *runner, nn_buffer *buffer, size_t bytes, nn_error *error);
+nn_status nn_grow_buffer(nn_runner *runner, nn_buffer *buffer, size_t bytes, nn_error *error);
 void nn_drop_buffer(nn_runner *runner, nn_buffer *buffer);
 
 /* Gives a value this shape, and memory for it. */

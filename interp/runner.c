@@ -10,7 +10,7 @@ void nn_drop_buffer(nn_runner *runner, nn_buffer *buffer)
     *buffer = (nn_buffer){0};
 }
 
-nn_status nn_reserve(nn_runner *runner, nn_buffer *buffer, size_t bytes, nn_error *error)
+nn_status nn_grow_buffer(nn_runner *runner, nn_buffer *buffer, size_t bytes, nn_error *error)
 {
     if (buffer->bytes && bytes <= buffer->room)
         return NN_OK;
@@ -42,7 +42,7 @@ nn_status nn_place_value(nn_runner *runner, nn_frame *frame, int id, const nn_sh
         return NN_OK;
     }
     if (bytes > planned->room)
-        NN_TRY(nn_reserve(runner, &slot->overflow, bytes, error));
+        NN_TRY(nn_grow_buffer(runner, &slot->overflow, bytes, error));
     slot->tensor.data =
         bytes > planned->room ? slot->overflow.bytes : frame->arena + planned->offset;
     return NN_OK;
@@ -71,7 +71,7 @@ nn_status nn_assign_variable(nn_runner *runner, nn_slot *variable, const nn_tens
                              nn_error *error)
 {
     variable->tensor.data = NULL;
-    NN_TRY(nn_reserve(runner, &variable->overflow, nn_bytes(from), error));
+    NN_TRY(nn_grow_buffer(runner, &variable->overflow, nn_bytes(from), error));
     variable->tensor = *from;
     variable->tensor.data = variable->overflow.bytes;
     if (nn_bytes(from) > 0)
@@ -137,8 +137,8 @@ static nn_status open_frame(nn_runner *runner, size_t index, nn_error *error)
     for (size_t id = 0; id < g->graph->value_count; id++)
         frame->slots[id].tensor = g->values[id].tensor;
     node_needs needs = needs_of(g, &runner->options.workers);
-    NN_TRY(nn_reserve(runner, &frame->narrowed, needs.narrowed, error));
-    return nn_reserve(runner, &runner->scratch, needs.scratch, error);
+    NN_TRY(nn_grow_buffer(runner, &frame->narrowed, needs.narrowed, error));
+    return nn_grow_buffer(runner, &runner->scratch, needs.scratch, error);
 }
 
 static nn_status fill_runner(nn_runner *runner, nn_error *error)
@@ -150,7 +150,8 @@ static nn_status fill_runner(nn_runner *runner, nn_error *error)
         if (plan->graphs[g].graph)
             NN_TRY(open_frame(runner, g, error));
     for (size_t v = 0; v < plan->model->variable_count; v++)
-        NN_TRY(nn_reserve(runner, &runner->variables[v].overflow, plan->variable_bytes[v], error));
+        NN_TRY(
+            nn_grow_buffer(runner, &runner->variables[v].overflow, plan->variable_bytes[v], error));
     nn_runner_reset(runner);
     return NN_OK;
 }

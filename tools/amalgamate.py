@@ -81,7 +81,7 @@ def private_names(text: str) -> set[str]:
     is_private = False
     for token, before, after, inside in scan(DIRECTIVE.sub("", text)):
         word = token[0]
-        if not inside and word in ("static", "typedef"):
+        if not inside and word in ("static", "typedef", "NN_INLINE"):
             is_private = True
         elif not inside and (word in ";=" or (word == "{" and before == ")")):
             is_private = False
@@ -98,7 +98,7 @@ def private_names(text: str) -> set[str]:
             is_tag = before in ("struct", "union", "enum") and after == "{"
             if is_declared or is_pointer_type or is_enumerator or is_tag:
                 names.add(word)
-    return names
+    return names - set(DEFINE.findall(text))
 
 
 def text_opens(token: re.Match[str]) -> bool:

@@ -33,10 +33,10 @@ nn_status nn_prepare_resize(nn_setup *s)
         s, 0, NN_SHAPE(x->shape.dim[0], (size_t)size[0], (size_t)size[1], x->shape.dim[3]));
 }
 
-nn_stretch nn_stretch_of(nn_resize_mode mode, const nn_shape *in, const nn_shape *out, int axis)
+nn_resize_axis nn_stretch_of(nn_resize_mode mode, const nn_shape *in, const nn_shape *out, int axis)
 {
     bool corners = mode == NN_RESIZE_ALIGN_CORNERS || mode == NN_RESIZE_BOTH;
     size_t lost = corners && out->dim[axis] > 1 ? 1 : 0;
-    return (nn_stretch){in->dim[axis], in->dim[axis] - lost, out->dim[axis] - lost,
-                        mode == NN_RESIZE_HALF_PIXEL || mode == NN_RESIZE_BOTH};
+    return (nn_resize_axis){in->dim[axis], in->dim[axis] - lost, out->dim[axis] - lost,
+                            mode == NN_RESIZE_HALF_PIXEL || mode == NN_RESIZE_BOTH};
 }

@@ -9,13 +9,14 @@
 typedef struct {
     size_t cells, from, to;
     bool centred;
-} nn_stretch;
+} nn_resize_axis;
 
 /* Gives the output its shape. */
 nn_status nn_prepare_resize(nn_setup *s);
 
 /* `axis` is 1 for the rows and 2 for the columns. */
-nn_stretch nn_stretch_of(nn_resize_mode mode, const nn_shape *in, const nn_shape *out, int axis);
+nn_resize_axis nn_stretch_of(nn_resize_mode mode, const nn_shape *in, const nn_shape *out,
+                             int axis);
 
 /* How a bilinear resize blends along one axis: `high` has `weight`, and `low` the rest of 1. */
 typedef struct {
@@ -31,12 +32,12 @@ typedef enum {
     NN_BLEND_EXACT,        /* the shadow, and quantized data in the real lane */
 } nn_blend_method;
 
-nn_blend nn_blend_at(nn_blend_method method, nn_stretch stretch, size_t i);
+nn_blend nn_blend_at(nn_blend_method method, nn_resize_axis stretch, size_t i);
 
 /* RESIZE_BILINEAR's prepared state. */
 typedef struct {
     nn_blend_method method;
-    nn_stretch rows, columns;
+    nn_resize_axis rows, columns;
 } nn_bilinear_plan;
 
 #endif

@@ -37,7 +37,7 @@ static nn_status prepare_bilinear(nn_setup *s)
     return NN_OK;
 }
 
-static double blend_position(nn_blend_method method, nn_stretch stretch, size_t i)
+static double blend_position(nn_blend_method method, nn_resize_axis stretch, size_t i)
 {
     double last = (double)(stretch.cells - 1), half = stretch.centred ? 0.5 : 0;
     float ratio = (float)stretch.from / (float)stretch.to;
@@ -61,7 +61,7 @@ static double blend_position(nn_blend_method method, nn_stretch stretch, size_t 
     }
 }
 
-nn_blend nn_blend_at(nn_blend_method method, nn_stretch stretch, size_t i)
+nn_blend nn_blend_at(nn_blend_method method, nn_resize_axis stretch, size_t i)
 {
     double position = blend_position(method, stretch, i);
     int64_t last = (int64_t)stretch.cells - 1;
@@ -100,7 +100,7 @@ static blend_corners corners_at(const nn_call *c, size_t i)
 }
 
 /* The cells that a position could reach when it is rounded, as a blend without a weight. */
-static nn_blend blend_reach(nn_stretch stretch, size_t i, double unit)
+static nn_blend blend_reach(nn_resize_axis stretch, size_t i, double unit)
 {
     double position = blend_position(NN_BLEND_EXACT, stretch, i);
     double slip = fmin(4 * unit * (double)stretch.cells, 1);

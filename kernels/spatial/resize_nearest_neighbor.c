@@ -6,7 +6,7 @@
 #include <math.h>
 
 typedef struct {
-    nn_stretch rows, columns;
+    nn_resize_axis rows, columns;
     bool rounds, fixed_point;
 } nearest_plan;
 
@@ -31,7 +31,7 @@ static nn_status prepare_nearest(nn_setup *s)
     return NN_OK;
 }
 
-static size_t nearest_cell(const nearest_plan *plan, nn_stretch stretch, size_t i)
+static size_t nearest_cell(const nearest_plan *plan, nn_resize_axis stretch, size_t i)
 {
     int64_t cell = 0;
     if (plan->fixed_point) {
