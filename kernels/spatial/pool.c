@@ -2,15 +2,9 @@
  * Each output is the mean, the maximum or the root mean square of its window's cells, taken row by
  * row. Padding is no cell, unless `counts_padding` puts it into a mean's divisor as real zeros.
  * The integer kernels work on stored values and never rescale, as LiteRT's do. */
-#include "kernels/spatial/window.h"
+#include "kernels/spatial/pool.h"
 
 #include <math.h>
-
-/* The cells of one output's window that lie on the image. */
-typedef struct {
-    size_t first, rows, columns, row_step, column_step;
-    size_t divisor;
-} pool_patch;
 
 static nn_status plan_pool_clamp(nn_setup *s, const nn_dialect *dialect)
 {
@@ -57,7 +51,7 @@ static size_t taps_with_padding(const nn_slide *slide, size_t position)
     return (size_t)nn_clamp_int(taps, 0, (int64_t)slide->taps);
 }
 
-static pool_patch patch_at(const nn_call *c, size_t i)
+nn_pool_patch nn_pool_patch_at(const nn_call *c, size_t i)
 {
     const nn_geometry *g = c->state;
     const nn_shape *image = &c->in[0]->shape;
@@ -67,7 +61,7 @@ static pool_patch patch_at(const nn_call *c, size_t i)
     size_t divisor = rows.count * columns.count;
     if (c->params->spatial.counts_padding)
         divisor = taps_with_padding(&g->rows, at.row) * taps_with_padding(&g->columns, at.column);
-    return (pool_patch){
+    return (nn_pool_patch){
         .first = nn_pixel_index(image, (nn_pixel){at.batch, rows.cell, columns.cell, at.channel}),
         .rows = rows.count,
         .columns = columns.count,
@@ -76,14 +70,14 @@ static pool_patch patch_at(const nn_call *c, size_t i)
         .divisor = divisor > 0 ? divisor : 1};
 }
 
-static size_t patch_cell(const pool_patch *p, size_t row, size_t column)
+static size_t patch_cell(const nn_pool_patch *p, size_t row, size_t column)
 {
     return p->first + row * p->row_step + column * p->column_step;
 }
 
 static nn_real patch_mean(const nn_call *c, size_t i, bool of_squares)
 {
-    pool_patch p = patch_at(c, i);
+    nn_pool_patch p = nn_pool_patch_at(c, i);
     nn_sum sum;
     nn_sum_start(&sum, c->math);
     for (size_t row = 0; row < p.rows; row++)
@@ -109,7 +103,7 @@ static nn_real l2_pool_real(const nn_call *c, size_t i)
 
 static nn_real max_pool_real(const nn_call *c, size_t i)
 {
-    pool_patch p = patch_at(c, i);
+    nn_pool_patch p = nn_pool_patch_at(c, i);
     nn_real largest = nn_exact(-INFINITY);
     for (size_t row = 0; row < p.rows; row++)
         for (size_t column = 0; column < p.columns; column++)
@@ -118,17 +112,10 @@ static nn_real max_pool_real(const nn_call *c, size_t i)
 }
 
 /* The zero point stays in the sum, so ties go away from stored 0, not from real 0. */
-static int64_t average_pool_int(const nn_call *c, size_t i)
+int64_t nn_pool_average(const nn_call *c, int64_t sum, size_t count)
 {
-    const nn_tensor *x = c->in[0];
-    pool_patch p = patch_at(c, i);
-    int64_t sum = 0;
-    for (size_t row = 0; row < p.rows; row++)
-        for (size_t column = 0; column < p.columns; column++)
-            sum += nn_int_at(x, patch_cell(&p, row, column)) - x->quant.zero_point;
-
     /* The whole part of the mean is split off, since divisor * zero point could overflow. */
-    int64_t divisor = (int64_t)p.divisor, mean = sum / divisor + x->quant.zero_point;
+    int64_t divisor = (int64_t)count, mean = sum / divisor + c->in[0]->quant.zero_point;
     int64_t rest = sum % divisor;
     if (rest < 0) {
         rest += divisor;
@@ -139,9 +126,20 @@ static int64_t average_pool_int(const nn_call *c, size_t i)
     return nn_clamp_int(mean, c->rescale->low, c->rescale->high);
 }
 
+static int64_t average_pool_int(const nn_call *c, size_t i)
+{
+    const nn_tensor *x = c->in[0];
+    nn_pool_patch p = nn_pool_patch_at(c, i);
+    int64_t sum = 0;
+    for (size_t row = 0; row < p.rows; row++)
+        for (size_t column = 0; column < p.columns; column++)
+            sum += nn_int_at(x, patch_cell(&p, row, column)) - x->quant.zero_point;
+    return nn_pool_average(c, sum, p.divisor);
+}
+
 static int64_t max_pool_int(const nn_call *c, size_t i)
 {
-    pool_patch p = patch_at(c, i);
+    nn_pool_patch p = nn_pool_patch_at(c, i);
     int64_t largest = c->rescale->low;
     for (size_t row = 0; row < p.rows; row++)
         for (size_t column = 0; column < p.columns; column++) {

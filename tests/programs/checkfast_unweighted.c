@@ -1,6 +1,204 @@
 /* Trials of the operations without weights. */
 #include "tests/programs/checkfast.h"
 
+#include <math.h>
+#include <string.h>
+
+#define ANY_OP(...)                                                                                \
+    any_op((const nn_op *[]){__VA_ARGS__}, NN_LENGTH(((const nn_op *[]){__VA_ARGS__})))
+
+static const nn_op *any_op(const nn_op *const *ops, size_t count)
+{
+    return ops[random_bits() % count];
+}
+
+static size_t size_up_to(int most)
+{
+    return (size_t)random_in(1, most);
+}
+
+static size_t any_depth(void)
+{
+    return (size_t)ONE_OF(1, 3, 16, 24, 64, random_in(1, 150));
+}
+
+static nn_type any_byte_type(void)
+{
+    return one_in(2) ? NN_I8 : NN_U8;
+}
+
+static nn_type floats_or_bytes(void)
+{
+    return one_in(2) ? NN_F32 : any_byte_type();
+}
+
+static nn_quant quant_for(nn_type type)
+{
+    if (type != NN_I8 && type != NN_U8)
+        return (nn_quant){0};
+    return random_quant(type, one_in(8) ? exp2(random_real(-24, 12)) : 0.04);
+}
+
+static nn_tensor operand(nn_type type, nn_shape shape)
+{
+    nn_tensor x = random_tensor(type, shape);
+    x.quant = quant_for(type);
+    return x;
+}
+
+static void start_trial(trial *t, const nn_op *op, nn_tensor x, nn_type output)
+{
+    t->op = op;
+    t->in[0] = x;
+    t->in_count = 1;
+    t->late_inputs = 1;
+    t->out =
+        (nn_tensor){output, .quant = output == x.type && one_in(3) ? x.quant : quant_for(output)};
+    t->profile = random_profile();
+    if (one_in(6))
+        nn_profile_find("onnx", &t->profile);
+    t->profile.order.lanes = one_in(20) ? 4 : 0;
+    t->precision = (nn_format)ONE_OF(NN_FORMAT_UNSET, NN_FORMAT_F32, NN_FORMAT_BF16, NN_FORMAT_F16);
+    t->goal = one_in(30) ? NN_SHADOWS : NN_RESULTS;
+    t->params.activation = (nn_activation)(one_in(2) ? 0 : random_in(0, one_in(10) ? 5 : 3));
+}
+
+static void add_integers(trial *t, const int32_t *values, size_t count)
+{
+    nn_tensor list = {NN_I32, NN_SHAPE(count), .data = trial_memory(count * sizeof *values)};
+    memcpy(list.data, values, count * sizeof *values);
+    t->in[t->in_count++] = list;
+}
+
+/* Now and then large enough for threads. */
+static nn_shape any_image(void)
+{
+    int side = one_in(12) ? 30 : 7;
+    return NN_SHAPE(size_up_to(2), size_up_to(side), size_up_to(side), any_depth());
+}
+
+static nn_shape with_unit_axes(nn_shape shape)
+{
+    for (int d = 0; d < shape.rank; d++)
+        shape.dim[d] = one_in(2) ? 1 : shape.dim[d];
+    return shape;
+}
+
+static void make_binary(trial *t)
+{
+    nn_type type = floats_or_bytes();
+    nn_shape shape = any_image();
+    const nn_op *op = ANY_OP(&nn_op_add, &nn_op_sub, &nn_op_mul, &nn_op_prelu);
+    if (type == NN_F32 && one_in(2))
+        op = ANY_OP(&nn_op_div, &nn_op_maximum, &nn_op_minimum, &nn_op_squared_difference);
+    start_trial(t, op, operand(type, one_in(4) ? with_unit_axes(shape) : shape), type);
+    t->in[t->in_count++] = operand(type, one_in(2) ? with_unit_axes(shape) : shape);
+    t->late_inputs = 3;
+}
+
+/* Every pair of bytes, so that no estimate near a tie goes unseen. */
+static void make_every_pair(trial *t)
+{
+    nn_type type = any_byte_type();
+    const nn_op *op = ANY_OP(&nn_op_add, &nn_op_add, &nn_op_sub, &nn_op_mul, &nn_op_prelu);
+    start_trial(t, op, operand(type, NN_SHAPE(256, 1)), type);
+    t->in[t->in_count++] = operand(type, NN_SHAPE(256));
+    for (size_t k = 0; k < 256; k++)
+        ((uint8_t *)t->in[0].data)[k] = ((uint8_t *)t->in[1].data)[k] = (uint8_t)k;
+    if (op == &nn_op_mul || op == &nn_op_prelu)
+        t->in[1].quant = random_quant(type, 1.0 / 128);
+    if (one_in(4)) {
+        t->in[0].quant.scale = ldexpf(t->out.quant.scale, random_in(-3, 2));
+        t->in[1].quant.scale = ldexpf(t->out.quant.scale, random_in(-9, 9));
+    }
+}
+
+static void make_unary(trial *t)
+{
+    nn_type type = floats_or_bytes();
+    const nn_op *op =
+        ANY_OP(&nn_op_relu, &nn_op_relu1, &nn_op_relu6, &nn_op_relu_0_to_1, &nn_op_leaky_relu,
+               &nn_op_hard_swish, &nn_op_logistic, &nn_op_exp, &nn_op_tanh);
+    start_trial(t, op, operand(type, any_image()), type);
+    t->params.alpha = one_in(4) ? 0 : (float)random_real(-1, 2);
+}
+
+/* The whole range in which the results change, down to the subnormal ones. */
+static void make_exponential(trial *t)
+{
+    nn_tensor x = tame_tensor(NN_F32, NN_SHAPE(size_up_to(20000)));
+    double reach = ONE_OF(1, 12, 120);
+    for (size_t i = 0; i < nn_count(&x); i++)
+        ((float *)x.data)[i] = (float)ldexp(random_real(-reach, reach), one_in(8) ? -22 : 0);
+    *t = (trial){ANY_OP(&nn_op_logistic, &nn_op_exp), .in = {x}, .in_count = 1,
+                 .profile = t->profile};
+}
+
+static void make_conversion(trial *t)
+{
+    nn_type from = (nn_type)ONE_OF(NN_F32, NN_F32, NN_F16, NN_I8, NN_U8);
+    bool quantizes = from == NN_F32 || (from != NN_F16 && one_in(2));
+    start_trial(t, quantizes ? &nn_op_quantize : &nn_op_dequantize, operand(from, any_image()),
+                quantizes ? any_byte_type() : NN_F32);
+    if (from != NN_F32 || one_in(2))
+        return;
+    /* Ties, and their neighbours. */
+    for (size_t i = 0; i < nn_count(&t->in[0]); i++) {
+        float tie = ((float)random_in(-3, one_in(2) ? 3 : 300) + 0.5F) * t->out.quant.scale;
+        ((float *)t->in[0].data)[i] = nextafterf(tie, tie * (float)random_in(0, 2));
+    }
+}
+
+static nn_window_axis any_pool_axis(void)
+{
+    return (nn_window_axis){random_in(1, 4), random_in(1, 3), one_in(5) ? 2 : 1, random_in(0, 3),
+                            random_in(0, 3)};
+}
+
+static void make_pool(trial *t)
+{
+    nn_type type = floats_or_bytes();
+    start_trial(t, ANY_OP(&nn_op_max_pool_2d, &nn_op_average_pool_2d), operand(type, any_image()),
+                type);
+    t->params.window =
+        (nn_window){(nn_padding)random_in(0, 2), any_pool_axis(), any_pool_axis(), one_in(3)};
+    t->params.spatial.counts_padding = one_in(3);
+}
+
+static void make_mean(trial *t)
+{
+    nn_type type = floats_or_bytes();
+    start_trial(t, ANY_OP(&nn_op_mean, &nn_op_reduce_sum), operand(type, any_image()), type);
+    int32_t axes[] = {one_in(2) ? 1 : random_in(0, 3), one_in(2) ? 2 : random_in(0, 3)};
+    add_integers(t, axes, size_up_to(2));
+    t->params.keep_dims = one_in(2);
+}
+
+static void make_bilinear(trial *t)
+{
+    nn_type type = floats_or_bytes();
+    start_trial(t, &nn_op_resize_bilinear, operand(type, any_image()), type);
+    add_integers(t, (int32_t[]){random_in(1, 16), random_in(1, 16)}, 2);
+    t->params.spatial.resize_mode = (nn_resize_mode)random_in(0, NN_RESIZE_HALF_PIXEL);
+}
+
+static void make_softmax(trial *t)
+{
+    nn_shape shape = one_in(8) ? NN_SHAPE(size_up_to(5), size_up_to(5000)) : any_image();
+    start_trial(t, &nn_op_softmax, operand(NN_F32, shape), NN_F32);
+    t->params.axis = one_in(8) ? 1 : -1;
+    t->params.beta = one_in(2) ? 1 : (float)random_real(-1, 20);
+}
+
 const trial_maker unweighted_makers[] = {
+    {"binary", make_binary, 1200},
+    {"every pair", make_every_pair, 150},
+    {"unary", make_unary, 500},
+    {"exponential", make_exponential, 60},
+    {"conversion", make_conversion, 500},
+    {"pool", make_pool, 700},
+    {"mean", make_mean, 500},
+    {"bilinear", make_bilinear, 300},
+    {"softmax", make_softmax, 200},
     {0},
 };

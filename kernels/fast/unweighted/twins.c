@@ -1,5 +1,67 @@
-#include "kernels/fast/fast.h"
+#include "kernels/fast/unweighted/twins.h"
 
 const nn_fast nn_unweighted_twins[] = {
+    {"float binary", NULL, nn_plan_float_binary},
+    {"byte binary", NULL, nn_plan_byte_binary},
+    {"float unary", NULL, nn_plan_float_unary},
+    {"byte table", NULL, nn_plan_byte_table},
+    {"quantize", &nn_op_quantize, nn_plan_quantize},
+    {"dequantize", &nn_op_dequantize, nn_plan_dequantize},
+    {"max pool", &nn_op_max_pool_2d, nn_plan_max_pool},
+    {"average pool", &nn_op_average_pool_2d, nn_plan_average_pool},
+    {"mean", &nn_op_mean, nn_plan_mean},
+    {"sum", &nn_op_reduce_sum, nn_plan_mean},
+    {"bilinear", &nn_op_resize_bilinear, nn_plan_bilinear},
+    {"float softmax", &nn_op_softmax, nn_plan_float_softmax},
     {0},
 };
+
+bool nn_stores_floats(const nn_setup *s, nn_activation activation, nn_float_store *store)
+{
+    const nn_real_rules *rules = &s->math->rules;
+    if (s->out[0]->type != NN_F32 || s->math->mode == NN_MATH_SHADOW || rules->flush_subnormals ||
+        rules->adder != NN_ADDER_IEEE || activation > NN_ACTIVATION_RELU6)
+        return false;
+    nn_bounds bounds = nn_activation_bounds(activation);
+    bool to_nearest = rules->results == NN_NEAREST_EVEN;
+    *store = (nn_float_store){(float)bounds.low, (float)bounds.high, NN_KEEP_FLOAT32,
+                              to_nearest ? 0x7fff : 0, to_nearest};
+    switch (rules->precision) {
+    case NN_FORMAT_F32: return to_nearest;
+    case NN_FORMAT_F16: store->narrowing = NN_TO_F16; return to_nearest;
+    case NN_FORMAT_BF16:
+        store->narrowing = NN_TO_BF16;
+        return to_nearest || rules->results == NN_TOWARD_ZERO;
+    default: return false;
+    }
+}
+
+bool nn_computes_floats(const nn_setup *s, nn_activation activation, nn_float_store *store)
+{
+    return s->in[0]->type == NN_F32 && s->math->mode == NN_MATH_FLOAT32 &&
+           nn_stores_floats(s, activation, store);
+}
+
+bool nn_real_lane_range(const nn_setup *s, int64_t *low, int64_t *high)
+{
+    uint8_t stored[256];
+    nn_tensor y = nn_byte_row(s->out[0], stored);
+    nn_bounds bounds = nn_activation_bounds(s->params->activation);
+    nn_store_real(s->math, &y, 0, nn_exact(bounds.low));
+    nn_store_real(s->math, &y, 1, nn_exact(bounds.high));
+    *low = nn_int_at(&y, 0);
+    *high = nn_int_at(&y, 1);
+    return s->params->activation <= NN_ACTIVATION_RELU6;
+}
+
+nn_call nn_call_on(const nn_setup *s, const nn_tensor *const *in, nn_tensor *const *out)
+{
+    return (nn_call){s->op, s->params,   s->profile, s->math,           in,
+                     out,   s->in_count, 1,          .state = s->state, .error = s->error};
+}
+
+nn_tensor nn_byte_row(const nn_tensor *t, uint8_t *data)
+{
+    nn_quant quant = {.scale = nn_scale_of(t, 0), .zero_point = nn_zero_point_of(t, 0)};
+    return (nn_tensor){t->type, NN_SHAPE(256), quant, data};
+}

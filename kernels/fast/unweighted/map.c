@@ -1,0 +1,129 @@
+/* Runs a map over a tensor in chunks. A broadcast input is first spread out in scratch memory, so
+ * that the loops see only contiguous operands. */
+#include "kernels/elementwise/binary.h"
+#include "kernels/fast/unweighted/twins.h"
+
+enum { LONGEST_PERIOD = NN_MAP_CHUNK, SPREAD_BYTES = (NN_MAP_CHUNK + LONGEST_PERIOD) * 4 };
+
+typedef struct {
+    nn_map map;
+    const nn_loops *loops;
+    bool is_split;
+    struct {
+        bool is_broadcast;
+        size_t period; /* if not 0, the whole input repeats after this many outputs */
+    } in[2];
+} map_plan;
+
+typedef struct {
+    unsigned char spread[2][SPREAD_BYTES];
+    nn_doubts doubts;
+} map_scratch;
+
+void nn_apply_map(const nn_loops *loops, const nn_map *map, const void *a, const void *b,
+                  size_t x_size, void *y, size_t y_size, size_t count, nn_doubts *doubts)
+{
+    size_t lanes = map->kind == NN_MAP_LOOK_UP ? loops->byte_lanes : loops->lanes;
+    size_t whole = count & ~(lanes - 1);
+    doubts->count = 0;
+    loops->map[map->kind](&map->constants, a, b, y, whole, doubts);
+    if (whole == count)
+        return;
+    size_t earlier = doubts->count;
+    nn_portable_loops.map[map->kind](&map->constants, (const char *)a + whole * x_size,
+                                     (const char *)b + whole * x_size, (char *)y + whole * y_size,
+                                     count - whole, doubts);
+    for (size_t k = earlier; k < doubts->count; k++)
+        doubts->at[k] = (uint16_t)(doubts->at[k] + whole);
+}
+
+/* Fills `total` bytes with repeats of the `period` bytes at `from`. */
+static void repeat_bytes(unsigned char *to, const void *from, size_t period, size_t total)
+{
+    memcpy(to, from, period);
+    for (size_t done = period; done < total; done *= 2)
+        memcpy(to + done, to, done < total - done ? done : total - done);
+}
+
+/* Input k as the outputs from `begin` to `end` read it. */
+static const unsigned char *map_operand(const nn_call *c, size_t k, size_t begin, size_t end)
+{
+    const map_plan *plan = c->twin;
+    const unsigned char *data = c->in[k]->data;
+    size_t size = nn_types[c->in[k]->type].size;
+    if (!plan->in[k].is_broadcast)
+        return data + begin * size;
+    unsigned char *spread = ((map_scratch *)c->scratch)->spread[k];
+    if (plan->in[k].period > 0)
+        return spread + begin % plan->in[k].period * size;
+
+    const nn_binary_kernel *kernel = c->state;
+    for (size_t i = begin; i < end;) {
+        nn_stretch at = nn_stretch_from(&kernel->walk, i, end);
+        size_t bytes = at.count * size;
+        repeat_bytes(spread + (i - begin) * size, data + at.first[k] * size,
+                     at.step[k] ? bytes : size, bytes);
+        i += at.count;
+    }
+    return spread;
+}
+
+static nn_status run_map(const nn_call *c, size_t first_unit, size_t end_unit)
+{
+    const map_plan *plan = c->twin;
+    map_scratch *scratch = c->scratch;
+    size_t x_size = nn_types[c->in[0]->type].size, y_size = nn_types[c->out[0]->type].size;
+    size_t count = nn_count(c->out[0]), mapped = count - plan->map.plain_tail;
+    size_t begin = first_unit * NN_MAP_CHUNK;
+    size_t end =
+        plan->is_split && end_unit * NN_MAP_CHUNK < count ? end_unit * NN_MAP_CHUNK : count;
+    for (size_t k = 0; k < 2; k++)
+        if (plan->in[k].period > 0)
+            repeat_bytes(scratch->spread[k], c->in[k]->data, plan->in[k].period * x_size,
+                         (plan->in[k].period + NN_MAP_CHUNK) * x_size);
+
+    for (mapped = mapped < end ? mapped : end; begin < mapped;) {
+        size_t stop = mapped - begin > NN_MAP_CHUNK ? begin + NN_MAP_CHUNK : mapped;
+        const unsigned char *a = map_operand(c, 0, begin, stop);
+        const unsigned char *b = c->in_count > 1 ? map_operand(c, 1, begin, stop) : a;
+        nn_apply_map(plan->loops, &plan->map, a, b, x_size,
+                     (char *)c->out[0]->data + begin * y_size, y_size, stop - begin,
+                     &scratch->doubts);
+        for (size_t k = 0; k < scratch->doubts.count; k++) {
+            size_t i = begin + scratch->doubts.at[k];
+            NN_TRY(c->op->run(c, i, i + 1));
+        }
+        begin = stop;
+    }
+    return begin < end ? c->op->run(c, begin, end) : NN_OK;
+}
+
+static size_t period_of(const nn_broadcaster *walk, size_t k)
+{
+    size_t period = 1;
+    int d = 0;
+    for (; d < walk->rank && walk->stride[k][d] != 0; d++)
+        period *= walk->dim[d];
+    for (; d < walk->rank; d++)
+        if (walk->stride[k][d] != 0)
+            return 0;
+    return period <= LONGEST_PERIOD ? period : 0;
+}
+
+nn_status nn_accept_map(const nn_setup *s, const nn_map *map, nn_twin *twin)
+{
+    map_plan *plan;
+    size_t count = nn_count(s->out[0]);
+    NN_NEW(s->arena, s->error, plan, 1);
+    *plan = (map_plan){*map, nn_loops_for(twin->isa), nn_is_worth_splitting(s) && count > 0};
+    for (size_t k = 0; k < s->in_count; k++) {
+        plan->in[k].is_broadcast = nn_count(s->in[k]) != count;
+        if (plan->in[k].is_broadcast)
+            plan->in[k].period = period_of(&((const nn_binary_kernel *)s->state)->walk, k);
+    }
+    twin->run = run_map;
+    twin->state = plan;
+    twin->units = plan->is_split ? (count + NN_MAP_CHUNK - 1) / NN_MAP_CHUNK : 1;
+    twin->scratch_bytes = sizeof(map_scratch);
+    return NN_OK;
+}

@@ -1,0 +1,165 @@
+/* The map loops. See loops.h. */
+
+/* Defines a loop by its statement for the vector at `i`. The constants are copied so that they
+ * stay in registers, whatever the stores might alias. */
+#define MAP(name, statement)                                                                       \
+    TARGET static void V(name)(const nn_map_constants *given, const void *a, const void *b,        \
+                               void *y, size_t count, nn_doubts *doubts)                           \
+    {                                                                                              \
+        const nn_map_constants k = *given;                                                         \
+        (void)b, (void)doubts;                                                                     \
+        for (size_t i = 0; i < count; i += LANES)                                                  \
+            statement;                                                                             \
+    }
+#define TO_FLOATS(name, result) MAP(name, V(store_result)(&k.store, y, i, result))
+#define A V(load)(a, i)
+#define B V(load)(b, i)
+#define BYTE_A V(load_centred)(a, i, k.a)
+#define BYTE_B V(load_centred)(b, i, k.b)
+
+HELPER void V(note_doubts)(nn_doubts *doubts, size_t i, unsigned lanes)
+{
+    for (; lanes; lanes >>= 1, i++)
+        if (lanes & 1)
+            doubts->at[doubts->count++] = (uint16_t)i;
+}
+
+/* ---- Floats ---- */
+
+HELPER FLOATS V(leaked)(FLOATS x, FLOATS slope)
+{
+    return V(if_less)(x, V(all)(0), x * slope, x);
+}
+
+TO_FLOATS(add, A + B)
+TO_FLOATS(sub, A - B)
+TO_FLOATS(mul, (A * B))
+TO_FLOATS(div, A / B)
+TO_FLOATS(prelu, V(leaked)(A, B))
+TO_FLOATS(maxima, V(maximum)(A, B))
+TO_FLOATS(minima, -V(maximum)(-A, -B))
+TO_FLOATS(squared_difference, (A - B) * (A - B))
+TO_FLOATS(copy, A)
+TO_FLOATS(leak, V(leaked)(A, V(all)(k.factor)))
+TO_FLOATS(hard_swish, V(clamp)(A + 3.0F, 0, 6) * A / 6.0F)
+TO_FLOATS(from_halves, V(load_halves)((const uint16_t *)a + i))
+TO_FLOATS(from_bytes, k.offset + BYTE_A * k.factor)
+
+/* e^x to a relative 2^-41, for |x| <= 110: 2^n times the series of e^r, where |r| <= ln(2) / 2. */
+HELPER DOUBLES V(estimate_exp)(DOUBLES x)
+{
+    static const double series[] = {
+        1.0 / 362880, 1.0 / 40320, 1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5, 1, 1};
+    const DOUBLES zero = {0};
+    DOUBLES shifted = V(fused)(x, zero + 0x1.71547652b82fep0, zero + 0x1.8p52);
+    DOUBLES r = V(fused)(shifted - 0x1.8p52, zero - 0x1.62e42fefa39efp-1, x);
+    DOUBLES sum = zero + 1.0 / 3628800;
+    NN_UNROLLED
+    for (size_t term = 0; term < sizeof series / sizeof *series; term++)
+        sum = V(fused)(sum, r, zero + series[term]);
+
+    V(longs) n, bits;
+    memcpy(&n, &shifted, sizeof n);
+    memcpy(&bits, &sum, sizeof bits);
+    bits += n << 52;
+    memcpy(&sum, &bits, sizeof sum);
+    return sum;
+}
+
+/* Where both ends of the estimate's range round to one float32, so does the plain kernel's float64.
+ * Past 110, neither function's float32 changes any more. NaN is always in doubt. */
+HELPER FLOATS V(exponential)(FLOATS x, bool is_logistic, nn_doubts *doubts, size_t i)
+{
+    DOUBLES wide[PARTS_OF_FLOATS], below[PARTS_OF_FLOATS], above[PARTS_OF_FLOATS];
+    V(widen)(V(clamp)(is_logistic ? -x : x, -110, 110), wide);
+    NN_UNROLLED
+    for (size_t part = 0; part < PARTS_OF_FLOATS; part++) {
+        DOUBLES y = V(estimate_exp)(wide[part]);
+        if (is_logistic)
+            y = 1.0 / (1.0 + y);
+        below[part] = y * (1 - 0x1p-40);
+        above[part] = y * (1 + 0x1p-40);
+    }
+    FLOATS low = V(narrow)(below), high = V(if_nan)(x, x, V(narrow)(above));
+    V(note_doubts)(doubts, i, V(lanes_not_within)(high, low));
+    return low;
+}
+
+TO_FLOATS(logistic, V(exponential)(A, true, doubts, i))
+TO_FLOATS(exp, V(exponential)(A, false, doubts, i))
+
+/* ---- Bytes ---- */
+
+/* Adding this rounds a small float to the nearest whole number, ties to even, and leaves that
+ * number in the last bits. */
+#define ROUNDER 0x1.8p23F
+
+HELPER void V(store_steps)(const nn_map_constants *k, void *y, size_t i, FLOATS steps, bool away)
+{
+    steps = V(if_nan)(steps, V(all)(0), V(clamp)(steps, k->store.low, k->store.high));
+    /* Adding just under a half and truncating rounds ties away from zero. */
+    FLOATS half = V(of_bits)((V(bits)(steps) & 0x80000000U) | 0x3effffffU);
+    WORDS whole = away ? V(truncate)(steps + half) : V(bits)(steps + ROUNDER);
+    V(store_bytes)((uint8_t *)y + i, whole + k->y_zero);
+}
+
+MAP(quantize_away, V(store_steps)(&k, y, i, A / k.factor, true))
+MAP(quantize_even, V(store_steps)(&k, y, i, A / k.factor, false))
+MAP(quantize_reciprocal, V(store_steps)(&k, y, i, (A * k.factor), false))
+
+HELPER void V(store_estimate)(const nn_map_constants *k, void *y, size_t i, FLOATS steps,
+                              nn_doubts *doubts)
+{
+    steps = V(clamp)(steps, k->store.low, k->store.high);
+    FLOATS rounded = steps + ROUNDER, distance = V(magnitude)(steps - (rounded - ROUNDER));
+    V(store_bytes)((uint8_t *)y + i, V(bits)(rounded) + k->y_zero);
+    V(note_doubts)(doubts, i, V(lanes_not_within)(distance, V(all)(k->sure)));
+}
+
+HELPER FLOATS V(estimate_product)(nn_estimate e, FLOATS product)
+{
+    return product * e.factor +
+           V(if_less)(product, V(all)(0), V(all)(e.if_negative), V(all)(e.if_positive));
+}
+
+HELPER FLOATS V(estimate_prelu)(const nn_map_constants *k, FLOATS x, FLOATS slope)
+{
+    return V(if_less)(x, V(all)(0), V(estimate_product)(k->product, x * slope),
+                      x * k->factor + k->offset);
+}
+
+#define ESTIMATE(name, steps) MAP(name, V(store_estimate)(&k, y, i, steps, doubts))
+ESTIMATE(byte_sum, (BYTE_A * k.factor + BYTE_B * k.other_factor))
+ESTIMATE(byte_product, V(estimate_product)(k.product, (BYTE_A * BYTE_B)))
+ESTIMATE(byte_prelu, V(estimate_prelu)(&k, BYTE_A, BYTE_B))
+
+TARGET static void V(look_up_all)(const nn_map_constants *k, const void *a, const void *b, void *y,
+                                  size_t count, nn_doubts *doubts)
+{
+    const V(table) table = V(load_table)(k->table);
+    (void)b, (void)doubts;
+    for (size_t i = 0; i < count; i += sizeof(BYTES)) {
+        BYTES x;
+        memcpy(&x, (const uint8_t *)a + i, sizeof x);
+        x = V(look_up)(&table, x);
+        memcpy((uint8_t *)y + i, &x, sizeof x);
+    }
+}
+
+static void V(look_up_pairs)(const nn_map_constants *k, const void *a, const void *b, void *y,
+                             size_t count, nn_doubts *doubts)
+{
+    const uint8_t *table = k->table, *first = a, *second = b;
+    (void)doubts;
+    for (size_t i = 0; i < count; i++)
+        ((uint8_t *)y)[i] = table[256 * first[i] + second[i]];
+}
+
+#undef MAP
+#undef TO_FLOATS
+#undef ESTIMATE
+#undef A
+#undef B
+#undef BYTE_A
+#undef BYTE_B
+#undef ROUNDER

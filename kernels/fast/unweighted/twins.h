@@ -1,0 +1,75 @@
+/* What the twins without weights share. */
+#ifndef NN_KERNELS_FAST_UNWEIGHTED_TWINS_H
+#define NN_KERNELS_FAST_UNWEIGHTED_TWINS_H
+
+#include "kernels/fast/fast.h"
+#include "kernels/fast/unweighted/loops.h"
+#include "kernels/lanes.h"
+#include "kernels/registry.h"
+
+nn_status nn_plan_float_binary(const nn_setup *s, nn_twin *twin);
+nn_status nn_plan_byte_binary(const nn_setup *s, nn_twin *twin);
+nn_status nn_plan_float_unary(const nn_setup *s, nn_twin *twin);
+nn_status nn_plan_byte_table(const nn_setup *s, nn_twin *twin);
+nn_status nn_plan_quantize(const nn_setup *s, nn_twin *twin);
+nn_status nn_plan_dequantize(const nn_setup *s, nn_twin *twin);
+nn_status nn_plan_max_pool(const nn_setup *s, nn_twin *twin);
+nn_status nn_plan_average_pool(const nn_setup *s, nn_twin *twin);
+nn_status nn_plan_mean(const nn_setup *s, nn_twin *twin);
+nn_status nn_plan_bilinear(const nn_setup *s, nn_twin *twin);
+nn_status nn_plan_float_softmax(const nn_setup *s, nn_twin *twin);
+
+/* These describe how output 0 is stored after the activation, or return false if no loop does it.
+ * The second also wants float32 inputs and arithmetic. */
+bool nn_stores_floats(const nn_setup *s, nn_activation activation, nn_float_store *store);
+bool nn_computes_floats(const nn_setup *s, nn_activation activation, nn_float_store *store);
+
+/* The stored values that the real lane's activation leaves in output 0, which holds bytes. */
+bool nn_real_lane_range(const nn_setup *s, int64_t *low, int64_t *high);
+
+/* What turns the type's bytes into unsigned ones of the same order. */
+static inline uint8_t nn_flip_of(const nn_tensor *t)
+{
+    return t->type == NN_I8 ? 0x80 : 0;
+}
+
+static inline nn_byte_coding nn_coding_of(const nn_tensor *t)
+{
+    return (nn_byte_coding){nn_flip_of(t), (float)(t->quant.zero_point + nn_flip_of(t))};
+}
+
+/* Whether a second thread would gain more than it takes to hand it work. */
+static inline bool nn_is_worth_splitting(const nn_setup *s)
+{
+    enum { FEWEST_ELEMENTS = 16384 };
+    return nn_count(s->in[0]) >= FEWEST_ELEMENTS || nn_count(s->out[0]) >= FEWEST_ELEMENTS;
+}
+
+/* ---- Maps ---- */
+
+typedef struct {
+    nn_map_kind kind;
+    nn_map_constants constants;
+    size_t plain_tail; /* this many last elements are the plain kernel's */
+} nn_map;
+
+/* Makes the twin run a map. The operation's own `run` must take elements as its units. */
+nn_status nn_accept_map(const nn_setup *s, const nn_map *map, nn_twin *twin);
+
+/* Up to NN_MAP_CHUNK elements, of `x_size` and `y_size` bytes. It resets the doubts. */
+void nn_apply_map(const nn_loops *loops, const nn_map *map, const void *a, const void *b,
+                  size_t x_size, void *y, size_t y_size, size_t count, nn_doubts *doubts);
+
+/* A call of the plain kernel on other operands, for filling a table in a plan. */
+nn_call nn_call_on(const nn_setup *s, const nn_tensor *const *in, nn_tensor *const *out);
+/* A vector of 256 elements of t's type and scale. */
+nn_tensor nn_byte_row(const nn_tensor *t, uint8_t *data);
+
+/* ---- Windows ---- */
+
+/* Runs the windows of `x` without reading past it, or writing at `y_end` or past it. Whatever lies
+ * between the last pixel and `y_end` may be overwritten. */
+void nn_apply_windows(const nn_loops *loops, nn_window_kind kind, const nn_windows *windows,
+                      const nn_tensor *x, const unsigned char *y_end);
+
+#endif

@@ -1,0 +1,114 @@
+/* Twins of the operations on one input. */
+#include "kernels/elementwise/unary.h"
+#include "kernels/fast/unweighted/twins.h"
+
+static bool is_relu(const nn_op *op)
+{
+    return op == &nn_op_relu || op == &nn_op_relu1 || op == &nn_op_relu6 ||
+           op == &nn_op_relu_0_to_1;
+}
+
+nn_status nn_plan_float_unary(const nn_setup *s, nn_twin *twin)
+{
+    nn_map map = {NN_MAP_CLAMP, {.factor = s->params->alpha}};
+    nn_float_store *store = &map.constants.store;
+    if (s->op->prepare != nn_unary_prepare || !nn_computes_floats(s, NN_ACTIVATION_NONE, store))
+        return NN_OK;
+    if (is_relu(s->op)) {
+        const nn_unary *unary = s->op->detail;
+        store->low = (float)unary->real(s->math, s->params, nn_exact(-INFINITY)).value;
+        store->high = (float)unary->real(s->math, s->params, nn_exact(INFINITY)).value;
+    } else if (s->op == &nn_op_leaky_relu) {
+        map.kind = NN_MAP_LEAK;
+    } else if (s->op == &nn_op_hard_swish) {
+        map.kind = NN_MAP_HARD_SWISH;
+    } else if (s->op == &nn_op_logistic) {
+        map.kind = NN_MAP_LOGISTIC;
+    } else if (s->op == &nn_op_exp) {
+        map.kind = NN_MAP_EXP;
+    } else {
+        return NN_OK;
+    }
+    return nn_accept_map(s, &map, twin);
+}
+
+static nn_status tabulate_real_lane(const nn_setup *s, const uint8_t **table)
+{
+    uint8_t every_byte[256], *results;
+    NN_NEW(s->arena, s->error, results, 256);
+    for (size_t k = 0; k < 256; k++)
+        every_byte[k] = (uint8_t)k;
+    nn_tensor x = nn_byte_row(s->in[0], every_byte), y = nn_byte_row(s->out[0], results), *out = &y;
+    const nn_tensor *in = &x;
+    nn_call call = nn_call_on(s, &in, &out);
+    *table = results;
+    return nn_unary_run(&call, 0, 256);
+}
+
+nn_status nn_plan_byte_table(const nn_setup *s, nn_twin *twin)
+{
+    if ((s->op->prepare != nn_unary_prepare && s->op != &nn_op_quantize) ||
+        !nn_suits_kernel(s->in[0], NN_BYTES) || !nn_suits_kernel(s->out[0], NN_BYTES))
+        return NN_OK;
+    const nn_unary_state *state = s->state;
+    nn_map map = {NN_MAP_LOOK_UP, {.table = state->bytes}};
+    if (state->bytes)
+        map.plain_tail = nn_count(s->in[0]) - state->tail_start;
+    else
+        NN_TRY(tabulate_real_lane(s, &map.constants.table));
+    return nn_accept_map(s, &map, twin);
+}
+
+/* LiteRT's optimized conversions round otherwise after their last whole vector. */
+static size_t after_whole_vectors(const nn_tensor *x)
+{
+    return nn_count(x) % 8;
+}
+
+nn_status nn_plan_quantize(const nn_setup *s, nn_twin *twin)
+{
+    const nn_tensor *x = s->in[0], *y = s->out[0];
+    bool to_even = s->math->quantizing == NN_NEAREST_EVEN;
+    if (x->type != NN_F32 || !nn_suits_kernel(y, NN_BYTES) ||
+        (!to_even && s->math->quantizing != NN_NEAREST_AWAY))
+        return NN_OK;
+    int32_t zero = y->quant.zero_point;
+    nn_map map = {
+        to_even ? NN_MAP_QUANTIZE_EVEN : NN_MAP_QUANTIZE_AWAY,
+        {.store = {(float)(nn_types[y->type].min - zero), (float)(nn_types[y->type].max - zero)},
+         .y_zero = (uint32_t)zero,
+         .factor = nn_scale_of(y, 0)}};
+    const nn_dialect *dialect = nn_dialect_of(s->profile, NN_FAMILY_QUANTIZE, y->type);
+    if (nn_is_optimized(dialect)) {
+        map.kind = NN_MAP_QUANTIZE_RECIPROCAL;
+        map.constants.factor = 1 / map.constants.factor;
+        map.plain_tail = nn_is_xnnpack(dialect, y) ? 0 : after_whole_vectors(x);
+    }
+    return nn_accept_map(s, &map, twin);
+}
+
+nn_status nn_plan_dequantize(const nn_setup *s, nn_twin *twin)
+{
+    const nn_tensor *x = s->in[0];
+    nn_map map = {NN_MAP_FROM_HALVES};
+    nn_map_constants *k = &map.constants;
+    if (!nn_stores_floats(s, NN_ACTIVATION_NONE, &k->store))
+        return NN_OK;
+    if (x->type == NN_F16)
+        return nn_accept_map(s, &map, twin);
+    if (!nn_suits_kernel(x, NN_BYTES))
+        return NN_OK;
+
+    map.kind = NN_MAP_FROM_BYTES;
+    k->a = nn_coding_of(x);
+    k->factor = nn_scale_of(x, 0);
+    const nn_dialect *dialect = nn_dialect_for(s);
+    if (nn_is_quantized(x) && nn_is_optimized(dialect) && !nn_is_xnnpack(dialect, x)) {
+        k->a.zero = nn_flip_of(x);
+        k->offset = -(float)x->quant.zero_point * k->factor;
+        map.plain_tail = after_whole_vectors(x);
+    } else if (k->store.narrowing != NN_KEEP_FLOAT32) {
+        return NN_OK; /* the exact product is narrowed, and the loop would round it twice */
+    }
+    return nn_accept_map(s, &map, twin);
+}

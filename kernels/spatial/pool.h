@@ -1,0 +1,18 @@
+/* What the pools share with their twins. A pool's prepared state is its nn_geometry. */
+#ifndef NN_KERNELS_SPATIAL_POOL_H
+#define NN_KERNELS_SPATIAL_POOL_H
+
+#include "kernels/spatial/window.h"
+
+/* The cells of one output's window that lie on the image. */
+typedef struct {
+    size_t first, rows, columns, row_step, column_step;
+    size_t divisor;
+} nn_pool_patch;
+
+nn_pool_patch nn_pool_patch_at(const nn_call *c, size_t i);
+
+/* The integer kernel's stored average, from the sum of the cells less their zero point. */
+int64_t nn_pool_average(const nn_call *c, int64_t sum, size_t count);
+
+#endif
