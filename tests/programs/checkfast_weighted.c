@@ -179,7 +179,49 @@ static void make_matmul(trial *t)
                                  turns_w ? 1 : 2, depth});
 }
 
+/* Of the sums at which a channel's result steps, the one that comes nearest to a tie. */
+static int64_t closest_call(const nn_multiplier *m)
+{
+    double factor = ldexp(m->mantissa, m->exponent + 1 - m->bits), least = 1, closest = 0;
+    double nudge = m->rule == NN_RULE_SINGLE ? 0 : ldexp(1, m->exponent - 1);
+    for (int step = -128; step < 128 && factor > 0x1p-23; step++) {
+        double edge = step + 0.5 - (m->rule == NN_RULE_DOUBLE && step < 0 ? -nudge : nudge);
+        double sum = round(edge / factor), distance = fabs(sum * factor - edge);
+        closest = distance < least ? sum : closest;
+        least = fmin(distance, least);
+    }
+    return (int64_t)closest;
+}
+
+/* Random sums seldom tell an exact rescale from a nearly exact one. These do. */
+static void make_close_calls(trial *t)
+{
+    enum { ROWS = 5, CHANNELS = 96 };
+    float *scales = trial_memory(CHANNELS * sizeof *scales);
+    int shift = random_in(0, 20);
+    t->op = &nn_op_conv_2d;
+    t->profile = random_profile();
+    t->in_count = 3;
+    t->in[0] = tame_tensor(NN_I8, NN_SHAPE(1, 1, ROWS, 1));
+    t->in[0].quant.scale = (float)random_real(0.5, 1);
+    t->in[1] = tame_tensor(NN_I8, NN_SHAPE(CHANNELS, 1, 1, 1));
+    t->in[2] = tame_tensor(NN_I32, NN_SHAPE(CHANNELS));
+    t->out = (nn_tensor){NN_I8, .quant = {t->in[0].quant.scale * 1.01F}};
+    for (size_t row = 0; row < ROWS; row++)
+        nn_store_int(&t->in[0], row, (int64_t)row - ROWS / 2);
+    for (size_t c = 0; c < CHANNELS; c++) {
+        scales[c] = (float)ldexp(random_real(0.51, 1), -shift);
+        nn_multiplier m =
+            nn_dialect_multiplier(nn_dialect_of(&t->profile, NN_FAMILY_CONV, NN_I8),
+                                  t->in[0].quant.scale, scales[c], t->out.quant.scale);
+        nn_store_int(&t->in[1], c, 1);
+        nn_store_int(&t->in[2], c, closest_call(&m));
+    }
+    t->in[1].quant = (nn_quant){scales[0], 0, CHANNELS, 0, scales};
+}
+
 const trial_maker weighted_makers[] = {
+    {"close_calls", make_close_calls, 300},
     {"conv", make_conv, 600},
     {"transposed", make_transposed, 300},
     {"depthwise", make_depthwise, 600},

@@ -10,6 +10,7 @@
 #define DOUBLE_LANES 8
 #define VECTORS 4
 #define GROUP 4
+#define RESCALES_IN_TILE
 
 typedef __m512 avx512_floats;
 typedef __m512d avx512_doubles;
@@ -111,28 +112,71 @@ TARGET NN_INLINE __m512i avx512_across_quarters(__m512i words)
         _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), words);
 }
 
+TARGET NN_INLINE __m512i avx512_halves(avx512_ints first, avx512_ints second, int offset)
+{
+    return _mm512_adds_epi16(_mm512_packs_epi32((__m512i)first, (__m512i)second),
+                             _mm512_set1_epi16((short)offset));
+}
+
+TARGET NN_INLINE __m512i avx512_clamped(__m512i bytes, const nn_vector_rescaler *q)
+{
+    bytes = _mm512_max_epi8(bytes, _mm512_set1_epi8((char)q->low));
+    return _mm512_min_epi8(bytes, _mm512_set1_epi8((char)q->high)) ^
+           _mm512_set1_epi8((char)q->flip);
+}
+
 TARGET NN_INLINE void avx512_store_bytes(uint8_t *to, const avx512_ints *scaled, size_t vectors,
                                          size_t count, const nn_vector_rescaler *q)
 {
-    __m512i halves[2];
-    NN_EACH (k, 2) {
-        size_t first = 2 * k < vectors ? 2 * k : 0, second = first + 1 < vectors ? first + 1 : 0;
-        halves[k] =
-            _mm512_adds_epi16(_mm512_packs_epi32((__m512i)scaled[first], (__m512i)scaled[second]),
-                              _mm512_set1_epi16((short)q->zero_point));
+    __m512i first = avx512_halves(scaled[0], scaled[1 % vectors], q->zero_point);
+    __m512i second = avx512_halves(scaled[2 % vectors], scaled[3 % vectors], q->zero_point);
+    __m512i bytes = avx512_across_quarters(_mm512_packs_epi16(first, second));
+    _mm512_mask_storeu_epi8(to, avx512_first(count), avx512_clamped(bytes, q));
+}
+
+TARGET NN_INLINE avx512_ints avx512_scale_split(avx512_ints sums, const nn_vector_rescaler *q,
+                                                size_t channel)
+{
+    enum { DOWN = _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC, FIRST_AND_SECOND_OR_THIRD = 0xea };
+    __m512 values = _mm512_cvtepi32_ps((__m512i)sums);
+    __m512i nudges = _mm512_ternarylogic_epi32((__m512i)sums, _mm512_set1_epi32((int)q->sign_mask),
+                                               _mm512_loadu_si512(q->split_nudges + channel),
+                                               FIRST_AND_SECOND_OR_THIRD);
+    __m512 rest = _mm512_fmadd_round_ps(values, _mm512_loadu_ps(q->lowers + channel),
+                                        _mm512_castsi512_ps(nudges), DOWN);
+    __m512 twice = _mm512_fmadd_round_ps(values, _mm512_loadu_ps(q->uppers + channel), rest, DOWN);
+    return (avx512_ints)_mm512_cvt_roundps_epi32(twice, DOWN);
+}
+
+/* The rows of a narrow panel go in twos, to fill a vector of bytes. */
+TARGET NN_INLINE void avx512_rescale_tile(const nn_panel *p, avx512_ints sums[][VECTORS],
+                                          size_t row, size_t rows, size_t vectors)
+{
+    const nn_vector_rescaler q = *p->rescaler;
+    uint8_t *y = (uint8_t *)p->y + row * p->y_stride;
+    uint64_t mask = avx512_first(p->columns);
+    size_t together = vectors <= 2 && rows > 1 ? 2 : 1;
+    NN_EACH (v, vectors)
+        NN_EACH (r, rows)
+            sums[r][v] = avx512_scale_split(sums[r][v], &q, p->channel + v * LANES);
+    NN_EACH (k, rows / together) {
+        const avx512_ints *first = sums[k * together];
+        const avx512_ints *second = together == 2 ? sums[2 * k + 1] : first + 2 % vectors;
+        size_t next = vectors % 2 == 0;
+        int offset = 2 * q.zero_point + 1;
+        __m512i low = _mm512_srai_epi16(avx512_halves(first[0], first[vectors > 1], offset), 1);
+        __m512i high = _mm512_srai_epi16(avx512_halves(second[0], second[next], offset), 1);
+        __m512i bytes = avx512_clamped(avx512_across_quarters(_mm512_packs_epi16(low, high)), &q);
+        y += k > 0 ? together * p->y_stride : 0;
+        NN_HIDE(y);
+        if (vectors > 2)
+            _mm512_mask_storeu_epi8(y, mask, bytes);
+        else
+            _mm256_mask_storeu_epi8(y, (__mmask32)mask, _mm512_castsi512_si256(bytes));
+        if (together == 2)
+            _mm256_mask_storeu_epi8(y + p->y_stride, (__mmask32)mask,
+                                    _mm512_extracti64x4_epi64(bytes, 1));
     }
-    __m512i bytes = avx512_across_quarters(_mm512_packs_epi16(halves[0], halves[1]));
-    if (vectors <= 2) {
-        __m256i half =
-            _mm256_max_epi8(_mm512_castsi512_si256(bytes), _mm256_set1_epi8((char)q->low));
-        half = _mm256_min_epi8(half, _mm256_set1_epi8((char)q->high));
-        _mm256_mask_storeu_epi8(to, (__mmask32)avx512_first(count),
-                                half ^ _mm256_set1_epi8((char)q->flip));
-        return;
-    }
-    bytes = _mm512_max_epi8(bytes, _mm512_set1_epi8((char)q->low));
-    bytes = _mm512_min_epi8(bytes, _mm512_set1_epi8((char)q->high));
-    _mm512_mask_storeu_epi8(to, avx512_first(count), bytes ^ _mm512_set1_epi8((char)q->flip));
 }
 
 #include "kernels/fast/weighted/reals.inc"
@@ -186,6 +230,7 @@ void nn_use_avx512(nn_microkernels *kernels)
     avx512_use_reals(kernels);
     avx512_use_words(kernels);
     avx512_use_rescale(kernels);
+    kernels->has_split_form = true;
     kernels->recode_bytes = avx512_recode_bytes;
     kernels->interleave = avx512_interleave;
 }
@@ -196,4 +241,5 @@ void nn_use_avx512(nn_microkernels *kernels)
 #undef DOUBLE_LANES
 #undef VECTORS
 #undef GROUP
+#undef RESCALES_IN_TILE
 #endif

@@ -19,8 +19,6 @@ typedef struct {
     uint32_t *packed; /* each column's bias, then each step's weights; NULL if it is late */
 } word_depthwise;
 
-enum { CHUNK_SUMS_BYTES = sizeof(int32_t[NN_CHUNK_ROWS][NN_WIDEST_PANEL]) };
-
 static int32_t weight_zero_point(const nn_tensor *w, size_t channel)
 {
     return nn_zero_point_of(w, w->quant.channels > 1 ? channel : 0);
@@ -98,28 +96,23 @@ static void convolve_bands(const nn_call *c, size_t line, const unsigned char *b
     size_t width = kernels->lanes * kernels->vectors;
     nn_panel panel = {.steps = plan->steps,
                       .x_stride = across->stride * columns * NN_WORD_BYTES,
-                      .taps = plan->taps,
-                      .y = c->scratch};
-    nn_panel_sums sums = {.sums = c->scratch, .y_stride = columns};
-    for (size_t row = 0; row < rows; row += NN_CHUNK_ROWS) {
-        panel.rows = sums.rows = nn_smaller(NN_CHUNK_ROWS, rows - row);
-        for (size_t column = 0; column < columns; column += width) {
-            panel.columns = sums.columns = nn_smaller(width, columns - column);
-            panel.x = bands + row * panel.x_stride + column * NN_WORD_BYTES;
-            panel.bias = packed + column;
-            panel.weights = (const int8_t *)(packed + plan->stride) + column * kernels->group;
-            kernels->depthwise_words(&panel);
-            sums.channel = column;
-            sums.y_first = (line * rows + row) * columns + column;
-            nn_finish_words(c, &sums);
-        }
+                      .taps = plan->taps};
+    nn_panel_sums where = {.rows = rows, .y_stride = columns};
+    for (size_t column = 0; column < columns; column += width) {
+        panel.x = bands + column * NN_WORD_BYTES;
+        panel.bias = packed + column;
+        panel.weights = (const int8_t *)(packed + plan->stride) + column * kernels->group;
+        where.columns = nn_smaller(width, columns - column);
+        where.channel = column;
+        where.y_first = line * rows * columns + column;
+        nn_finish_words(c, kernels->depthwise_words, &panel, &where);
     }
 }
 
 static nn_status run_depthwise_words(const nn_call *c, size_t begin, size_t end)
 {
     const word_depthwise *plan = c->twin;
-    unsigned char *bands = (unsigned char *)c->scratch + CHUNK_SUMS_BYTES;
+    unsigned char *bands = (unsigned char *)c->scratch + NN_WORD_SUMS_BYTES;
     uint32_t *packed = plan->packed;
     if (!packed) {
         packed = (uint32_t *)(void *)(bands + plan->bands * plan->band_bytes);
@@ -203,7 +196,7 @@ nn_status nn_plan_depthwise_words(const nn_setup *s, nn_twin *twin)
     }
     twin->run = run_depthwise_words;
     twin->scratch_bytes =
-        CHUNK_SUMS_BYTES + plan.bands * plan.band_bytes + (plan.packed ? 0 : plan.packed_bytes);
+        NN_WORD_SUMS_BYTES + plan.bands * plan.band_bytes + (plan.packed ? 0 : plan.packed_bytes);
     twin->state = nn_arena_copy(s->arena, &plan, 1, sizeof plan);
     return twin->state ? NN_OK : nn_out_of_memory(s->error);
 }

@@ -84,19 +84,16 @@ static size_t panel_width(const nn_gemm *gemm)
 
 nn_panel nn_panel_of(const nn_gemm *gemm, const nn_piece *piece, size_t element_size)
 {
-    size_t terms = nn_terms_of(piece->matrix), panel_bytes = panel_width(gemm) * gemm->column_bytes;
-    bool next_is_far = gemm->matrix_bytes > FAR_CACHE_BYTES && piece->block_row < 2 * NN_CHUNK_ROWS;
-    size_t ahead =
-        next_is_far ? panel_bytes + piece->block_row / NN_CHUNK_ROWS * panel_bytes / 2 : 0;
+    size_t terms = nn_terms_of(piece->matrix);
     return (nn_panel){.rows = piece->where.rows,
                       .columns = piece->where.columns,
                       .steps = terms,
-                      .x = piece->staged + piece->block_row * terms * element_size,
+                      .x = piece->staged,
                       .x_stride = terms * element_size,
                       .weights = piece->panel,
                       .y = piece->sums,
                       .y_stride = NN_WIDEST_PANEL,
-                      .ahead = (uintptr_t)piece->panel + ahead};
+                      .ahead = (uintptr_t)piece->panel + panel_width(gemm) * gemm->column_bytes};
 }
 
 static void move_to_column(const nn_gemm *gemm, nn_piece *piece, size_t column)
@@ -120,16 +117,11 @@ static void multiply_block(const nn_call *c, nn_piece block, size_t begin, size_
 {
     const nn_gemm *gemm = c->twin;
     gemm->steps->stage(c, &block);
-    nn_piece piece = block;
+    size_t y_first = block.where.y_first;
     for (size_t column = begin; column < end; column += panel_width(gemm)) {
-        move_to_column(gemm, &piece, column);
-        for (size_t row = 0; row < block.where.rows; row += NN_CHUNK_ROWS) {
-            piece.block_row = row;
-            piece.first_row = block.first_row + row;
-            piece.where.rows = nn_smaller(NN_CHUNK_ROWS, block.where.rows - row);
-            piece.where.y_first = block.where.y_first + row * block.where.y_stride + column;
-            gemm->steps->multiply(c, &piece);
-        }
+        move_to_column(gemm, &block, column);
+        block.where.y_first = y_first + column;
+        gemm->steps->multiply(c, &block);
     }
 }
 

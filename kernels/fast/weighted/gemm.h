@@ -10,7 +10,7 @@ typedef struct {
     const nn_matrix *matrix;
     size_t first_row, first_column;
     nn_panel_sums where; /* its size, and its place in the output */
-    size_t block_row;    /* how far into the staged block it starts */
+
     unsigned char *staged, *sums;
     unsigned char *weights; /* of the whole matrix */
     unsigned char *panel;   /* of the first column */
@@ -20,7 +20,7 @@ typedef struct {
     /* Packs a piece's panel, which is `width` wide with its padding. */
     void (*pack)(const nn_call *, const nn_piece *, size_t width);
     void (*stage)(const nn_call *, const nn_piece *);    /* a block of rows */
-    void (*multiply)(const nn_call *, const nn_piece *); /* a chunk of it, by a panel */
+    void (*multiply)(const nn_call *, const nn_piece *); /* that block, by a panel */
 } nn_gemm_steps;
 
 typedef struct {
@@ -32,7 +32,7 @@ typedef struct {
     size_t lanes;
     size_t column_bytes;          /* of packed weights */
     size_t extra_columns;         /* after the last vector of each matrix */
-    size_t row_bytes, sums_bytes; /* for each staged row, and for a chunk */
+    size_t row_bytes, sums_bytes; /* for each staged row, and for the sums of a chunk */
 
     size_t block_rows, matrix_bytes, staged_bytes;
     size_t parts; /* of each matrix, for threads */

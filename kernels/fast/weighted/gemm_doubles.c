@@ -58,22 +58,31 @@ static size_t terms_in_row(const nn_call *c, const nn_matrix *m, size_t row)
            nn_taps_at(across, row % across->positions).count * m->depth;
 }
 
-static void multiply_double_piece(const nn_call *c, const nn_piece *piece)
+static void multiply_double_chunk(const nn_call *c, const nn_piece *piece, size_t first)
 {
     const nn_gemm *gemm = c->twin;
     nn_panel panel = nn_panel_of(gemm, piece, sizeof(double));
+    nn_panel_sums where = piece->where;
+    where.rows = panel.rows = nn_smaller(NN_CHUNK_ROWS, where.rows - first);
+    where.y_first += first * where.y_stride;
     double *sums[MOST_PLANES] = {0};
     for (size_t plane = 0; plane < plane_count(c); plane++) {
         sums[plane] = (double *)(void *)piece->sums + plane * NN_CHUNK_ROWS * NN_WIDEST_PANEL;
-        panel.x = plane_of(gemm, piece, plane) + piece->block_row * panel.steps;
+        panel.x = plane_of(gemm, piece, plane) + first * panel.steps;
         panel.y = sums[plane];
         panel.takes_magnitudes = plane != VALUE_PLANE;
         gemm->weighted.kernels.multiply_doubles(&panel);
     }
     size_t terms[NN_CHUNK_ROWS];
     for (size_t row = 0; row < panel.rows; row++)
-        terms[row] = terms_in_row(c, piece->matrix, piece->first_row + row);
-    nn_finish_doubles(c, &(nn_double_sums){sums[0], sums[1], sums[2]}, &piece->where, terms);
+        terms[row] = terms_in_row(c, piece->matrix, piece->first_row + first + row);
+    nn_finish_doubles(c, &(nn_double_sums){sums[0], sums[1], sums[2]}, &where, terms);
+}
+
+static void multiply_double_piece(const nn_call *c, const nn_piece *piece)
+{
+    for (size_t first = 0; first < piece->where.rows; first += NN_CHUNK_ROWS)
+        multiply_double_chunk(c, piece, first);
 }
 
 nn_status nn_plan_gemm_doubles(const nn_setup *s, nn_twin *twin)

@@ -89,16 +89,15 @@ static void stage_bytes(const nn_call *c, const nn_piece *block)
     if (gemm->extra_columns == 0)
         return;
 
-    nn_piece chunk = *block;
-    chunk.panel = (unsigned char *)ones_of(gemm, block);
-    chunk.where.columns = 1;
-    for (; chunk.block_row < block->where.rows; chunk.block_row += NN_CHUNK_ROWS) {
-        chunk.where.rows = nn_smaller(NN_CHUNK_ROWS, block->where.rows - chunk.block_row);
-        nn_panel panel = word_panel_of(gemm, &chunk);
+    nn_panel panel = word_panel_of(gemm, block);
+    panel.weights = ones_of(gemm, block);
+    panel.columns = 1;
+    for (size_t first = 0; first < block->where.rows; first += NN_CHUNK_ROWS) {
+        panel.rows = nn_smaller(NN_CHUNK_ROWS, block->where.rows - first);
+        panel.x = block->staged + first * panel.x_stride;
         gemm->weighted.kernels.multiply_words(&panel);
         for (size_t row = 0; row < panel.rows; row++)
-            row_sums_of(gemm, block)[chunk.block_row + row] =
-                ((const uint32_t *)panel.y)[row * NN_WIDEST_PANEL];
+            row_sums_of(gemm, block)[first + row] = ((uint32_t *)panel.y)[row * NN_WIDEST_PANEL];
     }
 }
 
@@ -110,14 +109,10 @@ static void multiply_byte_piece(const nn_call *c, const nn_piece *piece)
     panel.bias = piece->panel;
     panel.weights = piece->panel + width * COLUMN_HEADER_BYTES;
     if (gemm->extra_columns > 0) {
-        panel.row_terms = row_sums_of(gemm, piece) + piece->block_row;
+        panel.row_terms = row_sums_of(gemm, piece);
         panel.column_terms = (const uint32_t *)panel.bias + width;
     }
-    gemm->weighted.kernels.multiply_words(&panel);
-
-    nn_panel_sums sums = piece->where;
-    sums.sums = panel.y;
-    nn_finish_words(c, &sums);
+    nn_finish_words(c, gemm->weighted.kernels.multiply_words, &panel, &piece->where);
 }
 
 nn_status nn_plan_gemm_words(const nn_setup *s, nn_twin *twin)
@@ -133,7 +128,7 @@ nn_status nn_plan_gemm_words(const nn_setup *s, nn_twin *twin)
     gemm.lanes = gemm.weighted.kernels.lanes;
     gemm.column_bytes = COLUMN_HEADER_BYTES + nn_round_up(terms, NN_WORD_BYTES);
     gemm.row_bytes = terms * input_size(&gemm) + sizeof(uint32_t);
-    gemm.sums_bytes = sizeof(int32_t[NN_CHUNK_ROWS][NN_WIDEST_PANEL]);
+    gemm.sums_bytes = NN_WORD_SUMS_BYTES;
     for (size_t channel = 0; channel < channels; channel++)
         if (signed_zero_point(s->in[NN_LINEAR_WEIGHTS], channel) != 0)
             gemm.extra_columns = gemm.lanes;

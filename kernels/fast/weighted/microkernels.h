@@ -15,6 +15,26 @@ enum {
     NN_SLACK_BYTES = 256, /* after a staged input, which vectors may read but never use */
 };
 
+/* A vector form of nn_rescale into 8 bits, with an entry for each channel and some to spare.
+ * Fixed point is the high half of (uint32)sum * factor + nudge, less `if_negative` for a negative
+ * sum, shifted right.
+ *
+ * The split form is the same in float32, and takes half the instructions. It needs fused
+ * multiply-adds that round down. Twice the result, rounded down, is
+ *     sum * upper + (sum * lower + nudge, with the sum's sign where `sign_mask` has it),
+ * where upper and lower split twice the multiplier. See set_split_form for why that is exact. */
+typedef struct {
+    uint32_t *factors, *if_negative, *shifts;
+    uint64_t *nudges[2]; /* of the even and the odd channels */
+    float *uppers, *lowers, *split_nudges;
+    uint32_t sign_mask;
+    size_t *unsplit_before; /* how many earlier channels have no split form; NULL if all lack it */
+    float *floats;
+    double *doubles;
+    int zero_point, low, high; /* as int8 */
+    uint8_t flip;              /* from int8 to the output's type */
+} nn_vector_rescaler;
+
 /* Where one step of a depthwise sum finds its operands, in bytes. */
 typedef struct {
     size_t x, weights;
@@ -36,6 +56,10 @@ typedef struct {
     float low, high;                          /* floats are clamped, and NaN made canonical */
     const uint32_t *row_terms, *column_terms; /* unless NULL, bytes add their outer product */
     bool takes_magnitudes;                    /* of the weights, for doubles */
+
+    /* Unless it is NULL, y is bytes, made from the sums by its split form from `channel` on. */
+    const nn_vector_rescaler *rescaler;
+    size_t channel;
 } nn_panel;
 
 /* How bytes become the inputs of words: flipped, and for int16 also less `zero`. */
@@ -50,18 +74,6 @@ typedef struct {
     size_t to_stride, from_stride, length, count;
 } nn_runs;
 
-/* A vector form of nn_rescale into 8 bits, with an entry for each channel and some to spare.
- * Fixed point is the high half of (uint32)sum * factor + nudge, less `if_negative` for a negative
- * sum, shifted right. */
-typedef struct {
-    uint32_t *factors, *if_negative, *shifts;
-    uint64_t *nudges[2]; /* of the even and the odd channels */
-    float *floats;
-    double *doubles;
-    int zero_point, low, high; /* as int8 */
-    uint8_t flip;              /* from int8 to the output's type */
-} nn_vector_rescaler;
-
 typedef enum { NN_BY_FIXED_POINT, NN_BY_FLOAT32, NN_BY_FLOAT64, NN_BY_COUNT } nn_rescale_form;
 
 /* The sums of a panel, NN_WIDEST_PANEL to a row, and where their results go. */
@@ -74,6 +86,7 @@ typedef struct {
 typedef struct {
     size_t lanes, double_lanes, vectors; /* a panel has up to `vectors` */
     size_t group;
+    bool has_split_form;
     bool has_signed_words; /* its four bytes are int8, not uint8 */
 
     void (*multiply_floats)(const nn_panel *);

@@ -29,8 +29,10 @@ TARGET NN_INLINE void ISA(finish_floats)(const nn_panel *p, ISA(floats) sums[][V
     ISA(floats) bias[VECTORS];
     NN_EACH (v, vectors)
         bias[v] = p->bias ? ISA(load_column)(p, p->bias, v, vectors) : (ISA(floats)){0};
+    float *y = (float *)p->y + row * p->y_stride;
     NN_EACH (r, rows) {
-        float *y = (float *)p->y + (row + r) * p->y_stride;
+        y += r > 0 ? p->y_stride : 0;
+        NN_HIDE(y);
         NN_EACH (v, vectors)
             ISA(store_column)(p, y, v, vectors, ISA(settle)(sums[r][v] + bias[v], p->low, p->high));
     }
@@ -68,9 +70,12 @@ TARGET NN_INLINE void ISA(depthwise_float_tile)(const nn_panel *p, size_t row, s
         NN_EACH (v, vectors)
             w[v] = ISA(load_column)(p, (const char *)p->weights + tap->weights, v, vectors);
         const unsigned char *x = nn_row_of(p, row) + tap->x;
-        NN_EACH (r, rows)
+        NN_EACH (r, rows) {
+            x += r > 0 ? p->x_stride : 0;
+            NN_HIDE(x);
             NN_EACH (v, vectors)
-                sums[r][v] += w[v] * ISA(load_column)(p, x + r * p->x_stride, v, vectors);
+                sums[r][v] += w[v] * ISA(load_column)(p, x, v, vectors);
+        }
     }
     ISA(finish_floats)(p, sums, row, rows, vectors);
 }

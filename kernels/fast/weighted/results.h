@@ -50,7 +50,11 @@ void nn_finish_floats(const nn_call *c, void (*microkernel)(const nn_panel *), n
 bool nn_suits_words(const nn_setup *s, size_t terms);
 /* A sum's channel may go up to `channels`, through repeats of the operation's. */
 nn_status nn_plan_words(const nn_setup *s, size_t terms, size_t channels, nn_weighted *plan);
-void nn_finish_words(const nn_call *c, const nn_panel_sums *sums);
+/* Runs a microkernel on a panel of the size of `where`, and stores its results there. The call's
+ * scratch memory must start with NN_WORD_SUMS_BYTES to spare. */
+enum { NN_WORD_SUMS_BYTES = sizeof(int32_t[NN_CHUNK_ROWS][NN_WIDEST_PANEL]) };
+void nn_finish_words(const nn_call *c, void (*microkernel)(const nn_panel *), nn_panel *panel,
+                     const nn_panel_sums *where);
 
 /* ---- Doubles: the shadow, and integer sums that words cannot hold ---- */
 

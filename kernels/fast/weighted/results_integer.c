@@ -67,6 +67,39 @@ static bool set_fixed_point(nn_vector_rescaler *q, size_t at, const nn_multiplie
            INT32_MAX - 1;
 }
 
+/* With a shift r, sum * upper is a multiple of 2^-(23 + r). Wherever the result is not clamped, the
+ * sum is below 2^(9 + r), so it is a float32 and the rest is below 2^(1 - r), whose last place is
+ * no coarser than that. Rounding the rest down, and then the whole, thus passes no whole number. */
+static bool set_split_form(nn_vector_rescaler *q, size_t at, const nn_multiplier *m)
+{
+    enum { LONGEST_SHIFT = 14, LOWER_BITS = 0xff };
+    int shift = -m->exponent;
+    if (m->mantissa == 0)
+        return true;
+    if (shift < 1 || shift > LONGEST_SHIFT || m->rule == NN_RULE_FLOOR ||
+        (m->rule != NN_RULE_SINGLE && (m->rule == NN_RULE_DOUBLE) != (q->sign_mask != 0)))
+        return false;
+    float unit = 1 / (float)(1 << shift);
+    q->uppers[at] = (float)(q->factors[at] & ~(uint32_t)LOWER_BITS) * 0x1p-31F * unit;
+    q->lowers[at] = (float)(q->factors[at] & LOWER_BITS) * 0x1p-31F * unit;
+    q->split_nudges[at] = m->rule == NN_RULE_SINGLE ? 0 : unit;
+    return true;
+}
+
+static nn_status plan_split_form(const nn_setup *s, size_t channels, nn_vector_rescaler *q)
+{
+    const nn_rescaler *r = s->rescale;
+    NN_NEW(s->arena, s->error, q->uppers, channels + NN_WIDEST_PANEL);
+    NN_NEW(s->arena, s->error, q->lowers, channels + NN_WIDEST_PANEL);
+    NN_NEW(s->arena, s->error, q->split_nudges, channels + NN_WIDEST_PANEL);
+    NN_NEW(s->arena, s->error, q->unsplit_before, channels + 1);
+    q->sign_mask = r->multipliers[0].rule == NN_RULE_DOUBLE ? UINT32_C(1) << 31 : 0;
+    for (size_t at = 0; at < channels; at++)
+        q->unsplit_before[at + 1] =
+            q->unsplit_before[at] + !set_split_form(q, at, &r->multipliers[at % r->channels]);
+    return NN_OK;
+}
+
 static nn_rescale_form form_of(const nn_multiplier *m)
 {
     if (m->rule != NN_RULE_FLOAT32 && m->rule != NN_RULE_FLOAT64)
@@ -125,7 +158,8 @@ static nn_status plan_vector_rescaler(const nn_setup *s, size_t terms, size_t ch
             return NN_OK;
     }
     plan->form = form;
-    return NN_OK;
+    bool splits = form == NN_BY_FIXED_POINT && plan->kernels.has_split_form;
+    return splits ? plan_split_form(s, channels, q) : NN_OK;
 }
 
 nn_status nn_plan_words(const nn_setup *s, size_t terms, size_t channels, nn_weighted *plan)
@@ -167,7 +201,7 @@ void nn_store_sums(const nn_call *c, const int64_t *sums, const nn_panel_sums *w
     }
 }
 
-void nn_finish_words(const nn_call *c, const nn_panel_sums *sums)
+static void store_word_sums(const nn_call *c, const nn_panel_sums *sums)
 {
     const nn_weighted *plan = c->twin;
     const nn_panel_sums p = *sums;
@@ -185,5 +219,35 @@ void nn_finish_words(const nn_call *c, const nn_panel_sums *sums)
                 wide[row] = p.sums[row * NN_WIDEST_PANEL + column];
             nn_store_sums(c, wide, sums, column);
         }
+    }
+}
+
+void nn_finish_words(const nn_call *c, void (*microkernel)(const nn_panel *), nn_panel *panel,
+                     const nn_panel_sums *where)
+{
+    const nn_weighted *plan = c->twin;
+    const size_t *unsplit = plan->rescaler.unsplit_before;
+    panel->rows = where->rows;
+    panel->columns = where->columns;
+    if (unsplit && !panel->row_terms &&
+        unsplit[where->channel] == unsplit[where->channel + where->columns]) {
+        panel->rescaler = &plan->rescaler;
+        panel->channel = where->channel;
+        panel->y = (uint8_t *)c->out[0]->data + where->y_first;
+        panel->y_stride = where->y_stride;
+        microkernel(panel);
+        return;
+    }
+    nn_panel chunk = *panel;
+    nn_panel_sums sums = *where;
+    chunk.rescaler = NULL;
+    sums.sums = chunk.y = c->scratch;
+    for (size_t row = 0; row < where->rows; row += NN_CHUNK_ROWS) {
+        chunk.rows = sums.rows = nn_smaller(NN_CHUNK_ROWS, where->rows - row);
+        chunk.x = (const char *)panel->x + row * panel->x_stride;
+        chunk.row_terms = panel->row_terms ? panel->row_terms + row : NULL;
+        sums.y_first = where->y_first + row * where->y_stride;
+        microkernel(&chunk);
+        store_word_sums(c, &sums);
     }
 }

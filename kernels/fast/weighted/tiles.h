@@ -17,8 +17,11 @@
 
 #ifdef __GNUC__
 #define NN_PREFETCH(address) __builtin_prefetch((const void *)(address), 0, 2)
+/* Keeps the compiler from working out every address of a tile ahead, into spilled registers. */
+#define NN_HIDE(pointer) __asm__("" : "+r"(pointer))
 #else
 #define NN_PREFETCH(address) (void)(address)
+#define NN_HIDE(pointer) (void)(pointer)
 #endif
 
 /* Unrolled tiles take the sanitizers minutes to compile. */
@@ -66,11 +69,11 @@ static inline const unsigned char *nn_row_of(const nn_panel *p, size_t row)
 }
 
 /* Each tile fetches its share of the weights ahead, so that memory works while the sums do. */
-enum { NN_AHEAD_PER_STEP = 32 };
+enum { NN_AHEAD_PER_STEP = 32, NN_FETCHING_TILES = 8 };
 
 static inline uintptr_t nn_ahead_of(const nn_panel *p, size_t row)
 {
-    return p->ahead + row / NN_TILE_ROWS * p->steps * NN_AHEAD_PER_STEP;
+    return p->ahead + row / NN_TILE_ROWS % NN_FETCHING_TILES * p->steps * NN_AHEAD_PER_STEP;
 }
 
 /* Copies fewer than 32 bytes without a call, which would spill a tile's registers. */

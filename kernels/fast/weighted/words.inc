@@ -1,5 +1,6 @@
 /* The loops over words, whose sums wrap at 32 bits. See tiles.h. It needs GROUP, the types `ints`
- * (of uint32) and `words`, and load_weights, load_words, repeat_word and add_products. */
+ * (of uint32) and `words`, and load_weights, load_words, repeat_word and add_products. With
+ * RESCALES_IN_TILE it needs rescale_tile too. */
 
 TARGET NN_INLINE ISA(ints) ISA(load_ints)(const void *from, size_t v)
 {
@@ -21,6 +22,12 @@ TARGET NN_INLINE void ISA(start_ints)(const nn_panel *p, ISA(ints) sums[][VECTOR
 TARGET NN_INLINE void ISA(store_ints)(const nn_panel *p, ISA(ints) sums[][VECTORS], size_t row,
                                       size_t rows, size_t vectors)
 {
+    #ifdef RESCALES_IN_TILE
+    if (p->rescaler) {
+        ISA(rescale_tile)(p, sums, row, rows, vectors);
+        return;
+    }
+#endif
     uint32_t *y = (uint32_t *)p->y + row * NN_WIDEST_PANEL;
     NN_EACH (r, rows)
         NN_EACH (v, vectors) {
@@ -59,11 +66,14 @@ TARGET NN_INLINE void ISA(depthwise_word_tile)(const nn_panel *p, size_t row, si
         NN_EACH (v, vectors)
             w[v] = ISA(load_weights)((const int8_t *)p->weights + tap->weights + v * LANES * GROUP);
         const unsigned char *x = nn_row_of(p, row) + tap->x;
-        NN_EACH (r, rows)
+        NN_EACH (r, rows) {
+            x += r > 0 ? p->x_stride : 0;
+            NN_HIDE(x);
             NN_EACH (v, vectors) {
-                ISA(words) inputs = ISA(load_words)(x + r * p->x_stride + v * LANES * NN_WORD_BYTES);
+                ISA(words) inputs = ISA(load_words)(x + v * LANES * NN_WORD_BYTES);
                 sums[r][v] = ISA(add_products)(sums[r][v], inputs, w[v]);
             }
+        }
     }
     ISA(store_ints)(p, sums, row, rows, vectors);
 }
