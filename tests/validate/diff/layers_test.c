@@ -159,13 +159,14 @@ Test(layers, dequantized_values_show_no_precision)
 
 Test(layers, a_lone_inexact_span_is_questioned_however_near)
 {
+    /* f is 4.5, so y may be (18, 20) or (15, 16). Without its bias it is (15, 20). */
     const char *model =
         "a int8 1,1 s=1; b int8 1,1 s=1; c int8 1,1 s=1; d int8 1,1 s=1; e int8 1,1 s=1;"
-        "w int8 2,1 s=1 = 2,3; bias int32 2 s=1 = 3,0; y int8 1,2 s=1; z int8 1,2 s=1;"
-        "RELU a -> b; RELU b -> c; RELU c -> d; RELU d -> e; FULLY_CONNECTED e w bias -> y; RELU y "
-        "-> z;";
-    expect_only_fault(DIFF(model, AT(0, 9), AT(1, 9), AT(2, 9), AT(3, 9), AT(4, 9), AT(8, 18, 27)),
-                      4, "bias-dropped", "op 4");
+        "f int8 1,1 s=2; w int8 2,1 s=1 = 3,4; bias int32 2 s=2 = 3,0; y int8 1,2 s=2;"
+        "RELU a -> b; RELU b -> c; RELU c -> d; RELU d -> e; QUANTIZE e -> f; FULLY_CONNECTED f w "
+        "bias -> y;";
+    expect_only_fault(DIFF(model, AT(0, 9), AT(1, 9), AT(2, 9), AT(3, 9), AT(4, 9), AT(8, 15, 20)),
+                      5, "bias-dropped", "op 5");
     /* Without the exact layers before it, two values prove nothing either way. */
-    expect_verdict(DIFF(model, AT(0, 9), AT(3, 9), AT(8, 18, 27)), NN_VERDICT_INCOMPLETE);
+    expect_verdict(DIFF(model, AT(0, 9), AT(4, 9), AT(8, 15, 20)), NN_VERDICT_INCOMPLETE);
 }
