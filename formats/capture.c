@@ -27,7 +27,7 @@ static const char *cell_at(const nn_row *row, size_t column)
 /* Whether `name` is the heading, perhaps without its path in the design or its [7:0]. */
 static bool is_called(const char *heading, const char *name, size_t length)
 {
-    for (const char *at = heading; at; at = strchr(at, '/'), at += at != NULL)
+    for (const char *at = heading; at; at = strchr(at, '/') ? strchr(at, '/') + 1 : NULL)
         if (strncasecmp(at, name, length) == 0 && (at[length] == '\0' || at[length] == '['))
             return true;
     return false;

@@ -191,8 +191,8 @@ json_t *nn_info_json(const nn_model_view *view)
     const nn_model *model = view->model;
     const nn_graph *graph = graph_of(view);
     json_t *report = nn_json_report(), *signatures = json_array(), *layers = json_array();
-    for (const nn_signature *s = model->signatures; s < model->signatures + model->signature_count;
-         s++)
+    for (const nn_signature *s = model->signatures;
+         s && s < model->signatures + model->signature_count; s++)
         nn_json_add(signatures,
                     json_pack("{s:o,s:o,s:o,s:o}", "name", nn_json_text(s->name), "subgraph",
                               nn_json_count(s->graph), "inputs",

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runtimes that fall back to nnref: LiteRT through the delegate, and the partition example.
+# Runtimes that fall back to nnref: LiteRT through the delegate, the partition example, and PyTorch.
 . "$(dirname "$0")/common.sh"
 
 models=("$SHARED"/models/{resnet8,blazeface,mobilenet_v2}_int8.tflite)
@@ -10,3 +10,6 @@ models=("$SHARED"/models/{resnet8,blazeface,mobilenet_v2}_int8.tflite)
 cc -Iinclude examples/c/partition.c "$BUILD/libnnref.a" -lm -o "$WORK/partition"
 "$WORK/partition" "$SHARED/models/yolox_nano_int8.tflite" |
     grep -E '^accelerator: 102 layers in ([0-9]+) partitions, \1 judged sound; nnref: 58 layers'
+
+tools/setup.sh +python3-torch +python3-torchvision
+LD_LIBRARY_PATH=$BUILD OMP_NUM_THREADS=1 /usr/bin/python3 tests/conformance/pytorch_nnapi.py "$NNREF"
