@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-double nn_double_rounding(double multiplier)
+double nn_second_rounding(double multiplier)
 {
     int exponent = 0;
     /* A multiplier derived in float32 may fall on the other side of a power of two. */
@@ -42,7 +42,7 @@ static double allow_addition(const kernel_case *k)
 static double allow_slope(const kernel_case *k)
 {
     double slope = k->op == &nn_op_prelu ? k->scale[1] : k->operands->params.alpha;
-    return fmax(nn_double_rounding(k->ratio[0]), nn_double_rounding(k->ratio[0] * slope));
+    return fmax(nn_second_rounding(k->ratio[0]), nn_second_rounding(k->ratio[0] * slope));
 }
 
 static double allow_resize(const kernel_case *k)
@@ -62,11 +62,11 @@ static double allowance_in_steps(const kernel_case *k)
         return allow_resize(k);
     switch (k->op->family) {
     case NN_FAMILY_ADD: return allow_addition(k);
-    case NN_FAMILY_MUL: return nn_double_rounding(k->ratio[0] * k->scale[1]);
+    case NN_FAMILY_MUL: return nn_second_rounding(k->ratio[0] * k->scale[1]);
     case NN_FAMILY_MEAN: return 0.75; /* optimized kernels round their offset on its own */
-    case NN_FAMILY_SUM: return nn_double_rounding(k->ratio[0]) + k->ratio[0] * reduced * 0x1p-13;
+    case NN_FAMILY_SUM: return nn_second_rounding(k->ratio[0]) + k->ratio[0] * reduced * 0x1p-13;
     case NN_FAMILY_REQUANTIZE:
-    case NN_FAMILY_RELU: return nn_double_rounding(k->ratio[0]);
+    case NN_FAMILY_RELU: return nn_second_rounding(k->ratio[0]);
     case NN_FAMILY_LEAKY_RELU:
     case NN_FAMILY_PRELU: return allow_slope(k);
     case NN_FAMILY_SIGMOID: return !k->is_wide ? 0.001 : k->op == &nn_op_tanh ? 2.7 : 1.1;

@@ -34,7 +34,7 @@ bool nn_profile_is_sound(const nn_profile *profile)
 }
 
 static nn_status compare_with_profile(const nn_trial *trial, const nn_profile *profile,
-                                      const nn_products *products, nn_arena *arena, bool *matches)
+                                      const nn_screened *products, nn_arena *arena, bool *matches)
 {
     if (products &&
         nn_products_match(products, profile, arena, trial->judge->error, matches) == NN_OK)
@@ -50,7 +50,7 @@ static nn_status compare_with_profile(const nn_trial *trial, const nn_profile *p
     return NN_OK;
 }
 
-nn_status nn_trial_matches(nn_trial *trial, size_t profile, const nn_products *products,
+nn_status nn_trial_matches(nn_trial *trial, size_t profile, const nn_screened *products,
                            bool *matches)
 {
     if (!(trial->tested & NN_BIT(profile))) {
@@ -86,7 +86,7 @@ static bool could_match_by_luck(const nn_trial *trial)
     return distinct < ENOUGH;
 }
 
-nn_status nn_trial_find_profile(nn_trial *trial, uint32_t skipped, const nn_products *products,
+nn_status nn_trial_find_profile(nn_trial *trial, uint32_t skipped, const nn_screened *products,
                                 bool *found)
 {
     nn_judge *judge = trial->judge;

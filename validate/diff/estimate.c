@@ -213,7 +213,7 @@ static nn_status estimate_from_sums(const nn_site *site, const nn_sums *s, nn_ar
     double *twice;
     NN_NEW(arena, site->error, twice, s->channels);
     for (size_t c = 0; c < s->channels; c++)
-        twice[c] = nn_double_rounding(s->multipliers[c]);
+        twice[c] = nn_second_rounding(s->multipliers[c]);
     const int64_t *sums = s->sums.data;
     for (size_t i = 0; i < e->count;)
         for (size_t c = 0; c < s->channels; c++, i++) {

@@ -80,7 +80,7 @@ nn_bounds nn_stored_bounds(const nn_tensor *tensor, nn_activation activation);
 /* ---- allowance.c ---- */
 
 /* In steps beyond the half step: what rounding twice can add under this multiplier. */
-double nn_double_rounding(double multiplier);
+double nn_second_rounding(double multiplier);
 /* Likewise for a multiplier of 16 bits or of float32, at a result of `steps` from zero. */
 double nn_multiplier_error(double steps, double zero);
 /* Widens an integer estimate by what real kernels of the site's operation need. */

@@ -51,7 +51,8 @@ nn_estimate *nn_copy_estimate(nn_inquiry *q, const nn_estimate *estimate)
     return NULL;
 }
 
-nn_estimate *nn_blend(nn_inquiry *q, const nn_estimate *from, const nn_estimate *to, double gain)
+nn_estimate *nn_blend_estimates(nn_inquiry *q, const nn_estimate *from, const nn_estimate *to,
+                                double gain)
 {
     nn_estimate *blend = to && isfinite(gain) ? nn_copy_estimate(q, from) : NULL;
     for (size_t i = 0; blend && i < blend->count; i++) {
@@ -117,7 +118,7 @@ static double fit_through_span(nn_inquiry *q, const nn_estimate *from, const nn_
         return NAN;
     /* Secants, since the layers after the suspect need not be linear. */
     for (int turn = 0; turn < 3 && isfinite(gains[1]); turn++) {
-        nn_estimate *blend = nn_blend(q, from, to, gains[1]);
+        nn_estimate *blend = nn_blend_estimates(q, from, to, gains[1]);
         if (!blend || !nn_inquiry_allows(q, nn_carry_to_dump(q, blend, q->arena, &end)))
             return NAN;
         double products = 0, squares = 0;

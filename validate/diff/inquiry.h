@@ -57,7 +57,8 @@ nn_status nn_inquire(const nn_trial *trial, bool needs_proof, nn_finding *findin
 nn_estimate *nn_recompute(nn_inquiry *q, const nn_variant *variant);
 nn_estimate *nn_copy_estimate(nn_inquiry *q, const nn_estimate *estimate);
 /* from + gain * (to - from) */
-nn_estimate *nn_blend(nn_inquiry *q, const nn_estimate *from, const nn_estimate *to, double gain);
+nn_estimate *nn_blend_estimates(nn_inquiry *q, const nn_estimate *from, const nn_estimate *to,
+                                double gain);
 /* The gain at which that blend is closest to the dump, or NaN. */
 double nn_fit_blend(nn_inquiry *q, const nn_estimate *from, const nn_estimate *to);
 /* Gives `tensor` zeroed data. */

@@ -63,7 +63,7 @@ static nn_status compare_results(nn_trial *trial, nn_pass *pass, nn_arena *arena
 }
 
 static nn_status judge_inexact(nn_trial *trial, const nn_site *site, const nn_pass *pass,
-                               const nn_products *products, nn_arena *arena)
+                               const nn_screened *products, nn_arena *arena)
 {
     bool found;
     NN_TRY(nn_trial_find_profile(trial, trial->judge->refuted, products, &found));
@@ -95,7 +95,7 @@ static nn_status hold_trial(nn_trial *trial, nn_arena *arena)
     if (trial->overflows)
         return NN_OK;
 
-    nn_products screened, *products = NULL;
+    nn_screened screened, *products = NULL;
     if (nn_hidden_roundings(trial) == 0 && nn_trial_actual(trial, 0) &&
         nn_screen_products(&site, nn_trial_actual(trial, 0), arena, &screened) == NN_OK) {
         products = &screened;

@@ -115,12 +115,12 @@ typedef struct {
     bool is_inside; /* the interval of legal rounding */
     double distance;
     int bits;
-} nn_products;
+} nn_screened;
 
 nn_status nn_screen_products(const nn_site *site, const nn_tensor *actual, nn_arena *arena,
-                             nn_products *products);
+                             nn_screened *products);
 /* NN_UNSUPPORTED if the profile differs in more than its rescaling. */
-nn_status nn_products_match(const nn_products *products, const nn_profile *profile, nn_arena *arena,
+nn_status nn_products_match(const nn_screened *products, const nn_profile *profile, nn_arena *arena,
                             nn_error *error, bool *matches);
 
 /* ---- arithmetic.c ---- */
@@ -128,10 +128,10 @@ nn_status nn_products_match(const nn_products *products, const nn_profile *profi
 /* Whether it rounds to nearest, with accumulators as wide as a CPU's. */
 bool nn_profile_is_sound(const nn_profile *profile);
 /* Whether the profile gives every dumped bit of the trial. `products` may be NULL. */
-nn_status nn_trial_matches(nn_trial *trial, size_t profile, const nn_products *products,
+nn_status nn_trial_matches(nn_trial *trial, size_t profile, const nn_screened *products,
                            bool *matches);
 /* Tries the sound profiles outside `skipped`, the leader first, until one matches. */
-nn_status nn_trial_find_profile(nn_trial *trial, uint32_t skipped, const nn_products *products,
+nn_status nn_trial_find_profile(nn_trial *trial, uint32_t skipped, const nn_screened *products,
                                 bool *found);
 /* The first profile, or `preferred`, that reproduces all sound trials, or with `faults_too` all
  * that were judged; else -1. */

@@ -10,7 +10,7 @@ typedef struct {
     int64_t magnitudes; /* of all sums, or-ed together */
 } screening;
 
-static screening screen_values(nn_products *p, nn_bounds bounds, const double *certain)
+static screening screen_values(nn_screened *p, nn_bounds bounds, const double *certain)
 {
     const int64_t *sums = p->sums.sums.data;
     const double *multipliers = p->sums.multipliers;
@@ -33,7 +33,7 @@ static screening screen_values(nn_products *p, nn_bounds bounds, const double *c
     return s;
 }
 
-static bool doubtful_are_inside(const nn_products *p, nn_bounds bounds, const double *twice)
+static bool doubtful_are_inside(const nn_screened *p, nn_bounds bounds, const double *twice)
 {
     double zero = nn_zero_point_of(p->actual, 0);
     for (size_t k = 0; k < p->doubtful_count; k++) {
@@ -48,9 +48,9 @@ static bool doubtful_are_inside(const nn_products *p, nn_bounds bounds, const do
 }
 
 nn_status nn_screen_products(const nn_site *site, const nn_tensor *actual, nn_arena *arena,
-                             nn_products *p)
+                             nn_screened *p)
 {
-    *p = (nn_products){.actual = actual};
+    *p = (nn_screened){.actual = actual};
     NN_TRY(nn_site_sums(site, NULL, arena, &p->sums));
     NN_CHECK(site->error, nn_count(actual) == nn_count(&p->sums.sums), "the sizes differ");
     nn_bounds bounds = nn_stored_bounds(actual, p->sums.operands.params.activation);
@@ -59,7 +59,7 @@ nn_status nn_screen_products(const nn_site *site, const nn_tensor *actual, nn_ar
     NN_NEW(arena, site->error, twice, p->sums.channels);
     NN_NEW(arena, site->error, certain, p->sums.channels);
     for (size_t c = 0; c < p->sums.channels; c++) {
-        twice[c] = nn_double_rounding(p->sums.multipliers[c]);
+        twice[c] = nn_second_rounding(p->sums.multipliers[c]);
         certain[c] = 0.5 - twice[c] - widest;
     }
     p->doubtful = nn_arena_alloc_raw(arena, nn_count(actual), sizeof *p->doubtful);
@@ -74,7 +74,7 @@ nn_status nn_screen_products(const nn_site *site, const nn_tensor *actual, nn_ar
     return NN_OK;
 }
 
-nn_status nn_products_match(const nn_products *p, const nn_profile *profile, nn_arena *arena,
+nn_status nn_products_match(const nn_screened *p, const nn_profile *profile, nn_arena *arena,
                             nn_error *error, bool *matches)
 {
     const nn_variant *operands = &p->sums.operands;

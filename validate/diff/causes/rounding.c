@@ -108,7 +108,7 @@ void nn_propose_output_scale(nn_inquiry *q)
     double gain = nn_fit_blend(q, nothing, q->sound);
     if (!(gain > 0x1p-10))
         return;
-    nn_estimate *e = nn_blend(q, nothing, q->sound, gain);
+    nn_estimate *e = nn_blend_estimates(q, nothing, q->sound, gain);
     if (q->sound->format) {
         nn_weigh(q, e, "scales its output by %.5g", gain);
         return;

@@ -44,7 +44,7 @@ void nn_propose_bias_scale(nn_inquiry *q)
     nn_weigh(q, e, "reads every bias with the scale of channel 0");
 
     double gain = nn_fit_blend(q, bare, q->sound);
-    nn_weigh(q, nn_blend(q, bare, q->sound, gain), "multiplies its bias by %.4g", gain);
+    nn_weigh(q, nn_blend_estimates(q, bare, q->sound, gain), "multiplies its bias by %.4g", gain);
 }
 
 void nn_propose_one_weight_scale(nn_inquiry *q)

@@ -43,7 +43,7 @@ static nn_estimate *raise_input_zero(nn_inquiry *q, size_t input)
         return NULL;
     int step = x->quant.zero_point < nn_types[x->type].max ? 1 : -1;
     x->quant.zero_point += step;
-    return nn_blend(q, q->sound, nn_recompute(q, &variant), step);
+    return nn_blend_estimates(q, q->sound, nn_recompute(q, &variant), step);
 }
 
 static nn_estimate *raise_output_zero(nn_inquiry *q)
@@ -64,7 +64,7 @@ static void weigh_zero_point(nn_inquiry *q, size_t operand, const nn_estimate *r
                         : operand == 0          ? "input's"
                         : q->op->accumulator_at ? "weights'"
                                                 : "second input's";
-    nn_estimate *e = shift != 0 ? nn_blend(q, q->sound, raised, shift) : NULL;
+    nn_estimate *e = shift != 0 ? nn_blend_estimates(q, q->sound, raised, shift) : NULL;
     nn_weigh(q, e, "takes its %s zero point as %.0f instead of %.0f", whose, zero + shift, zero);
     if (!e || !is_output || q->operands.params.activation == NN_ACTIVATION_NONE)
         return;
