@@ -166,31 +166,75 @@ void nn_store_zeros(nn_tensor *t, size_t first, size_t count)
         nn_store_int(t, i, nn_zero_point_of(t, nn_channel_of(t, i)));
 }
 
-/* On the bits, since to the FPGA a NaN pattern is a number like any other. */
-static uint32_t bf16_bits(uint32_t word, bool to_nearest, bool has_nan)
+static bool is_nan_word(uint32_t word)
 {
-    if (has_nan && (word & 0x7fffffffU) > 0x7f800000U)
-        return (word & 0xffff0000U) | 0x00400000U;
-    return (word + (to_nearest ? 0x7fffU + ((word >> 16) & 1) : 0)) & 0xffff0000U;
+    return (int32_t)(word & 0x7fffffffU) > 0x7f800000;
+}
+
+/* A NaN keeps its first bits and turns quiet. To the FPGA its pattern is a number like any other.
+ */
+static inline uint32_t keeping_nan(uint32_t word, uint32_t rounded, bool has_nan)
+{
+    uint32_t is_nan = -(uint32_t)(has_nan & is_nan_word(word));
+    return (((word & 0xffff0000U) | 0x00400000U) & is_nan) | (rounded & ~is_nan);
+}
+
+static inline uint32_t bf16_bits(uint32_t word, uint32_t to_nearest)
+{
+    return (word + ((0x7fffU + (word >> 16 & 1)) & -to_nearest)) & 0xffff0000U;
+}
+
+/* Adding 2^13 times the magnitude's power of two rounds at float16's last place, ties to even. */
+static inline uint32_t f16_bits(uint32_t word)
+{
+    enum { LEAST_NORMAL = 0x38800000, FIRST_OVERFLOW = 0x477ff000, POWERS = 0x7f800000 };
+    int32_t magnitude = (int32_t)(word & 0x7fffffffU), power = magnitude & POWERS;
+    uint32_t rounder = (uint32_t)(power > LEAST_NORMAL ? power : LEAST_NORMAL) + (13U << 23);
+    float x, addend;
+    store_word(&x, (uint32_t)magnitude);
+    store_word(&addend, rounder);
+    x += addend;
+    x -= addend;
+    uint32_t overflows = -(uint32_t)(magnitude >= FIRST_OVERFLOW);
+    return (word & 0x80000000U) | (POWERS & overflows) | (load_word(&x) & ~overflows);
+}
+
+enum { NARROWED_AT_ONCE = 16 };
+
+/* A fixed count and no branches, so that compilers make vector code of it. */
+static inline void narrow_block(nn_format format, bool to_nearest, bool has_nan, const float *from,
+                                float *to)
+{
+    uint32_t words[NARROWED_AT_ONCE];
+    memcpy(words, from, sizeof words);
+    if (format == NN_FORMAT_F16)
+        for (size_t i = 0; i < NARROWED_AT_ONCE; i++)
+            words[i] = keeping_nan(words[i], f16_bits(words[i]), true);
+    else
+        for (size_t i = 0; i < NARROWED_AT_ONCE; i++)
+            words[i] = keeping_nan(words[i], bf16_bits(words[i], to_nearest), has_nan);
+    memcpy(to, words, sizeof words);
 }
 
 void nn_narrow(const nn_real_rules *rules, nn_format format, nn_rounding rounding,
                const float *from, float *to, size_t count)
 {
     bool has_nan = rules->adder != NN_ADDER_FPGA, to_nearest = rounding == NN_NEAREST_EVEN;
-    if (format == NN_FORMAT_BF16 && !rules->flush_subnormals &&
-        (to_nearest || rounding == NN_TOWARD_ZERO)) {
-        for (size_t i = 0; i < count; i++)
-            store_word(to + i, bf16_bits(load_word(from + i), to_nearest, has_nan));
-        return;
-    }
-    for (size_t i = 0; i < count; i++) {
+    bool to_bf16 = format == NN_FORMAT_BF16 && (to_nearest || rounding == NN_TOWARD_ZERO);
+    bool to_f16 = format == NN_FORMAT_F16 && to_nearest && has_nan;
+    size_t i = 0;
+    if (!rules->flush_subnormals && (to_bf16 || to_f16))
+        for (; count - i >= NARROWED_AT_ONCE; i += NARROWED_AT_ONCE)
+            narrow_block(format, to_nearest, has_nan, from + i, to + i);
+    for (; i < count; i++) {
         uint32_t word = load_word(from + i);
-        double value = nn_f32_value(word);
-        if (isnan(value))
-            word = bf16_bits(word, false, has_nan);
+        if (to_bf16 && !rules->flush_subnormals)
+            word = keeping_nan(word, bf16_bits(word, to_nearest), has_nan);
+        else if (is_nan_word(word))
+            word = keeping_nan(word, bf16_bits(word, false), has_nan);
         else
-            word = nn_f32_word(narrowed(value, format, rounding, rules->flush_subnormals));
+            word = nn_f32_word(
+                narrowed(nn_f32_value(word), format, rounding, rules->flush_subnormals));
         store_word(to + i, word);
     }
 }

@@ -145,3 +145,33 @@ Test(format, the_fpga_keeps_nan_patterns_as_they_are)
 {
     cr_expect(narrowed_word("fpga-bf16", NN_FORMAT_BF16, NN_TOWARD_ZERO, 0x7fad1234) == 0x7fad0000);
 }
+
+/* Each word has the bits above float16's last place, and then a tie, its neighbours or zeros. */
+Test(format, narrowing_many_floats_agrees_with_the_rounding_routine)
+{
+    static const uint32_t endings[] = {0, 1, 0xfff, 0x1000, 0x1001, 0x1fff};
+    static const struct {
+        nn_format format;
+        nn_rounding rounding;
+    } ways[] = {{NN_FORMAT_F16, NN_NEAREST_EVEN},
+                {NN_FORMAT_BF16, NN_NEAREST_EVEN},
+                {NN_FORMAT_BF16, NN_TOWARD_ZERO}};
+    enum { RUN = 64 * NN_LENGTH(endings) };
+    const nn_real_rules *rules = &test_profile("litert")->real;
+    for (size_t way = 0; way < NN_LENGTH(ways); way++)
+        for (uint32_t first = 0; first < 1U << 19; first += 64) {
+            uint32_t words[RUN], results[RUN];
+            float values[RUN];
+            for (uint32_t k = 0; k < RUN; k++)
+                words[k] = (first + k % 64) << 13 | endings[k / 64];
+            memcpy(values, words, sizeof values);
+            nn_narrow(rules, ways[way].format, ways[way].rounding, values, values, RUN);
+            memcpy(results, values, sizeof results);
+            for (size_t k = 0; k < RUN; k++) {
+                double x = nn_round(nn_f32_value(words[k]), ways[way].format, ways[way].rounding);
+                if (results[k] !=
+                    (isnan(x) ? (words[k] & 0xffff0000U) | 0x400000U : nn_f32_word(x)))
+                    cr_assert_fail("way %zu: %08x gives %08x", way, words[k], results[k]);
+            }
+        }
+}
