@@ -2,6 +2,7 @@
 #include "cli/inputs.h"
 #include "formats/dump_reader.h"
 #include "formats/output.h"
+#include "report/html_diff.h"
 
 static const nn_flag flags[] = {
     {"ops", "RANGE", "judge only these layers, such as 3,7-12"},
@@ -11,6 +12,7 @@ static const nn_flag flags[] = {
     {"accumulator", NULL, "that file holds the layer's sums before rescaling"},
     {"fail-on", "WHAT", "exit with 1 on: incomplete (the default; a fault too) or only on a fault"},
     {"all", NULL, "list every layer and every fault"},
+    {"html", "FILE", "also write a page with plots, which needs no network"},
     {"csv", "FILE", "also write a row for each layer"},
     {"junit", "FILE", "also write JUnit XML, with a test for each layer"},
     {0},
@@ -107,9 +109,21 @@ static nn_status prepare_job(nn_cli *cli, diff_job *job)
     return NN_OK;
 }
 
-static nn_status write_file_reports(nn_cli *cli, const nn_diff_result *result)
+static nn_status write_page(nn_cli *cli, const nn_model *model, const nn_diff_result *result,
+                            nn_output **page)
 {
-    nn_output *outputs[NN_LENGTH(file_reports)] = {0};
+    FILE *stream;
+    NN_TRY(nn_output_file(nn_flag_text(cli, "html"), NN_HTML_MARK, page, &stream, cli->error));
+    NN_TRY(nn_cli_defer(cli, nn_output_free, *page));
+    return nn_print_diff_html(stream, result, model, cli->operands[0], cli->arena, cli->error);
+}
+
+static nn_status write_file_reports(nn_cli *cli, const nn_model *model,
+                                    const nn_diff_result *result)
+{
+    nn_output *outputs[NN_LENGTH(file_reports) + 1] = {0};
+    if (nn_flag_given(cli, "html"))
+        NN_TRY(write_page(cli, model, result, &outputs[NN_LENGTH(file_reports)]));
     for (size_t i = 0; i < NN_LENGTH(file_reports); i++) {
         const char *path = nn_flag_text(cli, file_reports[i].flag);
         FILE *stream;
@@ -119,7 +133,7 @@ static nn_status write_file_reports(nn_cli *cli, const nn_diff_result *result)
         NN_TRY(nn_cli_defer(cli, nn_output_free, outputs[i]));
         file_reports[i].print(stream, result);
     }
-    for (size_t i = 0; i < NN_LENGTH(file_reports); i++)
+    for (size_t i = 0; i < NN_LENGTH(outputs); i++)
         if (outputs[i])
             NN_TRY(nn_output_commit(outputs[i], cli->error));
     return NN_OK;
@@ -134,7 +148,7 @@ static nn_status diff(nn_cli *cli)
     NN_TRY(prepare_job(cli, &job));
     NN_TRY(nn_diff(job.model, job.dumps, job.dump_count, &job.options, &result, cli->arena,
                    cli->error));
-    NN_TRY(write_file_reports(cli, &result));
+    NN_TRY(write_file_reports(cli, job.model, &result));
     cli->has_findings =
         only_faults ? result.verdict == NN_VERDICT_FAIL : result.verdict != NN_VERDICT_PASS;
     if (nn_flag_given(cli, "json"))
