@@ -96,7 +96,8 @@ nn_status nn_cli_fix(nn_cli *cli, const nn_fix_request *request, nn_fix_outcome 
     *outcome = (nn_fix_outcome){0};
     if (report->repair_count == 0)
         return NN_OK;
-    if (nn_write_repaired(request->model, report->repairs, report->repair_count, cli->arena, &file,
+    nn_original original = nn_cli_original(cli, request->model, request->path);
+    if (nn_write_repaired(&original, report->repairs, report->repair_count, cli->arena, &file,
                           cli->error) != NN_OK)
         return nn_error_within(cli->error, "%s", cli->operands[0]);
     NN_TRY(nn_cli_reload(cli, &file, &repaired));

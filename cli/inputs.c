@@ -159,10 +159,23 @@ static nn_status add_archive(gathering *g, const char *path, int input, sources 
 
 static nn_status add_file(gathering *g, const char *path, int input, sources *list)
 {
+    const char *name = "";
+    if (input < 0)
+        NN_TRY(nn_read_tensor_name(path, &name, g->arena, g->error));
+    if (name[0])
+        input = find_input(g, name, strlen(name));
     if (nn_file_kind_of(path) == NN_FILE_NPZ)
         return add_archive(g, path, input, list);
     NN_APPEND(g->arena, g->error, list->items, list->count, ((source){path, NULL, input}));
     return NN_OK;
+}
+
+static nn_status add_folder(gathering *g, const char *folder, sources *list);
+
+static bool is_test_data_set(const char *path, nn_arena *arena)
+{
+    const char *first = nn_arena_format(arena, "%s/input_0.pb", path);
+    return first && nn_path_exists(first);
 }
 
 /* Names and paths may both hold '='. */
@@ -177,7 +190,8 @@ static nn_status add_argument(gathering *g, const char *text, sources *list)
         g, !strchr(text, '=') || nn_path_exists(text) || g->inputs->count == 0,
         "%s: there is no such file, and no input is called \"%.*s\"; the first one is \"%s\"", text,
         (int)strcspn(text, "="), text, nn_short_name(input_value(g->graph, 0)->name, 60).text);
-    return add_file(g, text, -1, list);
+    return is_test_data_set(text, g->arena) ? add_folder(g, text, list)
+                                            : add_file(g, text, -1, list);
 }
 
 static nn_status read_sources(gathering *g, const sources *list)
@@ -296,6 +310,8 @@ static nn_status list_tensors(const char *folder, const char ***paths, size_t *c
     for (size_t i = 0; i < total; i++) {
         const char *path = (*paths)[i];
         nn_file_kind kind = nn_file_kind_of(path);
+        if (nn_test_data_position(path, "output") >= 0)
+            continue;
         if (nn_is_folder(path) ||
             (kind == NN_FILE_TEXT ? !has_other_than_text : kind != NN_FILE_UNKNOWN))
             (*paths)[(*count)++] = path;

@@ -1,20 +1,40 @@
 #include "cli/model_output.h"
 
+#include "interp/load.h"
 #include "report/json.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
 
 nn_status nn_cli_output_path(nn_cli *cli, const char *what, const char **path)
 {
-    struct stat original, output;
     *path = nn_flag_text(cli, "output");
     NN_REQUIRE(cli, *path && **path, "say where to write with -o %s", what);
-    NN_REQUIRE(cli,
-               stat(cli->operands[0], &original) != 0 || stat(*path, &output) != 0 ||
-                   original.st_dev != output.st_dev || original.st_ino != output.st_ino,
+    NN_REQUIRE(cli, !is_same_file(cli->operands[0], *path),
                "%s is the model itself, which is never changed; give -o another path", *path);
     return NN_OK;
+}
+
+static const char *folder_of(nn_arena *arena, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? nn_arena_text(arena, path, (size_t)(slash + 1 - path)) : ".";
+}
+
+nn_original nn_cli_original(nn_cli *cli, const nn_model *model, const char *output)
+{
+    const char *path = cli->operands[0];
+    return (nn_original){
+        model, path,
+        output && is_same_file(folder_of(cli->arena, path), folder_of(cli->arena, output))};
 }
 
 static void free_model(void *model)
@@ -25,7 +45,8 @@ static void free_model(void *model)
 nn_status nn_cli_reload(nn_cli *cli, const nn_model_file *file, const nn_model **model)
 {
     nn_model *loaded;
-    if (nn_model_load(file->bytes, file->size, NULL, &loaded, cli->error) != NN_OK)
+    if (nn_model_load_at(cli->operands[0], file->bytes, file->size, NULL, &loaded, cli->error) !=
+        NN_OK)
         return nn_error_within(cli->error, "the new model would not load");
     if (file->lost_fields)
         nn_cli_note("the model has fields that are newer than nnref; the new file lacks them");

@@ -10,6 +10,9 @@
 /* The path given to -o. It refuses none, and the model's own. `what` is FILE or DIR. */
 nn_status nn_cli_output_path(nn_cli *cli, const char *what, const char **path);
 
+/* The command's model, for a changed copy that goes to the file `output`, or NULL for a folder. */
+nn_original nn_cli_original(nn_cli *cli, const nn_model *model, const char *output);
+
 /* Loads a file that was just made in memory, which also shows that it is sound. */
 nn_status nn_cli_reload(nn_cli *cli, const nn_model_file *file, const nn_model **model);
 

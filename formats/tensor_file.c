@@ -3,8 +3,11 @@
 #include "base/os.h"
 #include "formats/npy.h"
 #include "formats/words.h"
+#include "interp/onnx/schema.h"
+#include "interp/onnx/tensor_proto.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -113,6 +116,47 @@ static nn_status decode_text(const nn_reading *r, const nn_mapping *file)
     }
 }
 
+static nn_status decode_proto(const nn_reading *r, const nn_mapping *file)
+{
+    nn_onnx_data data;
+    nn_pb_span message = {file->bytes, file->size};
+    if (nn_onnx_decode_tensor(message, r->array->path, &data, r->scratch, r->error) != NN_OK)
+        return nn_error_within(r->error, "read as an ONNX TensorProto");
+    NN_REQUIRE(r, data.tensor.type != NN_OPAQUE, "it holds ONNX's type %lld, which nnref lacks",
+               (long long)data.code);
+    /* ONNX's own test data gives bfloat16 the tag of uint16. */
+    if (data.tensor.type == NN_U16 && r->expected->type == NN_BF16)
+        data.tensor.type = NN_BF16;
+    r->array->has_shape = true;
+    return nn_tensor_copy(&data.tensor, &r->array->tensor, r->arena, r->error);
+}
+
+nn_status nn_read_tensor_name(const char *path, const char **name, nn_arena *arena, nn_error *error)
+{
+    nn_mapping file;
+    *name = "";
+    if (nn_file_kind_of(path) != NN_FILE_PB || nn_is_folder(path))
+        return NN_OK;
+    NN_TRY(nn_map_file(path, &file, error));
+    for (nn_pb c = {{file.bytes, file.size}}; *name && nn_pb_next(&c);)
+        if (c.number == ONNX_TENSOR_NAME)
+            *name = nn_arena_text(arena, (const char *)c.payload.bytes, c.payload.size);
+    nn_unmap_file(&file);
+    return *name ? NN_OK : nn_out_of_memory(error);
+}
+
+int nn_test_data_position(const char *path, const char *side)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    size_t length = strlen(side);
+    if (strncmp(name, side, length) != 0 || name[length] != '_')
+        return -1;
+    const char *number = name + length + 1;
+    size_t digits = strspn(number, "0123456789");
+    bool fits = digits > 0 && digits < 9 && strcasecmp(number + digits, ".pb") == 0;
+    return fits ? (int)strtol(number, NULL, 10) : -1;
+}
+
 static nn_status decode(const nn_reading *r, const nn_mapping *file)
 {
     NN_REQUIRE(r, file->size > 0 || nn_count(r->expected) == 0, "it is empty");
@@ -127,12 +171,12 @@ static nn_status decode(const nn_reading *r, const nn_mapping *file)
     switch (r->array->kind) {
     case NN_FILE_RAW: return nn_read_raw(r, file->bytes, file->size);
     case NN_FILE_IMAGE: return nn_read_image(r, file->bytes, file->size);
-    case NN_FILE_PB:
+    case NN_FILE_PB: return decode_proto(r, file);
     case NN_FILE_UNKNOWN:
         return nn_fail(
             r->error, NN_UNSUPPORTED,
             "its form is unknown, and its %zu bytes are not the tensor's %zu; nnref reads "
-            ".npy, .npz, .bin, .raw, .txt, .csv, .coe, .mem, .mif, .h and images",
+            ".npy, .npz, .pb, .bin, .raw, .txt, .csv, .coe, .mem, .mif, .h and images",
             file->size, nn_bytes(r->expected));
     default: return decode_text(r, file);
     }

@@ -110,6 +110,13 @@ nn_status nn_read_tensor(const char *path, const nn_tensor *expected,
                          const nn_read_options *options, nn_array *array, nn_arena *arena,
                          nn_error *error);
 
+/* The name that a .pb file gives its tensor; "" if it gives none, and for other files. */
+nn_status nn_read_tensor_name(const char *path, const char **name, nn_arena *arena,
+                              nn_error *error);
+/* N for a file of an ONNX test_data_set folder, SIDE_N.pb, and else -1. `side` is "input" or
+ * "output". */
+int nn_test_data_position(const char *path, const char *side);
+
 /* Every array of an .npz, named without ".npy". */
 typedef struct {
     const char *name;

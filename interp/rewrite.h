@@ -8,6 +8,13 @@
 /* In every file that is written here, so that nnref knows which files it may replace. */
 #define NN_MODEL_MARK "This model was written by nnref."
 
+/* The model that is to be changed. */
+typedef struct {
+    const nn_model *model;
+    const char *path; /* locates an ONNX model's external data; may be NULL */
+    bool is_beside;   /* the new file goes into the same folder, so it can share that data */
+} nn_original;
+
 typedef struct {
     unsigned char *bytes;
     size_t size;
@@ -20,7 +27,7 @@ typedef struct {
     bool *layers; /* by position: whether it stays */
     nn_ids inputs, outputs;
     /* Whether the file is to hold nothing of what was cut away. Otherwise the tensors keep their
-     * numbers, and the inputs must be the graph's. */
+     * numbers (in ONNX, their names), and the inputs must be the graph's. */
     bool standalone;
     const nn_shape *shapes; /* NULL, or by value: what to declare for the inputs and outputs */
 } nn_cut;
@@ -40,9 +47,9 @@ typedef struct {
 } nn_repair;
 
 /* The file's bytes come from `arena`. */
-nn_status nn_write_cut(const nn_model *model, const nn_cut *cut, nn_arena *arena,
+nn_status nn_write_cut(const nn_original *original, const nn_cut *cut, nn_arena *arena,
                        nn_model_file *file, nn_error *error);
-nn_status nn_write_repaired(const nn_model *model, const nn_repair *repairs, size_t count,
+nn_status nn_write_repaired(const nn_original *original, const nn_repair *repairs, size_t count,
                             nn_arena *arena, nn_model_file *file, nn_error *error);
 
 #endif

@@ -38,13 +38,17 @@ static const char *map_path_for(nn_arena *arena, const char *path, const char *e
     return nn_arena_format(arena, "%.*s.map.json", (int)length, path);
 }
 
-static json_t *map_json(const nn_model *model, const nn_cut *cut)
+static json_t *map_json(nn_cli *cli, const nn_model *model, const nn_cut *cut)
 {
     const nn_graph *graph = &model->graphs[0];
     json_t *map = nn_json_report(), *outputs = json_array();
     for (size_t k = 0; k < cut->outputs.count; k++) {
         int id = cut->outputs.id[k];
-        json_t *port = nn_port_json(graph, id, &graph->values[id].tensor, k);
+        nn_tensor declared = graph->values[id].tensor, shown = declared;
+        declared.data = NULL;
+        /* Without data this cannot fail. */
+        (void)nn_to_file_layout(&graph->values[id], &declared, &shown, cli->arena, cli->error);
+        json_t *port = nn_port_json(graph, id, &shown, k);
         nn_json_set(port, "file", json_sprintf("out%zu.bin", k));
         nn_json_add(outputs, port);
     }
@@ -102,20 +106,21 @@ static nn_status expose(nn_cli *cli)
     nn_model_file file;
     NN_TRY(nn_cli_output_path(cli, "FILE", &path));
     NN_TRY(nn_cli_load_model(cli, original, &model));
+    nn_original source = nn_cli_original(cli, model, path);
     if (choose_cut(cli, &model->graphs[0], &cut) != NN_OK ||
-        nn_write_cut(model, &cut, cli->arena, &file, cli->error) != NN_OK)
+        nn_write_cut(&source, &cut, cli->arena, &file, cli->error) != NN_OK)
         return nn_error_within(cli->error, "%s", original);
     NN_TRY(nn_cli_reload(cli, &file, &exposed));
 
     const char *map_path = map_path_for(cli->arena, path, file.extension);
     if (!map_path)
         return nn_out_of_memory(cli->error);
-    NN_TRY(write_both(cli, path, &file, map_path, map_json(model, &cut)));
+    NN_TRY(write_both(cli, path, &file, map_path, map_json(cli, model, &cut)));
     if (!nn_flag_given(cli, "json")) {
         print_summary(original, path, map_path, &exposed->graphs[0]);
         return NN_OK;
     }
-    json_t *report = map_json(model, &cut);
+    json_t *report = map_json(cli, model, &cut);
     nn_json_set(report, "model", nn_json_text(path));
     nn_json_set(report, "map", nn_json_text(map_path));
     return nn_json_print(report, stdout, cli->error);

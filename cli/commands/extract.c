@@ -72,6 +72,22 @@ static nn_status note_shapes(extraction *e)
     return NN_OK;
 }
 
+static nn_status shown_tensor(extraction *e, int id, nn_tensor *shown)
+{
+    return nn_to_file_layout(&e->graph->values[id], nn_runner_tensor(e->runner, id), shown,
+                             e->cli->arena, e->cli->error);
+}
+
+/* A tensor of the original's run, as the piece stores its `value`. */
+static nn_status tensor_for_piece(extraction *e, int id, const nn_value *value, nn_tensor *stored)
+{
+    nn_tensor shown;
+    NN_TRY(shown_tensor(e, id, &shown));
+    NN_TRY(nn_from_file_layout(value, &shown, stored, e->cli->arena, e->cli->error));
+    stored->quant = value->tensor.quant;
+    return NN_OK;
+}
+
 /* The expected outputs come from the original, so the new model has to be shown to give them. */
 static nn_status verify(extraction *e)
 {
@@ -81,17 +97,22 @@ static nn_status verify(extraction *e)
     NN_TRY(nn_cli_reload(cli, &e->file, &piece));
     NN_TRY(start_runner(cli, piece, &e->planning, &runner));
     const nn_graph *graph = &piece->graphs[0];
-    for (size_t k = 0; k < graph->inputs.count; k++)
-        NN_TRY(nn_runner_set(runner, graph->inputs.id[k],
-                             nn_runner_tensor(e->runner, e->cut.inputs.id[k]), cli->error));
+    for (size_t k = 0; k < graph->inputs.count; k++) {
+        nn_tensor input;
+        int id = graph->inputs.id[k];
+        NN_TRY(tensor_for_piece(e, e->cut.inputs.id[k], &graph->values[id], &input));
+        NN_TRY(nn_runner_set(runner, id, &input, cli->error));
+    }
     if (nn_runner_run(runner, cli->error) != NN_OK)
         return nn_error_within(cli->error, "these ops do not run on their own");
     for (size_t k = 0; k < graph->outputs.count; k++) {
-        const nn_tensor *got = nn_runner_tensor(runner, graph->outputs.id[k]);
-        const nn_tensor *wanted = nn_runner_tensor(e->runner, e->cut.outputs.id[k]);
+        nn_tensor wanted;
+        int id = graph->outputs.id[k];
+        const nn_tensor *got = nn_runner_tensor(runner, id);
+        NN_TRY(tensor_for_piece(e, e->cut.outputs.id[k], &graph->values[id], &wanted));
         NN_REQUIRE(cli,
-                   nn_bytes(got) == nn_bytes(wanted) &&
-                       (nn_bytes(got) == 0 || memcmp(got->data, wanted->data, nn_bytes(got)) == 0),
+                   nn_bytes(got) == nn_bytes(&wanted) &&
+                       (nn_bytes(got) == 0 || memcmp(got->data, wanted.data, nn_bytes(got)) == 0),
                    "on their own these ops give another result, since they read state that other "
                    "ops set; add those to --ops");
     }
@@ -115,9 +136,7 @@ static nn_status write_ports(extraction *e, const char *stem, nn_ids ids, json_t
 {
     for (size_t k = 0; k < ids.count; k++) {
         nn_tensor shown;
-        NN_TRY(nn_to_file_layout(&e->graph->values[ids.id[k]],
-                                 nn_runner_tensor(e->runner, ids.id[k]), &shown, e->cli->arena,
-                                 e->cli->error));
+        NN_TRY(shown_tensor(e, ids.id[k], &shown));
         NN_TRY(write_tensor(e, stem, k, &shown));
         json_t *port = nn_port_json(e->graph, ids.id[k], &shown, k);
         nn_json_set(port, "file", json_sprintf("%s%zu.npy", stem, k));
@@ -159,15 +178,15 @@ static nn_status write_folder(extraction *e, const char *model_name, json_t *rep
     return nn_output_commit(e->folder, error);
 }
 
-static void print_ports(const extraction *e, const char *stem, nn_ids ids)
+static void print_ports(extraction *e, const char *stem, nn_ids ids)
 {
-    for (size_t k = 0; k < ids.count; k++)
-        printf("  %s%zu.npy, .bin: %s \"%s\"\n", stem, k,
-               nn_tensor_label(nn_runner_tensor(e->runner, ids.id[k])).text,
+    nn_tensor shown;
+    for (size_t k = 0; k < ids.count && shown_tensor(e, ids.id[k], &shown) == NN_OK; k++)
+        printf("  %s%zu.npy, .bin: %s \"%s\"\n", stem, k, nn_tensor_label(&shown).text,
                nn_short_name(e->graph->values[ids.id[k]].name, 48).text);
 }
 
-static void print_summary(const extraction *e, const char *path, const char *model_name)
+static void print_summary(extraction *e, const char *path, const char *model_name)
 {
     size_t layers = 0;
     for (size_t l = 0; l < e->graph->layer_count; l++)
@@ -191,7 +210,8 @@ static nn_status make_piece(extraction *e)
         return nn_error_within(cli->error, "%s", cli->operands[0]);
     NN_TRY(run_original(e));
     NN_TRY(note_shapes(e));
-    if (nn_write_cut(e->model, &e->cut, cli->arena, &e->file, cli->error) != NN_OK)
+    nn_original original = nn_cli_original(cli, e->model, NULL);
+    if (nn_write_cut(&original, &e->cut, cli->arena, &e->file, cli->error) != NN_OK)
         return nn_error_within(cli->error, "%s", cli->operands[0]);
     return verify(e);
 }
