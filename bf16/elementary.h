@@ -11,6 +11,7 @@ double nn_pow64(double base, double exponent);
 double nn_tanh64(double x);
 double nn_sin64(double x);
 double nn_cos64(double x);
+double nn_atan64(double x); /* with square roots too */
 double nn_erf64(double x);
 double nn_erfc64(double x);
 

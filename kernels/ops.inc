@@ -1,4 +1,5 @@
 /* Every operation, as NN_OP(name) for its record nn_op_name. */
+#include "kernels/attention/ops.inc"
 #include "kernels/control/ops.inc"
 #include "kernels/detection/ops.inc"
 #include "kernels/elementwise/ops.inc"

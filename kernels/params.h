@@ -4,6 +4,7 @@
 
 #include "kernels/real.h"
 
+#include "kernels/attention/params.h"
 #include "kernels/control/params.h"
 #include "kernels/detection/params.h"
 #include "kernels/elementwise/params.h"
@@ -26,6 +27,7 @@ typedef struct {
     nn_reduce_params reduce;
     nn_move_params move;
     nn_recurrent_params recurrent;
+    nn_attention_params attention;
     nn_detection_params detection;
     nn_lookup_params lookup;
     nn_control_params control;

@@ -29,6 +29,12 @@ typedef struct {
     /* ROI_ALIGN and ROI_POOLING */
     int bins[2];
     int samples[2]; /* in each bin; 0 means one for each cell */
+    /* ROI_ALIGN as in Detectron, unless 0: it multiplies the boxes, in place of the strides. */
+    float box_scale;
+    bool half_pixel;    /* with it, the boxes then move back by half a cell, and may be empty */
+    bool takes_largest; /* of the weighted cells, in place of the samples' mean */
+
+    bool centred; /* NON_MAX_SUPPRESSION_BY_CLASS: a box is its centre and its sides */
 
     /* DETECTION_POSTPROCESSING */
     float centre_scale[2], size_scale[2]; /* deltas are divided by them */

@@ -4,6 +4,8 @@
  * A box is divided by the strides and cut into bins. ROI_ALIGN averages bilinear samples that are
  * spread evenly over a bin, with no half-pixel shift. ROI_POOLING rounds the corners to cells, both
  * of which count, and takes the largest value in the cells that a bin touches, or 0 if it has none.
+ *
+ * With `box_scale`, boxes may reach outside. A sample more than a cell outside then counts as 0.
  */
 #include "kernels/detection/corners.h"
 
@@ -32,7 +34,8 @@ static nn_status prepare(nn_setup *s)
     NN_TRY(nn_require_image_numbers(s, s->in[IMAGE_NUMBERS], s->units));
     for (int axis = 0; axis < 2; axis++) {
         NN_REQUIRE(s, params->bins[axis] > 0, "the output has %d bins", params->bins[axis]);
-        NN_REQUIRE(s, params->stride[axis] > 0, "the stride is %g", params->stride[axis]);
+        NN_REQUIRE(s, params->stride[axis] > 0 || params->box_scale != 0, "the stride is %g",
+                   params->stride[axis]);
         NN_REQUIRE(s, params->samples[axis] >= 0, "a bin has %d samples", params->samples[axis]);
         if (params->samples[axis] > MOST_SAMPLES)
             return nn_fail(s->error, NN_LIMIT,
@@ -44,12 +47,29 @@ static nn_status prepare(nn_setup *s)
                                   x->shape.dim[3]));
 }
 
+static nn_status scale_box(const nn_call *c, size_t index, nn_corners *box)
+{
+    const nn_detection_params *params = &c->params->detection;
+    nn_real scale = nn_exact(params->box_scale), shift = nn_exact(params->half_pixel ? 0.5 : 0);
+    *box = nn_corners_at(c->in[BOXES], index);
+    for (int axis = 0; axis < 2; axis++) {
+        box->low[axis] = nn_sub(c->math, nn_mul(c->math, box->low[axis], scale), shift);
+        box->high[axis] = nn_sub(c->math, nn_mul(c->math, box->high[axis], scale), shift);
+        double cells = box->high[axis].value - box->low[axis].value;
+        NN_REQUIRE(c, fabs(cells) <= (double)params->bins[axis] * MOST_SAMPLES,
+                   "box %zu spans %g cells", index, cells);
+    }
+    return NN_OK;
+}
+
 static nn_status read_region(const nn_call *c, size_t index, region *r)
 {
     const size_t *dim = c->in[INPUT]->shape.dim;
     size_t image;
     NN_TRY(nn_read_image_number(c, c->in[IMAGE_NUMBERS], index, dim[0], &image));
     *r = (region){c, .size = {dim[2], dim[1]}, dim[3], image * dim[1] * dim[2] * dim[3]};
+    if (c->params->detection.box_scale != 0)
+        return scale_box(c, index, &r->box);
     NN_TRY(nn_read_corners(c, c->in[BOXES], index, &r->box));
     for (int axis = 0; axis < 2; axis++) {
         nn_real stride = nn_exact(c->params->detection.stride[axis]);
@@ -75,6 +95,7 @@ static nn_real cell_at(const region *r, size_t x, size_t y, size_t channel)
 typedef struct {
     nn_real start, spacing;
     size_t count, size;
+    bool may_leave;
 } sample_line;
 
 /* The two cells around a sample. */
@@ -87,13 +108,18 @@ static sample_line line_of(const region *r, int axis, size_t bin)
 {
     const nn_math *math = r->call->math;
     const nn_detection_params *params = &r->call->params->detection;
-    nn_real extent = nn_max(nn_extent(math, &r->box, axis), nn_exact(1));
+    nn_real extent = nn_extent(math, &r->box, axis);
+    if (!params->half_pixel)
+        extent = nn_max(extent, nn_exact(1));
+    bool may_leave = params->box_scale != 0;
+    int64_t most = may_leave ? MOST_SAMPLES : (int64_t)r->size[axis];
     nn_real side = nn_div(math, extent, nn_exact(params->bins[axis]));
-    size_t count = params->samples[axis] > 0 ? (size_t)params->samples[axis]
-                                             : (size_t)nn_clamp_int(nn_to_int(ceil(side.value)), 1,
-                                                                    (int64_t)r->size[axis]);
+    size_t count = params->samples[axis] > 0
+                       ? (size_t)params->samples[axis]
+                       : (size_t)nn_clamp_int(nn_to_int(ceil(side.value)), !may_leave, most);
     return (sample_line){nn_add(math, r->box.low[axis], nn_mul(math, side, nn_exact((double)bin))),
-                         nn_div(math, side, nn_exact((double)count)), count, r->size[axis]};
+                         nn_div(math, side, nn_exact((double)count)), count, r->size[axis],
+                         may_leave};
 }
 
 static blend blend_at(const nn_math *math, const sample_line *line, size_t sample)
@@ -101,6 +127,10 @@ static blend blend_at(const nn_math *math, const sample_line *line, size_t sampl
     nn_real offset = nn_mul(math, line->spacing, nn_exact((double)sample + 0.5));
     nn_real position = nn_add(math, line->start, offset);
     size_t last = line->size - 1;
+    if (line->may_leave && (position.value < -1 || position.value > (double)line->size))
+        return (blend){0};
+    if (line->may_leave)
+        position = nn_clamp(position, 0, HUGE_VAL);
     if (!(position.value >= 0 && position.value < (double)last))
         return (blend){{last, last}, {{1, position.error}, {0, position.error}}};
     size_t cell = (size_t)position.value;
@@ -112,17 +142,27 @@ static nn_real aligned_bin(const region *r, const size_t *bin, size_t channel)
 {
     const nn_math *math = r->call->math;
     sample_line across = line_of(r, NN_X, bin[NN_X]), down = line_of(r, NN_Y, bin[NN_Y]);
+    if (across.count == 0 || down.count == 0)
+        return nn_exact(0);
+    nn_real largest = nn_exact(-HUGE_VAL);
     nn_sum sum;
     nn_sum_start(&sum, math);
     for (size_t row = 0; row < down.count; row++) {
         blend y = blend_at(math, &down, row);
         for (size_t column = 0; column < across.count; column++) {
             blend x = blend_at(math, &across, column);
-            for (int corner = 0; corner < 4; corner++)
-                nn_sum_mac(&sum, nn_mul(math, x.weight[corner % 2], y.weight[corner / 2]),
-                           cell_at(r, x.cell[corner % 2], y.cell[corner / 2], channel));
+            for (int corner = 0; corner < 4; corner++) {
+                nn_real weight = nn_mul(math, x.weight[corner % 2], y.weight[corner / 2]);
+                nn_real cell = cell_at(r, x.cell[corner % 2], y.cell[corner / 2], channel);
+                if (r->call->params->detection.takes_largest)
+                    largest = nn_max(largest, nn_mul(math, weight, cell));
+                else
+                    nn_sum_mac(&sum, weight, cell);
+            }
         }
     }
+    if (r->call->params->detection.takes_largest)
+        return largest;
     return nn_div(math, nn_sum_total(&sum), nn_exact((double)across.count * (double)down.count));
 }
 

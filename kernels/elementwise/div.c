@@ -1,4 +1,5 @@
 /* DIV (a, b; activation), FLOOR_DIV and FLOOR_MOD (a, b), whose remainder has the sign of b.
+ * That of TRUNCATE_MOD has the sign of a.
  * A plain integer divisor of 0 is an error; a quantized one saturates the result. */
 #include "kernels/elementwise/binary.h"
 #include "quant/fixed_point.h"
@@ -94,4 +95,25 @@ const nn_op nn_op_floor_mod = {
     .family = NN_FAMILY_OTHER,
     .quantized_note = "the real result, rounded once",
     NN_BINARY(real_remainder, plain_remainder, .divides = true),
+};
+
+static int64_t plain_truncated_remainder(const nn_binary_kernel *k, int64_t a, int64_t b)
+{
+    (void)k;
+    return b == 0 || b == -1 ? 0 : a % b;
+}
+
+static nn_real real_truncated_remainder(const nn_call *c, nn_real a, nn_real b)
+{
+    nn_real size = real_remainder(c, nn_abs(a), nn_abs(b));
+    return signbit(a.value) ? nn_neg(size) : size;
+}
+
+const nn_op nn_op_truncate_mod = {
+    .name = "TRUNCATE_MOD",
+    .kind = NN_DECIDES,
+    .types = NN_NUMBERS,
+    .family = NN_FAMILY_OTHER,
+    .quantized_note = "the real result, rounded once",
+    NN_BINARY(real_truncated_remainder, plain_truncated_remainder, .divides = true),
 };

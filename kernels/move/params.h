@@ -12,6 +12,8 @@ typedef enum {
     NN_BORDER_WRAP,      /* b c */
 } nn_border;
 
+typedef enum { NN_COMBINE_ADD, NN_COMBINE_MUL, NN_COMBINE_MAX, NN_COMBINE_MIN } nn_combiner;
+
 /* Bit k of a mask is about entry k of begin, end and strides. */
 typedef struct {
     uint32_t open_begin, open_end, ellipsis, new_axis, shrink;
@@ -30,6 +32,8 @@ typedef struct {
     bool zero_keeps_dim;     /* RESHAPE: 0 stands for the input's dimension at that position */
     bool channels_outermost; /* depth is ordered channel, row, column; not row, column, channel */
     bool ones_stretch;       /* BROADCAST_TO: a 1 in the shape yields to the input's dimension */
+    bool upper;              /* TRILU */
+    nn_combiner combiner;    /* the reducing scatters */
 } nn_move_params;
 
 #endif

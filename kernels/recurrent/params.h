@@ -14,6 +14,21 @@ typedef enum {
     NN_VECTORS_ASYMMETRIC
 } nn_vector_rounding;
 
+typedef enum { NN_FORWARDS, NN_BACKWARDS, NN_BOTH_DIRECTIONS } nn_time_direction;
+
+typedef struct {
+    enum {
+        NN_GATE_SIGMOID,
+        NN_GATE_TANH,
+        NN_GATE_RELU,
+        NN_GATE_LEAKY_RELU,   /* with a slope of alpha */
+        NN_GATE_SCALED_TANH,  /* alpha * tanh(beta * x) */
+        NN_GATE_AFFINE,       /* alpha * x + beta */
+        NN_GATE_HARD_SIGMOID, /* the same, from 0 to 1 */
+    } curve;
+    float alpha, beta;
+} nn_gate_function;
+
 typedef struct {
     bool time_major;    /* a sequence is [steps, batch, width], not [batch, steps, width] */
     bool merge_outputs; /* both directions share output 0, side by side */
@@ -27,6 +42,12 @@ typedef struct {
 
     int rank;         /* SVDF: filters for each unit */
     bool shifts_last; /* SVDF: the state moves on after a step, as in NNAPI, not before it */
+
+    /* The stacked forms. Each direction has functions for its gates, candidates and cell. */
+    nn_time_direction direction;
+    nn_gate_function functions[2][3];
+    bool resets_last;   /* a GRU's reset gate multiplies the weighted state, not the state */
+    bool couples_gates; /* an LSTM's forget gate is 1 less its input gate */
 } nn_recurrent_params;
 
 #endif

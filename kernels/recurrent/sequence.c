@@ -1,5 +1,7 @@
 #include "kernels/recurrent/sequence.h"
 
+#include "kernels/registry.h"
+
 #include <math.h>
 
 static size_t direction_count(const nn_recurrence *form)
@@ -9,6 +11,8 @@ static size_t direction_count(const nn_recurrence *form)
 
 int nn_observed_input(const nn_op *op, size_t output)
 {
+    if (op == &nn_op_stacked_rnn || op == &nn_op_stacked_gru || op == &nn_op_stacked_lstm)
+        return output == 0 ? (int)op->inputs.max - 1 : -1;
     if (op->run != nn_run_sequence)
         return -1;
     const nn_recurrence *form = op->detail;

@@ -5,10 +5,11 @@
 #include "kernels/real.h"
 
 typedef struct {
-    bool ties_last;    /* ARGMAX, ARGMIN, TOPK_V2: of equal values, the higher index wins */
-    bool smallest;     /* TOPK_V2 takes the smallest values, ascending */
-    int before, after; /* LOCAL_RESPONSE_NORMALIZATION: the window's reach on either side */
-    float bias;        /* and what is added to its sum */
+    bool ties_last;          /* ARGMAX, ARGMIN, TOPK_V2: of equal values, the higher index wins */
+    bool smallest;           /* TOPK_V2 takes the smallest values, ascending */
+    int before, after;       /* LOCAL_RESPONSE_NORMALIZATION: the window's reach on either side */
+    float bias;              /* and what is added to its sum */
+    bool exclusive, reverse; /* CUMSUM */
 } nn_reduce_params;
 
 #endif

@@ -77,3 +77,18 @@ int nn_onnx_follow_layout(nn_onnx_op *o, int axes)
             nn_onnx_stored_axis(o, (int)nn_clamp_int(nn_int_at(&listed, k), INT32_MIN, INT32_MAX));
     return nn_onnx_list(o, stored, nn_count(&listed));
 }
+
+static int count_to(nn_onnx_op *o, int size)
+{
+    return nn_onnx_set_rank(o, NN_ONNX_EMIT(o, range, NN_ONNX_LIST(o, 0), size, NN_ONNX_LIST(o, 1)),
+                            1);
+}
+
+int nn_onnx_positions(nn_onnx_op *o, int size, int axis, int rank)
+{
+    int64_t shape[NN_MAX_RANK + 1] = {-1};
+    int length = rank - nn_onnx_axis(o, axis, rank);
+    for (int d = 1; d < length; d++)
+        shape[d] = 1;
+    return NN_ONNX_EMIT(o, reshape, count_to(o, size), nn_onnx_list(o, shape, (size_t)length));
+}

@@ -4,8 +4,9 @@
 
 #include "interp/onnx/rows.h"
 
-extern const nn_onnx_row nn_onnx_activation_rows[], nn_onnx_arithmetic_rows[], nn_onnx_move_rows[],
-    nn_onnx_reduce_rows[];
+extern const nn_onnx_row nn_onnx_activation_rows[], nn_onnx_arithmetic_rows[], nn_onnx_head_rows[],
+    nn_onnx_index_rows[], nn_onnx_language_rows[], nn_onnx_move_rows[],
+    nn_onnx_normalization_rows[], nn_onnx_recurrent_rows[], nn_onnx_reduce_rows[];
 
 /* NN_ONNX_TEST(o, less, a, b): a node with a boolean output. */
 #define NN_ONNX_TEST(o, name, ...)                                                                 \
@@ -29,6 +30,8 @@ int nn_onnx_shape_of(nn_onnx_op *o, int id);
 int nn_onnx_size_along(nn_onnx_op *o, int id, int axis);
 /* The two sizes of the matrix whose rows start at this axis. */
 int nn_onnx_matrix_shape(nn_onnx_op *o, int id, int axis);
+/* 0 up to `size`, shaped to broadcast along this axis of a tensor of that rank. */
+int nn_onnx_positions(nn_onnx_op *o, int size, int axis, int rank);
 /* A reshape in which 0 keeps a dimension. */
 int nn_onnx_reshape(nn_onnx_op *o, int id, int shape);
 /* Without `axes`, it reduces them all. */

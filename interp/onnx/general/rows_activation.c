@@ -113,6 +113,13 @@ static nn_status lower_softsign(nn_onnx_op *o)
     return nn_onnx_return_narrowed(o, NN_ONNX_EMIT(o, div, x, divisor));
 }
 
+static nn_status lower_mish(nn_onnx_op *o)
+{
+    int x = nn_onnx_widened(o, nn_onnx_required(o, 0));
+    int gate = NN_ONNX_EMIT(o, tanh, NN_ONNX_EMIT(o, softplus, x));
+    return nn_onnx_return_narrowed(o, NN_ONNX_EMIT(o, mul, x, gate));
+}
+
 const nn_onnx_row nn_onnx_activation_rows[] = {
     {"Celu", NULL, lower_celu, NN_ONNX_ELEMENTWISE},
     {"Clip", NULL, lower_clip, NN_ONNX_ELEMENTWISE},
@@ -121,11 +128,13 @@ const nn_onnx_row nn_onnx_activation_rows[] = {
     {"HardSigmoid", NULL, lower_hard_sigmoid, NN_ONNX_ELEMENTWISE},
     {"HardSwish", &nn_op_hard_swish, NULL, NN_ONNX_ELEMENTWISE},
     {"LeakyRelu", &nn_op_leaky_relu, lower_leaky_relu, NN_ONNX_ELEMENTWISE | NN_ONNX_QUANTIZED},
+    {"Mish", NULL, lower_mish, NN_ONNX_ELEMENTWISE},
     {"PRelu", &nn_op_prelu, NULL, NN_ONNX_ELEMENTWISE},
     {"Relu", &nn_op_relu, NULL, NN_ONNX_ELEMENTWISE | NN_ONNX_QUANTIZED},
     {"Selu", NULL, lower_selu, NN_ONNX_ELEMENTWISE},
     {"Shrink", NULL, lower_shrink, NN_ONNX_ELEMENTWISE},
     {"Sigmoid", &nn_op_logistic, NULL, NN_ONNX_ELEMENTWISE | NN_ONNX_QUANTIZED},
+    {"Softplus", &nn_op_softplus, NULL, NN_ONNX_ELEMENTWISE},
     {"Softsign", NULL, lower_softsign, NN_ONNX_ELEMENTWISE},
     {"Tanh", &nn_op_tanh, NULL, NN_ONNX_ELEMENTWISE | NN_ONNX_QUANTIZED},
     {"ThresholdedRelu", NULL, lower_thresholded_relu, NN_ONNX_ELEMENTWISE},

@@ -40,6 +40,29 @@ static nn_status lower_reciprocal(nn_onnx_op *o)
     return NN_OK;
 }
 
+static nn_status lower_mod(nn_onnx_op *o)
+{
+    o->op = nn_onnx_int(o, "fmod", 0) ? &nn_op_truncate_mod : &nn_op_floor_mod;
+    return NN_OK;
+}
+
+static nn_status lower_bit_shift(nn_onnx_op *o)
+{
+    NN_ONNX_REQUIRE(o, nn_onnx_has(o, "direction"), "it has no direction");
+    o->op = nn_onnx_choice(o, "direction", "LEFT|RIGHT") ? &nn_op_right_shift : &nn_op_left_shift;
+    return NN_OK;
+}
+
+static nn_status lower_bitwise_not(nn_onnx_op *o)
+{
+    int x = nn_onnx_required(o, 0);
+    const nn_type_info *type = &nn_types[nn_onnx_type(o, x)];
+    if (nn_onnx_type(o, x) == NN_U64)
+        return nn_onnx_fail(o, NN_UNSUPPORTED, "nnref computes uint64 only below 2^63");
+    nn_onnx_set_inputs(o, NN_IDS(x, nn_onnx_number(o, x, type->min < 0 ? -1 : (double)type->max)));
+    return NN_OK;
+}
+
 static nn_status lower_comparison(nn_onnx_op *o)
 {
     o->result = (nn_tensor){NN_BOOL};
@@ -81,13 +104,26 @@ enum { ANY_LAYOUT = NN_ONNX_ELEMENTWISE, IN_INTEGERS = NN_ONNX_ELEMENTWISE | NN_
 
 const nn_onnx_row nn_onnx_arithmetic_rows[] = {
     {"Abs", &nn_op_abs, NULL, ANY_LAYOUT},
+    {"Acos", &nn_op_acos, NULL, ANY_LAYOUT},
+    {"Acosh", &nn_op_acosh, NULL, ANY_LAYOUT},
     {"Add", &nn_op_add, NULL, IN_INTEGERS},
     {"And", &nn_op_logical_and, NULL, ANY_LAYOUT},
+    {"Asin", &nn_op_asin, NULL, ANY_LAYOUT},
+    {"Asinh", &nn_op_asinh, NULL, ANY_LAYOUT},
+    {"Atan", &nn_op_atan, NULL, ANY_LAYOUT},
+    {"Atanh", &nn_op_atanh, NULL, ANY_LAYOUT},
+    {"BitShift", NULL, lower_bit_shift, ANY_LAYOUT},
+    {"BitwiseAnd", &nn_op_bitwise_and, NULL, ANY_LAYOUT},
+    {"BitwiseNot", &nn_op_bitwise_xor, lower_bitwise_not, ANY_LAYOUT},
+    {"BitwiseOr", &nn_op_bitwise_or, NULL, ANY_LAYOUT},
+    {"BitwiseXor", &nn_op_bitwise_xor, NULL, ANY_LAYOUT},
     {"CastLike", NULL, lower_cast_like, NN_ONNX_OWN_LAYOUT},
     {"Ceil", &nn_op_ceil, NULL, ANY_LAYOUT},
     {"Cos", &nn_op_cos, NULL, ANY_LAYOUT},
+    {"Cosh", &nn_op_cosh, NULL, ANY_LAYOUT},
     {"Div", &nn_op_div, NULL, ANY_LAYOUT},
     {"Equal", &nn_op_equal, lower_comparison, ANY_LAYOUT},
+    {"Erf", &nn_op_erf, NULL, ANY_LAYOUT},
     {"Exp", &nn_op_exp, NULL, ANY_LAYOUT},
     {"Floor", &nn_op_floor, NULL, ANY_LAYOUT},
     {"Greater", &nn_op_greater, lower_comparison, ANY_LAYOUT},
@@ -100,6 +136,7 @@ const nn_onnx_row nn_onnx_arithmetic_rows[] = {
     {"Max", &nn_op_maximum, lower_variadic, ANY_LAYOUT},
     {"Mean", &nn_op_add, lower_mean, ANY_LAYOUT},
     {"Min", &nn_op_minimum, lower_variadic, ANY_LAYOUT},
+    {"Mod", NULL, lower_mod, ANY_LAYOUT},
     {"Mul", &nn_op_mul, NULL, IN_INTEGERS},
     {"Neg", &nn_op_neg, NULL, ANY_LAYOUT},
     {"Not", &nn_op_logical_not, NULL, ANY_LAYOUT},
@@ -107,10 +144,13 @@ const nn_onnx_row nn_onnx_arithmetic_rows[] = {
     {"Pow", &nn_op_pow, lower_pow, ANY_LAYOUT},
     {"Reciprocal", &nn_op_div, lower_reciprocal, ANY_LAYOUT},
     {"Round", &nn_op_round, NULL, ANY_LAYOUT},
+    {"Sign", &nn_op_sign, NULL, ANY_LAYOUT},
     {"Sin", &nn_op_sin, NULL, ANY_LAYOUT},
+    {"Sinh", &nn_op_sinh, NULL, ANY_LAYOUT},
     {"Sqrt", &nn_op_sqrt, NULL, ANY_LAYOUT},
     {"Sub", &nn_op_sub, NULL, IN_INTEGERS},
     {"Sum", &nn_op_add, lower_variadic, ANY_LAYOUT},
+    {"Tan", &nn_op_tan, NULL, ANY_LAYOUT},
     {"Where", &nn_op_select, lower_where, ANY_LAYOUT},
     {"Xor", &nn_op_not_equal, NULL, ANY_LAYOUT},
     {0},

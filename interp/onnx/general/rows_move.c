@@ -83,6 +83,12 @@ static int padding_rows(nn_onnx_op *o, int x)
 {
     int pads = nn_onnx_attribute_or_input(o, "pads", 1);
     int rows = NN_ONNX_EMIT(o, transpose, NN_ONNX_EMIT(o, reshape, pads, NN_ONNX_LIST(o, 2, -1)));
+    if (nn_onnx_input(o, 3) != NN_OMITTED) {
+        int shape = NN_ONNX_LIST(o, nn_onnx_known_rank(o, x), 2);
+        int none = NN_ONNX_EMIT(o, fill, nn_onnx_number(o, pads, 0), shape);
+        int axes = NN_ONNX_EMIT(o, reshape, nn_onnx_input(o, 3), NN_ONNX_LIST(o, -1, 1));
+        rows = NN_ONNX_EMIT(o, scatter_nd, none, axes, rows);
+    }
     if (!o->channels_last)
         return rows;
     int64_t order[NN_MAX_RANK] = {0};
@@ -98,7 +104,6 @@ static nn_status lower_pad(nn_onnx_op *o)
     static const nn_border borders[] = {NN_BORDER_REFLECT, NN_BORDER_EDGE, NN_BORDER_WRAP};
     int x = nn_onnx_required(o, 0), value = nn_onnx_input(o, 2);
     int mode = nn_onnx_choice(o, "mode", "constant|reflect|edge|wrap"), rows = padding_rows(o, x);
-    NN_ONNX_REQUIRE(o, o->in.count < 4, "nnref does not take its input of axes");
     if (nn_onnx_has(o, "value"))
         value = nn_onnx_scalar(o, nn_onnx_type(o, x), nn_onnx_float(o, "value", 0));
     o->params.move.negative_pads = true;

@@ -146,9 +146,23 @@ static nn_status lower_softmax(nn_onnx_op *o)
     return lower_rowwise(o, emit_softmax);
 }
 
+static int emit_hardmax(nn_onnx_op *o, int x, int axis)
+{
+    nn_params params = {.axis = axis, .keep_dims = true};
+    int best = nn_onnx_emit_as(o, NN_I64, &nn_op_argmax, &params, NN_IDS(x));
+    int all = nn_onnx_positions(o, nn_onnx_size_along(o, x, axis), axis, nn_onnx_known_rank(o, x));
+    return nn_onnx_cast(o, NN_ONNX_TEST(o, equal, best, all), nn_onnx_type(o, x));
+}
+
+static nn_status lower_hardmax(nn_onnx_op *o)
+{
+    return lower_rowwise(o, emit_hardmax);
+}
+
 const nn_onnx_row nn_onnx_reduce_rows[] = {
     {"ArgMax", &nn_op_argmax, lower_arg_extremum},
     {"ArgMin", &nn_op_argmin, lower_arg_extremum},
+    {"Hardmax", NULL, lower_hardmax, NN_ONNX_OWN_LAYOUT},
     {"LogSoftmax", &nn_op_log_softmax, lower_softmax, NN_ONNX_OWN_LAYOUT},
     {"ReduceL1", NULL, lower_l1, NN_ONNX_OWN_LAYOUT},
     {"ReduceL2", NULL, lower_l2, NN_ONNX_OWN_LAYOUT},

@@ -1,0 +1,170 @@
+/* The products and the attention of language models. */
+#include "interp/onnx/general/general.h"
+
+#include "kernels/linear/equation.h"
+
+static nn_status lower_einsum(nn_onnx_op *o)
+{
+    int ranks[NN_EINSUM_OPERANDS] = {0};
+    for (size_t k = 0; k < o->in.count && k < NN_EINSUM_OPERANDS; k++)
+        ranks[k] = nn_onnx_known_rank(o, o->in.id[k]);
+    const char *text = nn_arena_format(o->builder->arena, "%s", nn_onnx_text(o, "equation", ""));
+    nn_equation equation;
+    NN_TRY(o->status);
+    NN_TRY(text ? nn_parse_equation(text, ranks, o->in.count, &equation, o->error)
+                : nn_out_of_memory(o->error));
+    int y = nn_onnx_emit(o, o->op, &(nn_params){.linear.equation = text}, o->in);
+    return nn_onnx_return(o, 0, nn_onnx_set_rank(o, y, equation.out.rank));
+}
+
+/* An accuracy level lets a back end round the input to float16, bfloat16 or blocks of int8. nnref
+ * does not, but its bounds allow for it, and in the float formats for rounded weights too. */
+static int allow_for_accuracy_level(nn_onnx_op *o, int x, int block)
+{
+    enum { FLOAT16 = 2, BFLOAT16, INT8 };
+    int level = nn_onnx_int(o, "accuracy_level", 0);
+    nn_params params = {.alpha = level >= INT8 ? 1.0F / 253 : 0,
+                        .beta = level == FLOAT16    ? 0x1.1p-10F
+                                : level == BFLOAT16 ? 0x1.1p-7F
+                                                    : 0,
+                        .linear.block = block};
+    return level < FLOAT16 ? x : nn_onnx_emit(o, &nn_op_allow_rounding, &params, NN_IDS(x));
+}
+
+/* Constant weights are unpacked once, by the plan. */
+static nn_status lower_matmul_n_bits(nn_onnx_op *o)
+{
+    enum { INPUT, CODES, SCALES, ZERO_POINTS, GROUP_INDICES, BIAS };
+    nn_params packing = {.linear = {.bits = nn_onnx_int(o, "bits", 4),
+                                    .block = nn_onnx_int(o, "block_size", 0),
+                                    .depth = nn_onnx_int(o, "K", 0)}};
+    int codes = nn_onnx_required(o, CODES), columns = nn_onnx_int(o, "N", 0);
+    if (nn_onnx_input(o, GROUP_INDICES) != NN_OMITTED)
+        return nn_onnx_fail(o, NN_UNSUPPORTED, "nnref does not take its input g_idx");
+    NN_ONNX_REQUIRE(o, columns > 0, "its N is %d", columns);
+    if (nn_onnx_rank(o, codes) < 2 || nn_onnx_dim(o, codes, 0) != columns)
+        codes = NN_ONNX_EMIT(o, reshape, codes, NN_ONNX_LIST(o, columns, -1));
+
+    int x = nn_onnx_widened(o, nn_onnx_required(o, INPUT));
+    int scales = nn_onnx_widened(o, nn_onnx_required(o, SCALES));
+    int weights = nn_onnx_emit_as(o, nn_onnx_type(o, x), &nn_op_dequantize_blocks, &packing,
+                                  NN_IDS(codes, nn_onnx_parameter(o, scales),
+                                         nn_onnx_parameter(o, nn_onnx_input(o, ZERO_POINTS))));
+    int bias = nn_onnx_widened(o, nn_onnx_input(o, BIAS));
+    x = allow_for_accuracy_level(o, x, packing.linear.block);
+    return nn_onnx_return_narrowed(
+        o, nn_onnx_emit(o, &nn_op_fully_connected, &(nn_params){.keep_dims = true},
+                        NN_IDS(x, nn_onnx_set_rank(o, weights, 2), bias)));
+}
+
+static nn_status lower_rotary_embedding(nn_onnx_op *o)
+{
+    o->params.attention = (nn_attention_params){
+        .heads = nn_onnx_int(o, "num_heads", 0),
+        .rotated = nn_onnx_int(o, "rotary_embedding_dim", 0),
+        .interleaved = nn_onnx_int(o, "interleaved", 0),
+    };
+    return NN_OK;
+}
+
+static nn_status lower_contrib_rotary_embedding(nn_onnx_op *o)
+{
+    if (nn_onnx_float(o, "scale", 1) != 1 || nn_onnx_int(o, "is_packed_batching", 0))
+        return nn_onnx_fail(o, NN_UNSUPPORTED, "nnref has neither its scale nor packed batches");
+    nn_onnx_set_inputs(o, NN_IDS(nn_onnx_required(o, 0), nn_onnx_required(o, 2),
+                                 nn_onnx_required(o, 3), nn_onnx_required(o, 1)));
+    return lower_rotary_embedding(o);
+}
+
+/* GroupQueryAttention's inputs. Its outputs are in the order of the first three. */
+enum {
+    QUERY,
+    KEY,
+    VALUE,
+    PAST_KEY,
+    PAST_VALUE,
+    LAST_POSITIONS,
+    TOTAL_LENGTH,
+    COSINES,
+    SINES,
+    POSITIONS,
+    ATTENTION_BIAS,
+    ATTENTION_INPUTS
+};
+
+/* Without a key, input 0 holds all three side by side. */
+static void unpack_heads(nn_onnx_op *o, const int *heads, int *parts)
+{
+    for (size_t k = QUERY; k <= VALUE; k++)
+        parts[k] = nn_onnx_input(o, k);
+    if (parts[KEY] != NN_OMITTED)
+        return;
+    int packed = nn_onnx_required(o, QUERY), counts = NN_ONNX_LIST(o, heads[0], heads[1], heads[2]);
+    int size = NN_ONNX_EMIT(o, div, nn_onnx_size_along(o, packed, -1),
+                            nn_onnx_reduce(o, &nn_op_reduce_sum, counts, NN_OMITTED, true));
+    int sizes = NN_ONNX_EMIT(o, mul, size, counts);
+    for (size_t k = QUERY; k <= VALUE; k++)
+        parts[k] = nn_onnx_temporary(o, o->result);
+    nn_onnx_emit_all(o, &nn_op_split_v, &(nn_params){.axis = -1}, NN_IDS(packed, sizes),
+                     (nn_ids){3, parts});
+}
+
+static void rotate_heads(nn_onnx_op *o, const int *heads, int lengths, int *parts)
+{
+    nn_params params = {.attention = {.rotated = NN_AS_WIDE_AS_TABLES,
+                                      .interleaved = nn_onnx_int(o, "rotary_interleaved", 0)}};
+    int positions = nn_onnx_input(o, POSITIONS);
+    if (!nn_onnx_int(o, "do_rotary", 0))
+        return;
+    if (positions == NN_OMITTED) {
+        int past = NN_ONNX_EMIT(o, sub, lengths, nn_onnx_size_along(o, parts[QUERY], 1));
+        positions = NN_ONNX_EMIT(o, maximum, past, NN_ONNX_LIST(o, 0));
+    }
+    for (size_t k = QUERY; k <= KEY; k++) {
+        params.attention.heads = heads[k];
+        parts[k] = nn_onnx_emit(
+            o, &nn_op_rotary_embedding, &params,
+            NN_IDS(parts[k], nn_onnx_required(o, COSINES), nn_onnx_required(o, SINES), positions));
+    }
+}
+
+static nn_status lower_group_query_attention(nn_onnx_op *o)
+{
+    int shared = nn_onnx_int(o, "kv_num_heads", 0), parts[3];
+    int heads[] = {nn_onnx_int(o, "num_heads", 0), shared, shared};
+    nn_params params = {.attention = {.heads = heads[QUERY],
+                                      .window = nn_onnx_int(o, "local_window_size", -1),
+                                      .scale = nn_onnx_float(o, "scale", 0),
+                                      .cap = nn_onnx_float(o, "softcap", 0)}};
+    if (o->in.count > ATTENTION_INPUTS || nn_onnx_int(o, "smooth_softmax", 0) == 1)
+        return nn_onnx_fail(o, NN_UNSUPPORTED,
+                            "nnref has no head sink, smooth softmax or quantized cache");
+    NN_ONNX_REQUIRE(o, params.attention.window != 0, "its local_window_size is 0");
+    nn_onnx_has(o, "qk_output"); /* only for output 3 */
+
+    int last = nn_onnx_cast(o, nn_onnx_required(o, LAST_POSITIONS), NN_I64);
+    int lengths = NN_ONNX_EMIT(o, add, NN_ONNX_EMIT(o, reshape, last, NN_ONNX_LIST(o, -1)),
+                               NN_ONNX_LIST(o, 1));
+    unpack_heads(o, heads, parts);
+    rotate_heads(o, heads, lengths, parts);
+    for (size_t k = KEY; k <= VALUE; k++) {
+        int cache = nn_onnx_emit(o, &nn_op_append_to_cache, &(nn_params){.attention.heads = shared},
+                                 NN_IDS(parts[k], lengths, nn_onnx_required(o, TOTAL_LENGTH),
+                                        nn_onnx_input(o, k - KEY + PAST_KEY)));
+        parts[k] = nn_onnx_set_rank(o, cache, 4);
+        nn_onnx_return(o, k, cache);
+    }
+    int y = nn_onnx_emit(
+        o, &nn_op_causal_attention, &params,
+        NN_IDS(parts[QUERY], lengths, parts[KEY], parts[VALUE], nn_onnx_input(o, ATTENTION_BIAS)));
+    return nn_onnx_return(o, 0, nn_onnx_set_rank(o, y, 3));
+}
+
+const nn_onnx_row nn_onnx_language_rows[] = {
+    {"Einsum", &nn_op_einsum, lower_einsum},
+    {"RotaryEmbedding", &nn_op_rotary_embedding, lower_rotary_embedding},
+    {"com.microsoft:GroupQueryAttention", NULL, lower_group_query_attention},
+    {"com.microsoft:MatMulNBits", NULL, lower_matmul_n_bits},
+    {"com.microsoft:RotaryEmbedding", &nn_op_rotary_embedding, lower_contrib_rotary_embedding},
+    {0},
+};

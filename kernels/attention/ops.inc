@@ -1,0 +1,3 @@
+NN_OP(append_to_cache)
+NN_OP(causal_attention)
+NN_OP(rotary_embedding)

@@ -1,0 +1,18 @@
+/* Parameters that only this folder's operations take. */
+#ifndef NN_KERNELS_ATTENTION_PARAMS_H
+#define NN_KERNELS_ATTENTION_PARAMS_H
+
+#include "kernels/real.h"
+
+enum { NN_AS_WIDE_AS_TABLES = -1 };
+
+typedef struct {
+    int heads;        /* that the last axis of input 0 holds, side by side */
+    int rotated;      /* values of each head: 0 for all, or NN_AS_WIDE_AS_TABLES */
+    bool interleaved; /* a pair is two neighbours, not one value from each half */
+    int window;       /* if positive, a query sees only that many keys, its own the last */
+    float scale;      /* of the scores; 0 means 1 / sqrt(head size) */
+    float cap;        /* if positive, a score s becomes cap * tanh(s / cap) */
+} nn_attention_params;
+
+#endif
