@@ -226,3 +226,16 @@ Test(diff, writes_csv_and_junit_with_names_as_text)
     cr_expect_str_eq(file_contents(scratch_path("mine"), NULL), "mine");
     cr_expect(access(scratch_path("new.csv"), F_OK) != 0);
 }
+
+Test(diff, a_matching_softmax_does_not_vouch_for_a_whole_network)
+{
+    const char *input = "testdata/dumps/xnnpack/t0.npy", *scores = "testdata/dumps/xnnpack/t23.npy";
+    nn_outcome outcome = NNREF("diff", digits, scores, "-i", input);
+    expect_status(outcome, 1);
+    expect_contains(outcome.out, "INCOMPLETE");
+
+    /* Ten logits that match bit for bit do. */
+    expect_status(NNREF("diff", digits, "testdata/dumps/xnnpack/t22.npy", "--tensor", "22", "--ops",
+                        "0-8", "-i", input),
+                  0);
+}

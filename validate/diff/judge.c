@@ -115,6 +115,40 @@ static nn_status hold_trial(nn_trial *trial, nn_arena *arena)
     return products ? nn_trial_matches(trial, judge->leader, products, &matches) : NN_OK;
 }
 
+/* The bits in values that are free to move. Those at a limit or at zero stay put under most faults.
+ */
+static size_t telling_bits(const nn_tensor *t, nn_format precision)
+{
+    const nn_type_info *type = &nn_types[t->type];
+    size_t bits = nn_is_integer(t) && !nn_is_quantized(t) ? 8 : 8 * type->size, free_values = 0;
+    for (size_t i = 0; i < nn_count(t); i++) {
+        double value = nn_real_at(t, i).value;
+        if (nn_is_integer(t))
+            free_values += value != 0 && nn_int_at(t, i) > type->min && nn_int_at(t, i) < type->max;
+        else
+            free_values += value != 0 && fabs(value) != 1;
+    }
+    bool is_narrowed =
+        t->type == NN_F32 && precision != NN_FORMAT_F32 && precision != NN_FORMAT_UNSET;
+    return free_values * (is_narrowed ? 16 : bits);
+}
+
+/* Whether a long span's end could match although a layer inside it is faulty. */
+static bool shows_too_little(const nn_trial *trial)
+{
+    enum { FEWEST_TELLING_BITS = 64 };
+    const nn_layer *last = nn_trial_layer(trial, trial->count - 1);
+    const nn_node *node = nn_main_node(trial->judge->graph, last);
+    size_t bits = 0;
+    for (size_t i = 0; i < last->out.count; i++) {
+        const nn_tensor *actual = nn_trial_actual(trial, i);
+        bool is_squashed =
+            node && node->op->family == NN_FAMILY_SOFTMAX && actual && nn_is_integer(actual);
+        bits += actual && !is_squashed ? telling_bits(actual, trial->precision) : 0;
+    }
+    return bits < FEWEST_TELLING_BITS;
+}
+
 nn_status nn_judge_trial(nn_trial *trial)
 {
     nn_judge *judge = trial->judge;
@@ -141,7 +175,13 @@ nn_status nn_judge_trial(nn_trial *trial)
     if (trial->status > NN_LAYER_ROUNDING)
         return NN_OK;
     judge->refuted |= trial->tested & ~trial->matched;
-    if (nn_hidden_roundings(trial) > NN_LONGEST_SPAN)
-        trial->note = "it ends a long span, in which only a fault that reaches it would show";
+    if (nn_hidden_roundings(trial) <= NN_LONGEST_SPAN)
+        return NN_OK;
+    if (!judge->options->exact && shows_too_little(trial))
+        return nn_trial_unchecked(trial,
+                                  "op %d's result matches, but shows too little to vouch for the "
+                                  "%zu layers that lead to it",
+                                  nn_trial_layer(trial, trial->count - 1)->index, trial->count);
+    trial->note = "it ends a long span, in which only a fault that reaches it would show";
     return NN_OK;
 }
