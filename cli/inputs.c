@@ -65,17 +65,10 @@ static int find_input(const gathering *g, const char *name, size_t length)
     return -1;
 }
 
-static nn_status start(nn_cli *cli, const nn_model *model, const nn_plan_options *planning,
-                       nn_arena *arena, nn_inputs *inputs, gathering *g)
+static nn_status start(const nn_model *model, size_t graph, const nn_read_options *options,
+                       nn_arena *arena, nn_inputs *inputs, gathering *g, nn_error *error)
 {
-    size_t graph = planning ? planning->graph : 0;
-    *g = (gathering){model,
-                     graph,
-                     &model->graphs[graph],
-                     .inputs = inputs,
-                     .shows_notes = true,
-                     .arena = arena,
-                     .error = cli->error};
+    *g = (gathering){model, graph, &model->graphs[graph], *options, inputs, true, arena, error};
     *inputs = (nn_inputs){g->graph->inputs.count};
     NN_NEW(arena, g->error, inputs->tensors, inputs->count);
     NN_NEW(arena, g->error, inputs->sources, inputs->count);
@@ -83,7 +76,7 @@ static nn_status start(nn_cli *cli, const nn_model *model, const nn_plan_options
         inputs->tensors[k] = input_value(g->graph, k)->tensor;
         inputs->tensors[k].data = NULL;
     }
-    return nn_cli_read_options(cli, planning, &g->options);
+    return NN_OK;
 }
 
 /* Any batch of one may grow, whatever the model declares. */
@@ -226,7 +219,10 @@ nn_status nn_cli_inputs(nn_cli *cli, const nn_model *model, const nn_plan_option
     gathering g;
     sources list = {0};
     int64_t seed = -1;
-    NN_TRY(start(cli, model, planning, cli->arena, inputs, &g));
+    nn_read_options options;
+    NN_TRY(nn_cli_read_options(cli, planning, &options));
+    NN_TRY(
+        start(model, planning ? planning->graph : 0, &options, cli->arena, inputs, &g, cli->error));
     NN_TRY(nn_flag_integer(cli, "random", 0, INT64_MAX, &seed));
     for (size_t i = 0; i < nn_flag_count(cli, "input"); i++)
         NN_TRY(add_argument(&g, nn_flag_at(cli, "input", i), &list));
@@ -342,20 +338,29 @@ static nn_status add_folder(gathering *g, const char *folder, sources *list)
     return NN_OK;
 }
 
+nn_status nn_read_sample(const nn_model *model, size_t graph, const nn_read_options *options,
+                         const char *path, bool shows_notes, nn_arena *arena, nn_inputs *inputs,
+                         nn_error *error)
+{
+    gathering g;
+    sources list = {0};
+    NN_TRY(start(model, graph, options, arena, inputs, &g, error));
+    g.shows_notes = shows_notes;
+    NN_TRY(nn_is_folder(path) ? add_folder(&g, path, &list) : add_file(&g, path, -1, &list));
+    NN_TRY(read_sources(&g, &list));
+    NN_CHECK(error, inputs->given_count == inputs->count,
+             "%s: it gives %zu of the model's %zu inputs; make each sample an .npz or a folder "
+             "of them all",
+             path, inputs->given_count, inputs->count);
+    return NN_OK;
+}
+
 nn_status nn_cli_read_sample(nn_cli *cli, const nn_model *model, const nn_plan_options *planning,
                              const char *path, nn_arena *arena, nn_inputs *inputs)
 {
-    static bool has_read_one;
-    gathering g;
-    sources list = {0};
-    NN_TRY(start(cli, model, planning, arena, inputs, &g));
-    g.shows_notes = !has_read_one;
-    has_read_one = true;
-    NN_TRY(nn_is_folder(path) ? add_folder(&g, path, &list) : add_file(&g, path, -1, &list));
-    NN_TRY(read_sources(&g, &list));
-    NN_REQUIRE(cli, inputs->given_count == inputs->count,
-               "%s: it gives %zu of the model's %zu inputs; make each sample an .npz or a folder "
-               "of them all",
-               path, inputs->given_count, inputs->count);
-    return NN_OK;
+    static size_t samples_read;
+    nn_read_options options;
+    NN_TRY(nn_cli_read_options(cli, planning, &options));
+    return nn_read_sample(model, planning ? planning->graph : 0, &options, path,
+                          samples_read++ == 0, arena, inputs, cli->error);
 }

@@ -41,6 +41,10 @@ nn_status nn_cli_list_samples(nn_cli *cli, const char ***paths, size_t *count);
 /* All of one sample's inputs, in `arena`. Preprocessing is noted for the first sample only. */
 nn_status nn_cli_read_sample(nn_cli *cli, const nn_model *model, const nn_plan_options *planning,
                              const char *path, nn_arena *arena, nn_inputs *inputs);
+/* The same for any thread, with the caller's options. */
+nn_status nn_read_sample(const nn_model *model, size_t graph, const nn_read_options *options,
+                         const char *path, bool shows_notes, nn_arena *arena, nn_inputs *inputs,
+                         nn_error *error);
 
 /* Seeded values for a tensor: floats in -1..1, any 8-bit code, wider codes around the zero point,
  * and 0 or 1 for other integers, which may be indices. */

@@ -1,0 +1,48 @@
+#include "cli/compare_output.h"
+
+#include "report/compare.h"
+
+const nn_flag nn_compare_output_flags[] = {
+    {"all", NULL, "list every layer"},
+    {"csv", "FILE", "also write a row for each layer"},
+    {"html", "FILE", "also write a page with plots, which needs no network"},
+    {0},
+};
+
+nn_status nn_cli_open_report(nn_cli *cli, const char *flag, const char *mark, nn_report_file *file)
+{
+    const char *path = nn_flag_text(cli, flag);
+    *file = (nn_report_file){0};
+    if (!path)
+        return NN_OK;
+    NN_TRY(nn_output_file(path, mark, &file->output, &file->stream, cli->error));
+    return nn_cli_defer(cli, nn_output_free, file->output);
+}
+
+nn_status nn_cli_open_compare_files(nn_cli *cli, nn_compare_files *files)
+{
+    NN_TRY(nn_cli_open_report(cli, "csv", NN_COMPARE_CSV_MARK, &files->csv));
+    return nn_cli_open_report(cli, "html", NN_HTML_MARK, &files->html);
+}
+
+nn_status nn_cli_report_comparison(nn_cli *cli, nn_comparison *comparison,
+                                   const nn_compare_files *files)
+{
+    nn_compare_report report;
+    NN_TRY(nn_make_compare_report(comparison, &report, cli->arena, cli->error));
+    NN_REQUIRE(cli, comparison->input_count > 0, "none of the %zu inputs could be used: %s",
+               comparison->skipped_count,
+               comparison->skipped_count > 0 ? comparison->skipped[0].reason : "there are none");
+    if (files->html.output)
+        NN_TRY(nn_print_compare_html(files->html.stream, &report, cli->arena, cli->error));
+    if (files->csv.output) {
+        nn_print_compare_csv(files->csv.stream, &report);
+        NN_TRY(nn_output_commit(files->csv.output, cli->error));
+    }
+    if (files->html.output)
+        NN_TRY(nn_output_commit(files->html.output, cli->error));
+    if (nn_flag_given(cli, "json"))
+        return nn_json_print(nn_compare_json(&report), stdout, cli->error);
+    nn_print_compare(stdout, &report, nn_flag_given(cli, "all"));
+    return NN_OK;
+}
