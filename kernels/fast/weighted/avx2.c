@@ -40,6 +40,11 @@ TARGET NN_INLINE void avx2_store_part(float *to, __m256 values, size_t count)
         nn_copy_few(to, &values, count * sizeof *to);
 }
 
+TARGET NN_INLINE __m256 avx2_add_multiple(__m256 sums, __m256 w, const float *x)
+{
+    return sums + w * *x;
+}
+
 TARGET NN_INLINE __m256 avx2_settle(__m256 values, float low, float high)
 {
     __m256 nan = _mm256_castsi256_ps(_mm256_set1_epi32(NN_CANONICAL_NAN_WORD));

@@ -36,6 +36,17 @@ TARGET NN_INLINE void avx512_store_part(float *to, __m512 values, size_t count)
     _mm512_mask_storeu_ps(to, (__mmask16)avx512_first(count), values);
 }
 
+/* Multiplying and adding keeps all of Zen 4's vector units busy, and a broadcast of its own would
+ * take a turn on one. Each multiplication therefore reads x from memory. */
+TARGET NN_INLINE __m512 avx512_add_multiple(__m512 sums, __m512 w, const float *x)
+{
+    __m512 products;
+    __asm__("vmulps %3%{1to16%}, %2, %1\n\tvaddps %1, %0, %0"
+            : "+v"(sums), "=&v"(products)
+            : "v"(w), "m"(*x));
+    return sums;
+}
+
 TARGET NN_INLINE __m512 avx512_settle(__m512 values, float low, float high)
 {
     __m512 nan = _mm512_castsi512_ps(_mm512_set1_epi32(NN_CANONICAL_NAN_WORD));

@@ -37,6 +37,11 @@ NN_INLINE void neon_store_part(float *to, float32x4_t values, size_t count)
         nn_copy_few(to, &values, count * sizeof *to);
 }
 
+NN_INLINE float32x4_t neon_add_multiple(float32x4_t sums, float32x4_t w, const float *x)
+{
+    return sums + w * *x;
+}
+
 NN_INLINE float32x4_t neon_settle(float32x4_t values, float low, float high)
 {
     float32x4_t nan = vreinterpretq_f32_u32(vdupq_n_u32(NN_CANONICAL_NAN_WORD));

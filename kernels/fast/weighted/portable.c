@@ -32,6 +32,11 @@ NN_INLINE void portable_store_part(float *to, float value, size_t count)
     *to = value;
 }
 
+NN_INLINE float portable_add_multiple(float sums, float w, const float *x)
+{
+    return sums + w * *x;
+}
+
 /* Clamps, and makes NaN canonical. */
 NN_INLINE float portable_settle(float value, float low, float high)
 {

@@ -1,5 +1,5 @@
 /* The loops over floats and doubles: multiply, round, then add. See tiles.h. It needs the types
- * `floats`, `doubles` and `ints`, and load_part, store_part, settle, through_f16 and keep_bits. */
+ * `floats`, `doubles` and `ints`, and load_part, store_part, add_multiple, settle, through_f16 and keep_bits. */
 
 /* Only a panel's last vector can be partly filled. */
 TARGET NN_INLINE ISA(floats)
@@ -51,9 +51,9 @@ TARGET NN_INLINE void ISA(float_tile)(const nn_panel *p, size_t row, size_t rows
         NN_EACH (v, vectors)
             memcpy(&w[v], weights + v * LANES, sizeof w[v]);
         NN_EACH (r, rows) {
-            float x = ((const float *)(const void *)nn_row_of(p, row + r))[step];
+            const float *x = (const float *)(const void *)nn_row_of(p, row + r) + step;
             NN_EACH (v, vectors)
-                sums[r][v] += w[v] * x;
+                sums[r][v] = ISA(add_multiple)(sums[r][v], w[v], x);
         }
     }
     ISA(finish_floats)(p, sums, row, rows, vectors);
