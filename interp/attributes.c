@@ -26,9 +26,11 @@ int nn_position_in(const char *list, const char *word)
 
 nn_format nn_precision_named(const char *name)
 {
-    static const nn_format formats[] = {NN_FORMAT_UNSET, NN_FORMAT_F32, NN_FORMAT_F16,
-                                        NN_FORMAT_BF16};
-    return formats[nn_position_in("f32|f16|bf16", name) + 1];
+    static const nn_format formats[] = {NN_FORMAT_F32, NN_FORMAT_F16, NN_FORMAT_BF16};
+    for (size_t k = 0; k < NN_LENGTH(formats); k++)
+        if (strcmp(nn_format_name(formats[k]), name) == 0)
+            return formats[k];
+    return NN_FORMAT_UNSET;
 }
 
 static const nn_attribute *attribute_named(const attribute_list *list, const char *name)
