@@ -31,16 +31,37 @@ static inline void copy_blocks(nn_plane p, size_t bytes)
                     p.from + (r * p.rows.from + k * p.columns.from), bytes);
 }
 
+/* Two moves of `half` bytes, which may overlap, make a block of up to twice that. */
+static inline void copy_both_ends(nn_plane p, size_t bytes, size_t half)
+{
+    for (ptrdiff_t r = 0; r < (ptrdiff_t)p.rows.count; r++)
+        for (ptrdiff_t k = 0; k < (ptrdiff_t)p.columns.count; k++) {
+            unsigned char *to = p.to + (r * p.rows.to + k * p.columns.to);
+            const unsigned char *from = p.from + (r * p.rows.from + k * p.columns.from);
+            memmove(to, from, half);
+            memmove(to + bytes - half, from + bytes - half, half);
+        }
+}
+
 /* A constant size turns memmove into a load and a store. */
 static void copy_in_order(nn_plane p, size_t bytes)
 {
     switch (bytes) {
     case 1: copy_blocks(p, 1); break;
     case 2: copy_blocks(p, 2); break;
+    case 3: copy_both_ends(p, 3, 2); break;
     case 4: copy_blocks(p, 4); break;
     case 8: copy_blocks(p, 8); break;
     case 16: copy_blocks(p, 16); break;
-    default: copy_blocks(p, bytes);
+    default:
+        if (bytes < 4 || bytes > 32)
+            copy_blocks(p, bytes);
+        else if (bytes > 16)
+            copy_both_ends(p, bytes, 16);
+        else if (bytes > 8)
+            copy_both_ends(p, bytes, 8);
+        else
+            copy_both_ends(p, bytes, 4);
     }
 }
 

@@ -174,6 +174,16 @@ static void make_mean(trial *t)
     t->params.keep_dims = one_in(2);
 }
 
+static void make_argmax(trial *t)
+{
+    start_trial(t, ANY_OP(&nn_op_argmax, &nn_op_argmin), operand(any_byte_type(), any_image()),
+                one_in(2) ? NN_I32 : NN_I64);
+    t->params.axis = ONE_OF(-1, 3, 1);
+    if (one_in(2))
+        add_integers(t, (int32_t[]){ONE_OF(-1, 3, 1)}, 1);
+    t->params.reduce.ties_last = one_in(2);
+}
+
 static void make_bilinear(trial *t)
 {
     nn_type type = floats_or_bytes();
@@ -198,6 +208,7 @@ const trial_maker unweighted_makers[] = {
     {"conversion", make_conversion, 500},
     {"pool", make_pool, 700},
     {"mean", make_mean, 500},
+    {"argmax", make_argmax, 100},
     {"bilinear", make_bilinear, 300},
     {"softmax", make_softmax, 200},
     {0},

@@ -88,6 +88,12 @@ typedef enum {
 
 /* ---- Windows: each channel of a pixel from that channel of several cells ---- */
 
+/* Where a blended pixel's two columns lie in a row of the input, in bytes. */
+typedef struct {
+    size_t first, step;
+    float weights[2];
+} nn_blended_columns;
+
 /* A run of pixels whose windows have one shape. Steps are in bytes. A loop rounds `depth` up to
  * whole vectors, and writes the pixels in order. */
 typedef struct {
@@ -99,8 +105,10 @@ typedef struct {
     nn_float_store store;
     float divisor;
     uint8_t flip, low, high; /* of bytes; the bounds are flipped too */
-    /* For blends, which have two rows and two columns. */
-    float row_weights[2], column_weights[2];
+    /* For blends, which have two rows and two columns. There, `x_step` is 0, and `column_step`
+     * reaches to the end of the row. */
+    float row_weights[2];
+    const nn_blended_columns *blended; /* for each pixel */
     uint32_t ties_down_below; /* an integer blend's sum */
 } nn_windows;
 

@@ -21,27 +21,28 @@ static nn_status run_blends(const nn_call *c, size_t begin, size_t end)
     const nn_bilinear_plan *bilinear = c->state;
     const nn_tensor *x = c->in[0], *y = c->out[0];
     size_t height = y->shape.dim[1], width = y->shape.dim[2];
-    nn_blend *columns = c->scratch;
-    for (size_t k = 0; k < width; k++)
-        columns[k] = nn_blend_at(bilinear->method, bilinear->columns, k);
-
     nn_windows w = plan->windows;
+    nn_blended_columns *columns = c->scratch;
+    for (size_t k = 0; k < width; k++) {
+        nn_blend blend = nn_blend_at(bilinear->method, bilinear->columns, k);
+        columns[k].first = blend.low * w.y_step;
+        columns[k].step = (blend.high - blend.low) * w.y_step;
+        set_weights(columns[k].weights, blend);
+    }
+    w.blended = columns;
+    w.pixels = width;
+
     size_t line_bytes = x->shape.dim[2] * w.y_step;
+    w.column_step = line_bytes - w.y_step;
     end = plan->is_split ? end : y->shape.dim[0] * height;
-    const unsigned char *y_end = (unsigned char *)y->data + end * width * w.y_step;
-    w.y = (unsigned char *)y->data + begin * width * w.y_step;
     for (size_t line = begin; line < end; line++) {
         nn_blend rows = nn_blend_at(bilinear->method, bilinear->rows, line % height);
-        const unsigned char *upper = (const unsigned char *)x->data +
-                                     (line / height * x->shape.dim[1] + rows.low) * line_bytes;
+        w.x = (const unsigned char *)x->data +
+              (line / height * x->shape.dim[1] + rows.low) * line_bytes;
+        w.y = (unsigned char *)y->data + line * width * w.y_step;
         w.row_step = (rows.high - rows.low) * line_bytes;
         set_weights(w.row_weights, rows);
-        for (size_t k = 0; k < width; k++, w.y += w.y_step) {
-            w.x = upper + columns[k].low * w.y_step;
-            w.column_step = (columns[k].high - columns[k].low) * w.y_step;
-            set_weights(w.column_weights, columns[k]);
-            nn_apply_windows(plan->loops, plan->kind, &w, x, y_end);
-        }
+        nn_apply_windows(plan->loops, plan->kind, &w, x, w.y + (end - line) * width * w.y_step);
     }
     return NN_OK;
 }
@@ -68,17 +69,17 @@ nn_status nn_plan_bilinear(const nn_setup *s, nn_twin *twin)
     const nn_shape *y = &s->out[0]->shape;
     blend_plan plan = {nn_loops_for(twin->isa),
                        NN_WINDOW_BLEND_FLOATS,
-                       {.pixels = 1, .depth = y->dim[3], .rows = 2, .columns = 2},
+                       {.depth = y->dim[3], .rows = 2, .columns = 2},
                        nn_is_worth_splitting(s)};
     bool blends_floats =
         nn_computes_floats(s, NN_ACTIVATION_NONE, &plan.windows.store) && s->math->order.lanes <= 1;
-    if (nn_count(s->out[0]) == 0 || y->dim[2] > SIZE_MAX / 4 / sizeof(nn_blend) ||
+    if (nn_count(s->out[0]) == 0 || y->dim[2] > SIZE_MAX / 4 / sizeof(nn_blended_columns) ||
         (!blends_floats && !blends_bytes(s, &plan)))
         return NN_OK;
     plan.windows.y_step = y->dim[3] * nn_types[s->in[0]->type].size;
     twin->run = run_blends;
     twin->units = plan.is_split ? y->dim[0] * y->dim[1] : 1;
-    twin->scratch_bytes = y->dim[2] * sizeof(nn_blend);
+    twin->scratch_bytes = y->dim[2] * sizeof(nn_blended_columns);
     twin->state = nn_arena_copy(s->arena, &plan, 1, sizeof plan);
     return twin->state ? NN_OK : nn_out_of_memory(s->error);
 }

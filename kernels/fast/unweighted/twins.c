@@ -11,6 +11,8 @@ const nn_fast nn_unweighted_twins[] = {
     {"average pool", &nn_op_average_pool_2d, nn_plan_average_pool},
     {"mean", &nn_op_mean, nn_plan_mean},
     {"sum", &nn_op_reduce_sum, nn_plan_mean},
+    {"byte argmax", &nn_op_argmax, nn_plan_byte_argmax},
+    {"byte argmin", &nn_op_argmin, nn_plan_byte_argmax},
     {"bilinear", &nn_op_resize_bilinear, nn_plan_bilinear},
     {"float softmax", &nn_op_softmax, nn_plan_float_softmax},
     {0},

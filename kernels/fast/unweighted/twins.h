@@ -16,6 +16,7 @@ nn_status nn_plan_dequantize(const nn_setup *s, nn_twin *twin);
 nn_status nn_plan_max_pool(const nn_setup *s, nn_twin *twin);
 nn_status nn_plan_average_pool(const nn_setup *s, nn_twin *twin);
 nn_status nn_plan_mean(const nn_setup *s, nn_twin *twin);
+nn_status nn_plan_byte_argmax(const nn_setup *s, nn_twin *twin);
 nn_status nn_plan_bilinear(const nn_setup *s, nn_twin *twin);
 nn_status nn_plan_float_softmax(const nn_setup *s, nn_twin *twin);
 

@@ -27,6 +27,7 @@ void nn_apply_windows(const nn_loops *loops, nn_window_kind kind, const nn_windo
 
     w.x += w.pixels * w.x_step;
     w.y += w.pixels * w.y_step;
+    w.blended = w.blended ? w.blended + w.pixels : NULL;
     w.pixels = windows->pixels - w.pixels;
     w.depth = whole;
     loops->window[kind](&w);

@@ -11,6 +11,20 @@
                           w.y + pixel * w.y_step + channel * (y_size));                            \
     }
 
+#define BLENDS(name, vector, size)                                                                 \
+    TARGET static void V(name)(const nn_windows *given)                                            \
+    {                                                                                              \
+        nn_windows w = *given;                                                                     \
+        for (size_t pixel = 0; pixel < w.pixels; pixel++) {                                        \
+            const nn_blended_columns columns = given->blended[pixel];                              \
+            w.column_step = columns.step;                                                          \
+            w.blended = &columns;                                                                  \
+            for (size_t channel = 0; channel < w.depth; channel += LANES)                          \
+                V(vector)(&w, w.x + columns.first + channel * (size),                              \
+                          w.y + pixel * w.y_step + channel * (size));                              \
+        }                                                                                          \
+    }
+
 #define EACH_CELL(w)                                                                               \
     for (size_t row = 0; row < (w)->rows; row++)                                                   \
         for (size_t column = 0; column < (w)->columns; column++)
@@ -77,8 +91,8 @@ HELPER FLOATS V(blend)(const nn_windows *w, const unsigned char *x, bool of_byte
         const unsigned char *cell = V(cell)(w, x, row, column);
         FLOATS value = of_bytes ? V(load_centred)(cell, 0, (nn_byte_coding){w->flip, w->flip})
                                 : V(load)(cell, 0);
-        sum += by_area ? value * (w->row_weights[row] * w->column_weights[column])
-                       : value * w->row_weights[row] * w->column_weights[column];
+        sum += by_area ? value * (w->row_weights[row] * w->blended->weights[column])
+                       : value * w->row_weights[row] * w->blended->weights[column];
     }
     return sum;
 }
@@ -109,7 +123,7 @@ HELPER void V(integer_blend)(const nn_windows *w, const unsigned char *x, unsign
     WORDS sum = {0};
     NN_UNROLLED
     for (size_t k = 0; k < 4; k++) {
-        float weight = w->row_weights[k / 2] * w->column_weights[k % 2] * 0x1p22F;
+        float weight = w->row_weights[k / 2] * w->blended->weights[k % 2] * 0x1p22F;
         sum += (V(load_bytes)(V(cell)(w, x, k / 2, k % 2)) ^ (uint32_t)w->flip) *
                (uint32_t)(int32_t)weight;
     }
@@ -119,12 +133,13 @@ HELPER void V(integer_blend)(const nn_windows *w, const unsigned char *x, unsign
 
 WINDOWS(max_floats, max_of_floats, LANES, 4, 4)
 WINDOWS(mean_floats, mean_of_floats, LANES, 4, 4)
-WINDOWS(blend_floats, blend_of_floats, LANES, 4, 4)
 WINDOWS(max_bytes, max_of_bytes, sizeof(BYTES), 1, 1)
 WINDOWS(sum_bytes, sum_of_bytes, LANES, 1, 4)
-WINDOWS(blend_bytes_in_float32, float32_blend, LANES, 1, 1)
-WINDOWS(blend_bytes_by_area, area_blend, LANES, 1, 1)
-WINDOWS(blend_bytes_in_integers, integer_blend, LANES, 1, 1)
+BLENDS(blend_floats, blend_of_floats, 4)
+BLENDS(blend_bytes_in_float32, float32_blend, 1)
+BLENDS(blend_bytes_by_area, area_blend, 1)
+BLENDS(blend_bytes_in_integers, integer_blend, 1)
 
 #undef WINDOWS
+#undef BLENDS
 #undef EACH_CELL
