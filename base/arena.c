@@ -1,5 +1,7 @@
 #include "base/arena.h"
 
+#include "base/os.h"
+
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -25,7 +27,12 @@ enum { SHARED_BLOCK_BYTES = 8192 };
 void *nn_allocate(const nn_allocator *allocator, size_t bytes)
 {
     bytes = bytes > 0 ? bytes : 1;
-    return allocator->allocate ? allocator->allocate(allocator->context, bytes) : malloc(bytes);
+    if (allocator->allocate)
+        return allocator->allocate(allocator->context, bytes);
+    void *memory = malloc(bytes);
+    if (memory)
+        nn_expect_writes(memory, bytes);
+    return memory;
 }
 
 void nn_release(const nn_allocator *allocator, void *memory)

@@ -1,6 +1,9 @@
 #if (defined(__unix__) || defined(__APPLE__)) && !defined(_POSIX_C_SOURCE)
 #define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
 #endif
+#if defined(__linux__) && !defined(_DEFAULT_SOURCE)
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier) */
+#endif
 
 #include "base/os.h"
 
@@ -109,6 +112,40 @@ void nn_unmap_file(nn_mapping *mapping)
         free((void *)mapping->bytes);
     *mapping = (nn_mapping){0};
 }
+
+#if defined(__linux__) && defined(MADV_HUGEPAGE) && defined(MADV_POPULATE_WRITE)
+#include <unistd.h>
+
+/* On the whole pages within the bytes. */
+static void advise(const void *bytes, size_t size, int advice)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), gap = (size_t)(-(uintptr_t)bytes & (page - 1));
+    if (size >= gap + page)
+        madvise((char *)bytes + gap, (size - gap) / page * page, advice);
+}
+
+void nn_evict_mapped(const void *bytes, size_t size)
+{
+    advise(bytes, size, MADV_DONTNEED);
+}
+
+/* A fault for each page costs more than filling it. */
+void nn_expect_writes(void *memory, size_t size)
+{
+    if (size >= 32 << 10)
+        advise(memory, size, size >= 4 << 20 ? MADV_HUGEPAGE : MADV_POPULATE_WRITE);
+}
+#else
+void nn_evict_mapped(const void *bytes, size_t size)
+{
+    (void)bytes, (void)size;
+}
+
+void nn_expect_writes(void *memory, size_t size)
+{
+    (void)memory, (void)size;
+}
+#endif
 
 #if defined(__aarch64__) && defined(__linux__)
 #include <sys/auxv.h>

@@ -18,6 +18,11 @@ typedef struct {
 nn_status nn_map_file(const char *path, nn_mapping *mapping, nn_error *error);
 void nn_unmap_file(nn_mapping *mapping);
 
+/* Hints, which do nothing outside Linux. The first gives back the memory of bytes of a mapped file,
+ * which are read from the file again if they are used. */
+void nn_evict_mapped(const void *bytes, size_t size);
+void nn_expect_writes(void *memory, size_t size);
+
 /* A monotonic clock. */
 uint64_t nn_now_ns(void);
 

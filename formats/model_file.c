@@ -12,6 +12,9 @@ nn_status nn_open_model(const char *path, nn_opened_model *opened, nn_error *err
         nn_is_json_graph(path, file->bytes, file->size)
             ? nn_load_json_graph(path, file->bytes, file->size, &opened->model, error)
             : nn_model_load_at(path, file->bytes, file->size, NULL, &opened->model, error);
+    if (status == NN_OK)
+        opened->model->is_mapped =
+            file->ownership == NN_MAPPED && opened->model->bytes == file->bytes;
     return status == NN_OK ? NN_OK : nn_error_within(error, "%s", path);
 }
 

@@ -96,6 +96,7 @@ typedef struct {
     nn_source source;
     const unsigned char *bytes; /* the file, if there is one */
     size_t size;
+    bool is_mapped; /* by nn_map_file, so a plan may evict the weights that it has copied */
     const char *default_profile;
     nn_graph *graphs; /* the main graph first */
     nn_signature *signatures;

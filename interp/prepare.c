@@ -1,4 +1,5 @@
 /* Plans one graph: shapes flow from its inputs, and each node is folded, prepared or deferred. */
+#include "base/os.h"
 #include "interp/control.h"
 
 #include <math.h>
@@ -129,6 +130,19 @@ static void forget_shapes(nn_planned_graph *g, nn_ids ids)
     }
 }
 
+/* A twin has packed its weights, and a folded node has no more use for its inputs. */
+static void evict_constants(const nn_model *model, const nn_graph *graph, nn_ids ids)
+{
+    for (size_t k = 0; model->is_mapped && k < ids.count; k++) {
+        const nn_tensor *t = ids.id[k] == NN_OMITTED ? NULL : &graph->values[ids.id[k]].tensor;
+        if (!t || !t->data)
+            continue;
+        uintptr_t offset = (uintptr_t)t->data - (uintptr_t)model->bytes;
+        if (offset < model->size && nn_bytes(t) <= model->size - offset)
+            nn_evict_mapped(t->data, nn_bytes(t));
+    }
+}
+
 static nn_status fold_or_prepare(nn_planner *p, nn_planned_graph *g, size_t n,
                                  const nn_method *method)
 {
@@ -145,6 +159,8 @@ static nn_status fold_or_prepare(nn_planner *p, nn_planned_graph *g, size_t n,
         NN_TRY(fold(p, &found.operation, *method));
     else
         NN_TRY(nn_prepare(&found.operation, method, &g->nodes[n].step, &p->plan->arena, p->error));
+    if (folds || g->nodes[n].step.fast)
+        evict_constants(p->plan->model, g->graph, node->in);
     if (node->op->shrinks_outputs && !folds)
         return NN_DEFERRED;
 

@@ -112,9 +112,11 @@ class Bench:
         rounds = [[engine() for engine in engines] for _ in range(self.options.rounds)]
         return least_of_columns(rounds)
 
-    def cold_start(self, model: Path, *flags: object) -> tuple[float, float]:
+    def cold_start(self, model: Path, *flags: object) -> tuple[float, float, float]:
+        """Milliseconds, then mebibytes without and with the process's start-up."""
         report = self.report(model, 1, 1, *flags)
-        return report["load_ms"] + report["first_run_ms"], report["peak_memory_bytes"] / 2**20
+        peak, start = report["peak_memory_bytes"] / 2**20, report["start_memory_bytes"] / 2**20
+        return report["load_ms"] + report["first_run_ms"], peak - start, peak
 
     def litert_table(self, kind: str, models: Models, threads: int, peak: float) -> None:
         has_reference = threads == 1 and not self.options.no_reference
@@ -194,15 +196,15 @@ class Bench:
         self.pair_table("ONNX", ("ONNX Runtime", "nnref"), self.chosen(models), engines)
 
     def load(self) -> None:
-        columns = ("XNNPACK ms", "nnref ms", "XNNPACK MiB", "nnref MiB")
+        columns = ("XNNPACK ms", "nnref ms", "XNNPACK MiB", "nnref MiB", "With start-up, MiB")
         start_table("Load to first result, and peak memory", "Model", *columns)
         models = self.tflite_models("int8", "int8") | self.tflite_models("f32", "f16")
         for name, model in models.items():
             rounds = []
             for _ in range(self.options.rounds):
                 their_ms, their_bytes = output_of(sys.executable, peers.__file__, model).split()
-                ms, mebibytes = self.cold_start(model)
-                rounds.append([float(their_ms), ms, int(their_bytes) / 2**20, mebibytes])
+                ms, *mebibytes = self.cold_start(model)
+                rounds.append([float(their_ms), ms, int(their_bytes) / 2**20, *mebibytes])
             print_row(name, *least_of_columns(rounds))
 
     def diff(self) -> None:
@@ -224,7 +226,7 @@ class Bench:
     def growth_row(self, name: str, *commands: Sequence[Any]) -> None:
         small, large = (
             least_of_columns(
-                [self.nnref_ms(model, 1, *flags), *self.cold_start(model, *flags)]
+                [self.nnref_ms(model, 1, *flags), *self.cold_start(model, *flags)[:2]]
                 for _ in range(self.options.rounds)
             )
             for model, *flags in commands

@@ -26,7 +26,7 @@ typedef struct {
     const nn_graph *graph;
     nn_inputs inputs;
     nn_runner *runner;
-    size_t runs;
+    size_t runs, start_memory;
     double load_ms, first_ms;
     timing whole, *layers; /* NULL without --layers */
 } benchmark;
@@ -157,8 +157,8 @@ static double multiply_adds(const benchmark *b, size_t first, size_t end)
     return total;
 }
 
-/* The most that the process has had resident, or 0 where the system does not tell. getrusage would
- * count what the parent held before it started nnref. */
+/* The most that the process has had resident so far, or 0 where the system does not tell. getrusage
+ * would count what the parent held before it started nnref. */
 static size_t peak_memory(void)
 {
     static const char key[] = "VmHWM:";
@@ -217,6 +217,8 @@ static nn_status print_json(const benchmark *b)
     nn_json_set(json, "load_ms", nn_json_number(b->load_ms));
     nn_json_set(json, "first_run_ms", nn_json_number(b->first_ms));
     nn_json_set(json, "peak_memory_bytes", peak > 0 ? nn_json_count(peak) : json_null());
+    nn_json_set(json, "start_memory_bytes",
+                peak > 0 ? nn_json_count(b->start_memory) : json_null());
     if (b->layers)
         nn_json_set(json, "layers", layers_json(b));
     return nn_json_print(json, stdout, b->cli->error);
@@ -265,7 +267,7 @@ static nn_status run(nn_cli *cli)
 {
     int64_t runs = 0;
     NN_TRY(nn_flag_integer(cli, "runs", 1, MOST_RUNS, &runs));
-    benchmark b = {.cli = cli, .runs = (size_t)runs};
+    benchmark b = {.cli = cli, .runs = (size_t)runs, .start_memory = peak_memory()};
     NN_TRY(load(&b));
     NN_TRY(time_whole_runs(&b));
     if (nn_flag_given(cli, "layers"))
