@@ -8,4 +8,5 @@
 #include "kernels/move/ops.inc"
 #include "kernels/recurrent/ops.inc"
 #include "kernels/reduce/ops.inc"
+#include "kernels/scaling/ops.inc"
 #include "kernels/spatial/ops.inc"

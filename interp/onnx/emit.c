@@ -66,7 +66,7 @@ int nn_onnx_known_rank(nn_onnx_op *o, int id)
     if (id == NN_OMITTED)
         nn_onnx_fail(o, NN_INVALID, "an input is missing");
     nn_onnx_fail(
-        o, NN_UNSUPPORTED,
+        o, NN_INVALID,
         "the rank of its input \"%.100s\" is not known; declare it in the graph's value_info",
         nn_onnx_value(o, id).name);
     return 0;

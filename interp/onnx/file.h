@@ -37,9 +37,11 @@ typedef struct {
     bool is_output;
 
     /* For lowering. */
-    int id;           /* its value, or NN_OMITTED */
-    bool feeds_image; /* it reaches a convolution or the like in the same shape */
-    bool is_needed;   /* some layer reads it, and not only what it was dequantized from */
+    int id;               /* its value, or NN_OMITTED */
+    bool feeds_image;     /* it reaches a convolution or the like in the same shape */
+    bool was_read;        /* by a layer that has been lowered */
+    bool is_needed;       /* for the writer: what stays in the file reads it */
+    size_t grouped_reads; /* by layers that take what it was dequantized from instead */
 } nn_onnx_tensor;
 
 typedef struct {

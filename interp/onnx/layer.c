@@ -1,5 +1,5 @@
 /* A node of the file becomes a layer, and its row makes the nodes. */
-#include "interp/onnx/reader.h"
+#include "interp/onnx/scales.h"
 
 #include <string.h>
 
@@ -24,8 +24,26 @@ static size_t without_trailing_gaps(nn_onnx_tensors list)
     return list.count;
 }
 
+bool nn_onnx_is_unread_source(const nn_onnx_op *o, int id)
+{
+    const nn_onnx_tensor *source = NULL;
+    for (size_t k = 0; k < o->node->in.count; k++) {
+        const nn_onnx_tensor *t = nn_onnx_layer_input(o->node, k);
+        if (t && t->id == id && source)
+            return false;
+        source = t && t->id == id ? t : source;
+    }
+    return source && !source->was_read && !source->is_output && !nn_onnx_is_quantized(o, id) &&
+           (source->origin == NN_ONNX_INPUT || nn_onnx_value(o, id).role == NN_CONSTANT);
+}
+
 static void emit_last_node(nn_onnx_op *o)
 {
+    bool fuses = o->op == &nn_op_add || o->op == &nn_op_sub || o->op == &nn_op_mul;
+    if (fuses && o->params.activation == NN_ACTIVATION_NONE) {
+        o->params.activation = o->activation;
+        o->activation = NN_ACTIVATION_NONE;
+    }
     for (size_t k = 0; k < o->out.count; k++)
         o->out.id[k] = nn_onnx_temporary(o, o->result);
     nn_onnx_emit_all(o, o->op, &o->params, o->in, o->out);
@@ -35,12 +53,13 @@ static nn_status apply_row(nn_onnx_op *o)
 {
     const nn_onnx_node *node = o->node;
     o->op = node->row->op;
-    o->result = nn_onnx_value(o, nn_onnx_input(o, 0)).tensor;
+    nn_onnx_enter_group(o);
     nn_onnx_arrange_inputs(o, node->row->traits);
     if (o->status == NN_OK && node->row->lower)
         nn_onnx_note(o, node->row->lower(o));
     if (o->op)
         emit_last_node(o);
+    nn_onnx_leave_group(o);
 
     for (size_t a = 0; a < node->attribute_count; a++)
         if (!node->attributes[a].was_read && node->attributes[a].name[0] != '_')
@@ -53,19 +72,29 @@ static nn_status apply_row(nn_onnx_op *o)
 }
 
 /* A result that is an input, a constant or another output has to be copied to get a name. */
+static int own_result(nn_onnx_op *o, int id, size_t first_temporary)
+{
+    nn_value value = nn_onnx_value(o, id);
+    if ((size_t)id < first_temporary || value.role != NN_ACTIVATION || value.index >= 0)
+        return nn_onnx_emit_like(o, value.tensor, &nn_op_copy, NULL, NN_IDS(id));
+    return id;
+}
+
+/* Subgraphs hand over their outputs in the file's layout. */
 static nn_status name_results(nn_onnx_op *o, size_t first_temporary)
 {
     for (size_t k = 0; k < o->out.count; k++) {
-        int id = o->out.id[k];
-        if (!o->node->out.at[k])
+        nn_onnx_tensor *t = nn_onnx_layer_output(o->node, k);
+        if (!t)
             continue;
-        nn_value value = nn_onnx_value(o, id);
-        if ((size_t)id < first_temporary || value.role != NN_ACTIVATION || value.index >= 0)
-            id = nn_onnx_emit_like(o, value.tensor, &nn_op_copy, NULL, NN_IDS(id));
+        int id = own_result(o, o->out.id[k], first_temporary);
         NN_TRY(o->status);
         nn_built_value(o->builder, id)->channels_last =
             o->channels_last && nn_onnx_rank(o, id) >= 3;
-        NN_TRY(nn_onnx_name_value(o->reader, o->node->out.at[k], id));
+        if (t->is_output && o->builder->graph > 0)
+            id = nn_onnx_channels_first(o, id);
+        NN_TRY(o->status);
+        NN_TRY(nn_onnx_name_value(o->reader, t, id));
     }
     return NN_OK;
 }
@@ -100,11 +129,19 @@ static nn_status refuse_layer(nn_onnx_op *o, nn_type likely)
 {
     NN_TRY(nn_build_refusal(o->builder));
     for (size_t k = 0; k < o->node->out.count; k++) {
-        nn_onnx_tensor *t = o->node->out.at[k];
+        nn_onnx_tensor *t = nn_onnx_layer_output(o->node, k);
         int id;
         if (!t)
             continue;
-        NN_TRY(nn_build_value(o->builder, nn_onnx_declared_value(t, likely), &id));
+        nn_value value = nn_onnx_declared_value(t, likely);
+        if (t != o->node->out.at[k]) {
+            if (!t->declared.has_shape)
+                value = nn_onnx_declared_value(o->node->out.at[k], likely);
+            nn_tensor steps = nn_onnx_quantizer_result(o, t->writer);
+            value.tensor.type = steps.type;
+            value.tensor.quant = steps.quant;
+        }
+        NN_TRY(nn_build_value(o->builder, value, &id));
         NN_TRY(nn_onnx_name_value(o->reader, t, id));
     }
     return NN_OK;
@@ -129,6 +166,18 @@ static nn_status open_layer(nn_onnx_op *o)
     return nn_build_layer(o->builder, layer);
 }
 
+static int id_of(const nn_onnx_tensor *t)
+{
+    return t ? t->id : NN_OMITTED;
+}
+
+/* The type of an output that the file does not declare. */
+static nn_type likely_type(const nn_onnx_op *o)
+{
+    int first = nn_onnx_input(o, 0);
+    return first == NN_OMITTED || o->node->group ? NN_F32 : nn_onnx_type(o, first);
+}
+
 nn_status nn_onnx_lower_node(nn_onnx_reader *r, nn_onnx_node *node)
 {
     nn_onnx_op o = {.reader = r,
@@ -139,8 +188,8 @@ nn_status nn_onnx_lower_node(nn_onnx_reader *r, nn_onnx_node *node)
     NN_TRY(new_ids(r, without_trailing_gaps(node->in), &o.in));
     NN_TRY(new_ids(r, without_trailing_gaps(node->out), &o.out));
     for (size_t k = 0; k < o.in.count; k++)
-        o.in.id[k] = node->in.at[k] ? node->in.at[k]->id : NN_OMITTED;
-    nn_type likely = nn_onnx_input(&o, 0) == NN_OMITTED ? NN_F32 : nn_onnx_type(&o, o.in.id[0]);
+        o.in.id[k] = id_of(nn_onnx_layer_input(node, k));
+    nn_type likely = likely_type(&o);
     NN_TRY(open_layer(&o));
 
     nn_status status = lower_layer(&o);
@@ -150,6 +199,11 @@ nn_status nn_onnx_lower_node(nn_onnx_reader *r, nn_onnx_node *node)
     if (status != NN_OK)
         return nn_blame_layer(r->error, layer);
     for (size_t k = 0; k < layer->out.count; k++)
-        layer->out.id[k] = node->out.at[k] ? node->out.at[k]->id : NN_OMITTED;
+        layer->out.id[k] = id_of(nn_onnx_layer_output(node, k));
+    for (size_t k = 0; k < node->in.count; k++)
+        if (node->in.at[k])
+            nn_onnx_layer_input(node, k)->was_read = true;
+    for (size_t k = 0; k < node->captures.count; k++)
+        node->captures.at[k]->was_read = true;
     return NN_OK;
 }

@@ -2,13 +2,13 @@
  * care keep that, and any other transposes what it reads, inside its own layer. */
 #include "interp/onnx/reader.h"
 
-/* A rearranged copy of a constant keeps its name, for reports. */
-static int derive_constant(nn_onnx_op *o, int from, nn_tensor tensor)
+int nn_onnx_derive_constant(nn_onnx_op *o, int from, nn_tensor tensor)
 {
     nn_value value = nn_onnx_value(o, from);
     int id = NN_OMITTED;
     value.tensor = tensor;
     value.index = -1;
+    value.role = NN_CONSTANT;
     value.channels_last = false;
     if (o->status == NN_OK)
         nn_onnx_note(o, nn_build_value(o->builder, value, &id));
@@ -36,27 +36,40 @@ int nn_onnx_permute(nn_onnx_op *o, int id, const int *order, int rank)
                                  NN_IDS(id, nn_onnx_list(o, list, (size_t)rank)));
     nn_onnx_note(o,
                  nn_tensor_permute(&value.tensor, order, &permuted, o->builder->arena, o->error));
-    return derive_constant(o, id, permuted);
+    return nn_onnx_derive_constant(o, id, permuted);
+}
+
+int nn_onnx_insert_axes(nn_onnx_op *o, int id, int axis, int count)
+{
+    nn_value value = nn_onnx_value(o, id);
+    nn_tensor raised = value.tensor;
+    int64_t axes[NN_MAX_RANK] = {0};
+    if (raised.shape.rank + count > NN_MAX_RANK)
+        nn_onnx_fail(o, NN_LIMIT, "a rank is past the limit of %d", NN_MAX_RANK);
+    if (count <= 0 || o->status != NN_OK)
+        return id;
+    raised.shape.rank += count;
+    raised.quant.axis += raised.quant.channels > 0 && raised.quant.axis >= axis ? count : 0;
+    for (int k = 0; k < count; k++)
+        axes[k] = axis + k;
+    for (int d = axis; d < raised.shape.rank; d++)
+        raised.shape.dim[d] = d < axis + count ? 1 : value.tensor.shape.dim[d - count];
+    if (value.role == NN_CONSTANT)
+        return nn_onnx_derive_constant(o, id, raised);
+    return nn_onnx_emit_like(o, raised, &nn_op_expand_dims, NULL,
+                             NN_IDS(id, nn_onnx_list(o, axes, (size_t)count)));
 }
 
 int nn_onnx_raise_rank(nn_onnx_op *o, int id, int rank)
 {
-    int added = rank - nn_onnx_known_rank(o, id);
-    if (added <= 0 || o->status != NN_OK)
-        return id;
-    nn_value value = nn_onnx_value(o, id);
-    nn_tensor raised = value.tensor;
-    int64_t axes[NN_MAX_RANK] = {0};
-    raised.shape.rank = rank;
-    raised.quant.axis += raised.quant.channels > 0 ? added : 0;
-    for (int d = 0; d < rank; d++) {
-        axes[d] = d;
-        raised.shape.dim[d] = d < added ? 1 : value.tensor.shape.dim[d - added];
-    }
-    if (value.role == NN_CONSTANT)
-        return derive_constant(o, id, raised);
-    return nn_onnx_emit_like(o, raised, &nn_op_expand_dims, NULL,
-                             NN_IDS(id, nn_onnx_list(o, axes, (size_t)added)));
+    return nn_onnx_insert_axes(o, id, 0, rank - nn_onnx_known_rank(o, id));
+}
+
+int nn_onnx_in_layout_of(nn_onnx_op *o, int id, int other)
+{
+    if (id != NN_OMITTED)
+        nn_built_value(o->builder, id)->channels_last = nn_onnx_value(o, other).channels_last;
+    return id;
 }
 
 static int channels_last_axis(int axis, int rank)
@@ -118,7 +131,7 @@ static bool has_no_layout(const nn_onnx_op *o, int id, unsigned traits)
 
 void nn_onnx_arrange_inputs(nn_onnx_op *o, unsigned traits)
 {
-    if (traits & NN_ONNX_OWN_LAYOUT)
+    if (traits & (NN_ONNX_OWN_LAYOUT | NN_ONNX_IMAGES))
         return;
     int rank = traits & (NN_ONNX_ELEMENTWISE | NN_ONNX_MAPS_AXES) ? shared_image_rank(o) : 0;
     o->channels_last = rank > 0;

@@ -1,5 +1,7 @@
 #include "interp/onnx/reader.h"
 
+#include "interp/onnx/scales.h"
+
 #include <string.h>
 
 /* A ModelProto has no mark. Writers put its fields in order: the IR version, then strings. */
@@ -99,6 +101,7 @@ nn_status nn_onnx_lower_graph(nn_onnx_reader *r, nn_onnx_graph *graph)
             return nn_error_within(r->error, "tensor \"%.100s\"", graph->tensors.at[i]->name);
     for (size_t n = 0; n < graph->node_count; n++)
         graph->nodes[n].row = find_onnx_row(&graph->nodes[n]);
+    NN_TRY(nn_onnx_find_groups(r, graph));
     for (size_t n = 0; n < graph->node_count; n++)
         if (!graph->sorted[n]->is_absorbed)
             NN_TRY(nn_onnx_lower_node(r, graph->sorted[n]));

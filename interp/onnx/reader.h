@@ -35,6 +35,13 @@ nn_status nn_onnx_name_value(nn_onnx_reader *r, nn_onnx_tensor *t, int id);
 nn_status nn_onnx_infer(nn_onnx_op *o);
 bool nn_onnx_is_fixed(const nn_value *value);
 
+/* Whether the value is an input or a constant of the file that nothing has read so far. */
+bool nn_onnx_is_unread_source(const nn_onnx_op *o, int id);
+/* A constant in place of another, whose name it keeps for reports. The data is borrowed. */
+int nn_onnx_derive_constant(nn_onnx_op *o, int from, nn_tensor tensor);
+/* Notes that a temporary is stored as `other` is, and returns it. */
+int nn_onnx_in_layout_of(nn_onnx_op *o, int id, int other);
+
 /* Brings o->in into the layouts that a row with these traits takes. */
 void nn_onnx_arrange_inputs(nn_onnx_op *o, unsigned traits);
 

@@ -43,7 +43,7 @@ enum {
     NN_ONNX_MAPS_AXES = 1 << 1,
     /* It takes each input in the layout that it has, and sets `channels_last` for its outputs. */
     NN_ONNX_OWN_LAYOUT = 1 << 2,
-    /* With NN_ONNX_OWN_LAYOUT: input 0 is best stored channels-last. */
+    /* The same, and input 0 is best stored channels-last. */
     NN_ONNX_IMAGES = 1 << 3,
 
     /* It only copies or selects elements, so it may be given quantized tensors of one scale. */
@@ -165,6 +165,8 @@ int nn_onnx_cast(nn_onnx_op *o, int id, nn_type type);
 
 /* Axis d of the result is stored axis order[d] of the value. Scales follow their axis. */
 int nn_onnx_permute(nn_onnx_op *o, int id, const int *order, int rank);
+/* Inserts `count` axes of size 1 before that stored axis. */
+int nn_onnx_insert_axes(nn_onnx_op *o, int id, int axis, int count);
 /* Adds leading axes of size 1, up to that rank. */
 int nn_onnx_raise_rank(nn_onnx_op *o, int id, int rank);
 /* For NN_ONNX_OWN_LAYOUT: an input in the file's layout, or, given its rank, channels-last. */

@@ -1,5 +1,6 @@
 NN_OP(average_pool_2d)
 NN_OP(l2_pool_2d)
 NN_OP(max_pool_2d)
+NN_OP(resample)
 NN_OP(resize_bilinear)
 NN_OP(resize_nearest_neighbor)
