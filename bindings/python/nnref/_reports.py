@@ -1,0 +1,73 @@
+"""What diff, check and compare return: the command's JSON, with its main parts typed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+
+class Report:
+    """`report["key"]` reads the command's JSON, which `json` holds whole."""
+
+    def __init__(self, json: dict[str, Any]) -> None:
+        self.json = json
+
+    def __getitem__(self, key: str) -> Any:
+        return self.json[key]
+
+    def __bool__(self) -> bool:
+        raise TypeError("a report is neither true nor false; see `passed`, or its JSON")
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} with {', '.join(self.json)}>"
+
+
+@dataclass(frozen=True)
+class Fault:
+    op: int | None  # the likeliest of `ops`
+    ops: tuple[int, ...]
+    cause: str
+    evidence: str
+
+    def __str__(self) -> str:
+        return f"{self.evidence} ({self.cause})"
+
+
+class DiffReport(Report):
+    def __init__(self, json: dict[str, Any]) -> None:
+        super().__init__(json)
+        self.verdict: Literal["pass", "fail", "incomplete"] = json["verdict"]
+        self.passed = self.verdict == "pass"
+        self.faults = tuple(
+            Fault(fault["op"], tuple(fault["ops"]), fault["cause"], fault["evidence"])
+            for fault in json["faults"]
+        )
+
+    def __str__(self) -> str:
+        return "\n".join([self["summary"], *map(str, self.faults[1:])])
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    severity: Literal["error", "warning", "note"]
+    op: int | None
+    tensor: int | None
+    message: str
+    fix: str
+
+    def __str__(self) -> str:
+        return f"{self.severity}: {self.message} ({self.rule})"
+
+
+class CheckReport(Report):
+    def __init__(self, json: dict[str, Any]) -> None:
+        super().__init__(json)
+        self.findings = tuple(
+            Finding(f["rule"], f["severity"], f.get("op"), f.get("tensor"), f["message"], f["fix"])
+            for f in json["findings"]
+        )
+        self.passed = all(finding.severity == "note" for finding in self.findings)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.findings)) or "no findings"

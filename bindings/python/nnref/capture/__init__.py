@@ -1,0 +1,1 @@
+"""The nnref-capture command. Only its command line is a promised interface."""

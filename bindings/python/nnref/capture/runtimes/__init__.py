@@ -1,0 +1,1 @@
+"""A module for each runtime. They are imported only in the worker process."""

@@ -1,0 +1,13 @@
+# The Python package's tests, against the build folder.
+
+.PHONY: test-python
+
+$(PYTHON_ENV)/.pytest: $(PYTHON_ENV)/.created
+	$(PYTHON_ENV)/bin/pip install --quiet pytest ai-edge-litert==2.4.1 onnx onnxruntime
+	@touch $@
+
+test-python:
+	@tools/setup.sh build +python3 +python3-venv
+	@$(MAKE) --no-print-directory $(PARALLEL) $(BUILD)/nnref $(BUILD)/libnnref.so $(PYTHON_ENV)/.pytest
+	@ORT_DISABLE_TELEMETRY=1 NNREF_BUILD=$(BUILD) PYTHONPATH=$(abspath bindings/python) \
+	    $(PYTHON_ENV)/bin/python -m pytest --quiet -p no:cacheprovider $(PYTEST_FLAGS)
