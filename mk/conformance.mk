@@ -11,8 +11,8 @@ $(PYTHON_ENV)/.created:
 	python3 -m venv $(PYTHON_ENV)
 	@touch $@
 
-$(PYTHON_ENV)/.oracle: $(PYTHON_ENV)/.created
-	$(PYTHON_ENV)/bin/pip install --quiet -r $(SHARED)/tools/requirements.txt
+$(PYTHON_ENV)/.oracle: $(PYTHON_ENV)/.created tools/requirements-onnx.txt
+	$(PYTHON_ENV)/bin/pip install --quiet -r $(SHARED)/tools/requirements.txt -r tools/requirements-onnx.txt
 	@touch $@
 
 conformance:

@@ -11,7 +11,7 @@ for job in "$@"; do
     build) wanted="$wanted $build" ;;
     test) wanted="$wanted $build libcriterion-dev flatbuffers-compiler" ;;
     lint) wanted="$wanted clang-format clang-tidy python3 python3-venv" ;;
-    conformance) wanted="$wanted $build python3 python3-venv iverilog" ;;
+    conformance) wanted="$wanted $build python3 python3-venv iverilog libonnx-testdata" ;;
     +*) wanted="$wanted ${job#+}" ;;
     *)
         echo "usage: $0 build|test|lint|conformance|+PACKAGE..." >&2

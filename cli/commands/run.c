@@ -20,6 +20,20 @@ static nn_status find_outputs(nn_cli *cli, const nn_runner *runner, nn_tensor **
     return NN_OK;
 }
 
+/* No layer writes an output that is a constant. */
+static nn_status dump_constant_outputs(nn_cli *cli, nn_dump_writer *dump, const nn_runner *runner)
+{
+    const nn_plan *plan = nn_runner_plan(runner);
+    const nn_graph *graph = nn_plan_graph(plan);
+    for (size_t k = 0; k < graph->outputs.count; k++) {
+        int id = graph->outputs.id[k];
+        if (graph->values[id].role == NN_CONSTANT)
+            NN_TRY(nn_dump_value(dump, (size_t)(graph - nn_plan_model(plan)->graphs),
+                                 &graph->values[id], nn_runner_tensor(runner, id), cli->error));
+    }
+    return NN_OK;
+}
+
 static nn_status check_labels(nn_cli *cli, const nn_labels *labels, const nn_tensor *outputs,
                               size_t count)
 {
@@ -104,6 +118,7 @@ static nn_status run(nn_cli *cli)
     if (has_labels)
         NN_TRY(check_labels(cli, &labels, outputs, nn_plan_graph(plan)->outputs.count));
     if (dump) {
+        NN_TRY(dump_constant_outputs(cli, dump, runner));
         NN_TRY(nn_dump_finish(dump, cli->error));
         NN_TRY(nn_output_commit(folder, cli->error));
     }

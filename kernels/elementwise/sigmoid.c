@@ -8,8 +8,10 @@
 
 static nn_real real_logistic(const nn_math *math, const nn_params *params, nn_real x)
 {
-    (void)params;
     nn_real y = nn_logistic(math, x);
+    /* ONNX Runtime adds 1/2 to a rational function, so its error does not shrink with the value. */
+    if (params->elementwise.approximate)
+        return nn_widen(math, y, 6, 1);
     /* LiteRT's reference returns exp(x) below -9. */
     if (math->mode == NN_MATH_SHADOW && x.value - x.error < -9)
         y.error += fmin(y.value * y.value / (1 - y.value), 2e-8);

@@ -19,21 +19,14 @@ FEWEST_PASSES = 700
 BAD_DATA = re.compile(r"test_cast(like)?_FLOAT_to_BFLOAT16")
 
 
-def is_bfloat16(value):
-    return value.type.tensor_type.elem_type == onnx.TensorProto.BFLOAT16
-
-
 def read(file):
     return numpy_helper.to_array(onnx.load_tensor(file))
 
 
 def input_file(value, file, work):
-    """These cases hold bfloat16 as uint16 words, which nnref takes only as a raw file."""
-    if not value.type.HasField("tensor_type") or value.type.tensor_type.elem_type == 8:
+    """These cases hold bfloat16 as uint16 words, which nnref takes as a raw file."""
+    if value.type.tensor_type.elem_type != onnx.TensorProto.BFLOAT16:
         return file
-    if not is_bfloat16(value):
-        np.save(work / f"{file.stem}.npy", read(file))
-        return work / f"{file.stem}.npy"
     read(file).tofile(work / f"{file.stem}.bin")
     return work / f"{file.stem}.bin"
 

@@ -17,6 +17,12 @@ static nn_status lower_leaky_relu(nn_onnx_op *o)
     return NN_OK;
 }
 
+static nn_status lower_sigmoid(nn_onnx_op *o)
+{
+    o->params.elementwise.approximate = true;
+    return NN_OK;
+}
+
 static nn_status lower_elu(nn_onnx_op *o)
 {
     o->params.alpha = nn_onnx_float(o, "alpha", 1);
@@ -62,7 +68,9 @@ static nn_status lower_quick_gelu(nn_onnx_op *o)
 {
     int x = nn_onnx_widened(o, nn_onnx_required(o, 0));
     int steeper = NN_ONNX_EMIT(o, mul, x, attribute_like(o, x, "alpha", 1.702F));
-    return nn_onnx_return_narrowed(o, NN_ONNX_EMIT(o, mul, x, NN_ONNX_EMIT(o, logistic, steeper)));
+    lower_sigmoid(o);
+    int gate = nn_onnx_emit(o, &nn_op_logistic, &o->params, NN_IDS(steeper));
+    return nn_onnx_return_narrowed(o, NN_ONNX_EMIT(o, mul, x, gate));
 }
 
 static nn_status lower_hard_sigmoid(nn_onnx_op *o)
@@ -133,7 +141,7 @@ const nn_onnx_row nn_onnx_activation_rows[] = {
     {"Relu", &nn_op_relu, NULL, NN_ONNX_ELEMENTWISE | NN_ONNX_QUANTIZED},
     {"Selu", NULL, lower_selu, NN_ONNX_ELEMENTWISE},
     {"Shrink", NULL, lower_shrink, NN_ONNX_ELEMENTWISE},
-    {"Sigmoid", &nn_op_logistic, NULL, NN_ONNX_ELEMENTWISE | NN_ONNX_QUANTIZED},
+    {"Sigmoid", &nn_op_logistic, lower_sigmoid, NN_ONNX_ELEMENTWISE | NN_ONNX_QUANTIZED},
     {"Softplus", &nn_op_softplus, NULL, NN_ONNX_ELEMENTWISE},
     {"Softsign", NULL, lower_softsign, NN_ONNX_ELEMENTWISE},
     {"Tanh", &nn_op_tanh, NULL, NN_ONNX_ELEMENTWISE | NN_ONNX_QUANTIZED},
