@@ -87,7 +87,7 @@ static int inferred_rank(const nn_onnx_op *o, const nn_node *node)
 {
     int rank = nn_onnx_rank(o, operand(node, 0));
     if (node->op == &nn_op_reshape || node->op == &nn_op_fill)
-        return list_length(o, operand(node, node->op == &nn_op_reshape ? 1 : 0));
+        return list_length(o, operand(node, 1));
     if (node->op == &nn_op_transpose && rank < 0)
         return list_length(o, operand(node, 1));
     if (node->op->reads_only_shapes)
