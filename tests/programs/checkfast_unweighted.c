@@ -27,14 +27,16 @@ static nn_type any_byte_type(void)
     return one_in(2) ? NN_I8 : NN_U8;
 }
 
-static nn_type floats_or_bytes(void)
+static nn_type any_type(void)
 {
+    if (one_in(6))
+        return (nn_type)ONE_OF(NN_F16, NN_BF16, NN_I16, NN_U16);
     return one_in(2) ? NN_F32 : any_byte_type();
 }
 
 static nn_quant quant_for(nn_type type)
 {
-    if (type != NN_I8 && type != NN_U8)
+    if (!nn_type_in(type, NN_QUANTIZED))
         return (nn_quant){0};
     return random_quant(type, one_in(8) ? exp2(random_real(-24, 12)) : 0.04);
 }
@@ -86,10 +88,10 @@ static nn_shape with_unit_axes(nn_shape shape)
 
 static void make_binary(trial *t)
 {
-    nn_type type = floats_or_bytes();
+    nn_type type = any_type();
     nn_shape shape = any_image();
     const nn_op *op = ANY_OP(&nn_op_add, &nn_op_sub, &nn_op_mul, &nn_op_prelu);
-    if (type == NN_F32 && one_in(2))
+    if (nn_type_in(type, NN_FLOATS) && one_in(2))
         op = ANY_OP(&nn_op_div, &nn_op_maximum, &nn_op_minimum, &nn_op_squared_difference);
     start_trial(t, op, operand(type, one_in(4) ? with_unit_axes(shape) : shape), type);
     t->in[t->in_count++] = operand(type, one_in(2) ? with_unit_axes(shape) : shape);
@@ -113,9 +115,29 @@ static void make_every_pair(trial *t)
     }
 }
 
+static void make_short_sum(trial *t)
+{
+    nn_type type = one_in(2) ? NN_I16 : NN_U16;
+    nn_shape shape = any_image();
+    start_trial(t, ANY_OP(&nn_op_add, &nn_op_sub), operand(type, shape), type);
+    t->in[t->in_count++] = operand(type, one_in(4) ? with_unit_axes(shape) : shape);
+    t->in[0].quant.zero_point = random_in(0, 200);
+    nn_profile_find("onnx", &t->profile);
+}
+
+static nn_type any_float_type(void)
+{
+    return (nn_type)ONE_OF(NN_F32, NN_F32, NN_F16, NN_BF16);
+}
+
+static void make_cast(trial *t)
+{
+    start_trial(t, &nn_op_cast, operand(any_float_type(), any_image()), any_float_type());
+}
+
 static void make_unary(trial *t)
 {
-    nn_type type = floats_or_bytes();
+    nn_type type = any_type();
     const nn_op *op =
         ANY_OP(&nn_op_relu, &nn_op_relu1, &nn_op_relu6, &nn_op_relu_0_to_1, &nn_op_leaky_relu,
                &nn_op_hard_swish, &nn_op_logistic, &nn_op_exp, &nn_op_tanh);
@@ -136,10 +158,11 @@ static void make_exponential(trial *t)
 
 static void make_conversion(trial *t)
 {
-    nn_type from = (nn_type)ONE_OF(NN_F32, NN_F32, NN_F16, NN_I8, NN_U8);
-    bool quantizes = from == NN_F32 || (from != NN_F16 && one_in(2));
+    nn_type from = (nn_type)ONE_OF(NN_F32, NN_F32, NN_F16, NN_BF16, NN_I8, NN_U8);
+    bool quantizes = from == NN_F32 || one_in(2);
     start_trial(t, quantizes ? &nn_op_quantize : &nn_op_dequantize, operand(from, any_image()),
-                quantizes ? any_byte_type() : NN_F32);
+                quantizes ? (nn_type)ONE_OF(NN_I8, NN_I8, NN_U8, NN_U8, NN_I16, NN_U16)
+                          : any_float_type());
     if (from != NN_F32 || one_in(2))
         return;
     /* Ties, and their neighbours. */
@@ -157,7 +180,7 @@ static nn_window_axis any_pool_axis(void)
 
 static void make_pool(trial *t)
 {
-    nn_type type = floats_or_bytes();
+    nn_type type = any_type();
     start_trial(t, ANY_OP(&nn_op_max_pool_2d, &nn_op_average_pool_2d), operand(type, any_image()),
                 type);
     t->params.window =
@@ -167,7 +190,7 @@ static void make_pool(trial *t)
 
 static void make_mean(trial *t)
 {
-    nn_type type = floats_or_bytes();
+    nn_type type = any_type();
     start_trial(t, ANY_OP(&nn_op_mean, &nn_op_reduce_sum), operand(type, any_image()), type);
     int32_t axes[] = {one_in(2) ? 1 : random_in(0, 3), one_in(2) ? 2 : random_in(0, 3)};
     add_integers(t, axes, size_up_to(2));
@@ -186,7 +209,7 @@ static void make_argmax(trial *t)
 
 static void make_bilinear(trial *t)
 {
-    nn_type type = floats_or_bytes();
+    nn_type type = any_type();
     start_trial(t, &nn_op_resize_bilinear, operand(type, any_image()), type);
     add_integers(t, (int32_t[]){random_in(1, 16), random_in(1, 16)}, 2);
     t->params.spatial.resize_mode = (nn_resize_mode)random_in(0, NN_RESIZE_HALF_PIXEL);
@@ -203,6 +226,8 @@ static void make_softmax(trial *t)
 const trial_maker unweighted_makers[] = {
     {"binary", make_binary, 1200},
     {"every pair", make_every_pair, 150},
+    {"16-bit sum", make_short_sum, 100},
+    {"cast", make_cast, 150},
     {"unary", make_unary, 500},
     {"exponential", make_exponential, 60},
     {"conversion", make_conversion, 500},

@@ -63,6 +63,23 @@ TARGET NN_INLINE void in_avx2_store_bytes(uint8_t *to, in_avx2_words x)
                                                     _mm256_extracti128_si256(fours, 1)));
 }
 
+TARGET NN_INLINE in_avx2_words in_avx2_load_shorts(const uint16_t *from)
+{
+    return (in_avx2_words)_mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)from));
+}
+
+TARGET NN_INLINE void in_avx2_store_shorts(uint16_t *to, in_avx2_words x)
+{
+    __m256i low = (__m256i)(x & 0xffffU);
+    _mm_storeu_si128((void *)to, _mm_packus_epi32(_mm256_castsi256_si128(low),
+                                                  _mm256_extracti128_si256(low, 1)));
+}
+
+TARGET NN_INLINE void in_avx2_store_halves(uint16_t *to, __m256 x)
+{
+    _mm_storeu_si128((void *)to, _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
+}
+
 TARGET NN_INLINE __m256 in_avx2_load_halves(const uint16_t *from)
 {
     return _mm256_cvtph_ps(_mm_loadu_si128((const void *)from));

@@ -60,6 +60,21 @@ TARGET NN_INLINE void in_avx512_store_bytes(uint8_t *to, in_avx512_words x)
     _mm_storeu_si128((void *)to, _mm512_cvtepi32_epi8((__m512i)x));
 }
 
+TARGET NN_INLINE in_avx512_words in_avx512_load_shorts(const uint16_t *from)
+{
+    return (in_avx512_words)_mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)from));
+}
+
+TARGET NN_INLINE void in_avx512_store_shorts(uint16_t *to, in_avx512_words x)
+{
+    _mm256_storeu_si256((void *)to, _mm512_cvtepi32_epi16((__m512i)x));
+}
+
+TARGET NN_INLINE void in_avx512_store_halves(uint16_t *to, __m512 x)
+{
+    _mm256_storeu_si256((void *)to, _mm512_maskz_cvtps_ph(0xffff, x, _MM_FROUND_TO_NEAREST_INT));
+}
+
 TARGET NN_INLINE __m512 in_avx512_load_halves(const uint16_t *from)
 {
     return _mm512_cvtph_ps(_mm256_loadu_si256((const void *)from));

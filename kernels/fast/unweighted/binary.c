@@ -17,13 +17,36 @@ nn_status nn_plan_float_binary(const nn_setup *s, nn_twin *twin)
         {&nn_op_minimum, NN_MAP_MINIMUM}, {&nn_op_squared_difference, NN_MAP_SQUARED_DIFFERENCE},
     };
     for (size_t k = 0; k < NN_LENGTH(kinds); k++) {
-        if (s->op != kinds[k].op || s->in[1]->type != NN_F32)
+        if (s->op != kinds[k].op || s->in[1]->type != s->in[0]->type)
             continue;
         nn_map map = {kinds[k].kind};
-        if (nn_computes_floats(s, s->params->activation, &map.constants.store))
+        if (nn_maps_floats(s, s->params->activation, &map.constants.store))
             return nn_accept_map(s, &map, twin);
     }
     return NN_OK;
+}
+
+nn_status nn_plan_short_sum(const nn_setup *s, nn_twin *twin)
+{
+    const unsigned shorts = NN_QUANTIZED & ~NN_BYTES;
+    if ((s->op != &nn_op_add && s->op != &nn_op_sub) || s->lane != NN_REAL_LANE ||
+        s->math->quantizing != NN_NEAREST_EVEN)
+        return NN_OK;
+    const nn_tensor *a = s->in[0], *b = s->in[1], *y = s->out[0];
+    int64_t low, high, zero = y->quant.zero_point;
+    if (!nn_suits_kernel(a, shorts) || !nn_suits_kernel(b, shorts) || !nn_suits_kernel(y, shorts) ||
+        !nn_real_lane_range(s, &low, &high))
+        return NN_OK;
+    nn_map map = {NN_MAP_SHORT_SUM,
+                  {.store = {(float)(low - zero), (float)(high - zero)},
+                   .a = nn_coding_of(a),
+                   .b = nn_coding_of(b),
+                   .y_zero = (uint32_t)zero,
+                   .to_shorts = true,
+                   .factor = nn_scale_of(a, 0),
+                   .other_factor = s->op == &nn_op_sub ? -nn_scale_of(b, 0) : nn_scale_of(b, 0),
+                   .divisor = nn_scale_of(y, 0)}};
+    return nn_accept_map(s, &map, twin);
 }
 
 /* The error of one float32 rounding, for a result within the 256 steps that the clamp leaves. */
@@ -50,7 +73,7 @@ static nn_estimate estimate_of(const nn_multiplier *m)
     return (nn_estimate){(float)factor_of(m), m->rule == NN_RULE_DOUBLE ? -bias : bias, bias};
 }
 
-static double farthest_from_zero(nn_byte_coding coding)
+static double farthest_from_zero(nn_int_coding coding)
 {
     return fmax(coding.zero, 255 - coding.zero);
 }

@@ -32,11 +32,11 @@ typedef struct {
     uint16_t at[NN_MAP_CHUNK];
 } nn_doubts;
 
-/* A byte less its zero point is (byte ^ flip) - zero. */
+/* A stored integer less its zero point is (its bits ^ flip) - zero. */
 typedef struct {
     uint32_t flip;
     float zero;
-} nn_byte_coding;
+} nn_int_coding;
 
 /* A product in output steps is `factor` times it, plus a bias that depends on its sign. */
 typedef struct {
@@ -45,9 +45,10 @@ typedef struct {
 
 typedef struct {
     nn_float_store store; /* for bytes, its bounds are in steps from the zero point */
-    nn_byte_coding a, b;
+    nn_int_coding a, b;
     uint32_t y_zero;
-    float factor, other_factor, offset;
+    bool to_shorts;
+    float factor, other_factor, offset, divisor;
     nn_estimate product;
     float sure; /* an estimate at most this far from a whole number rounds to it */
     const uint8_t *table;
@@ -72,9 +73,14 @@ typedef enum {
     NN_MAP_LOGISTIC,
     NN_MAP_EXP,
     /* to float32 */
-    NN_MAP_FROM_HALVES,
+    NN_MAP_FROM_F16,
+    NN_MAP_FROM_BF16,
     NN_MAP_FROM_BYTES, /* a * factor + offset */
-    /* to bytes */
+    /* to 16 bits */
+    NN_MAP_TO_F16, /* these two take narrowed values */
+    NN_MAP_TO_BF16,
+    NN_MAP_SHORT_SUM, /* (a * factor + b * other_factor) / divisor in float64, ties to even */
+    /* to bytes; the first three to 16 bits if `to_shorts` */
     NN_MAP_QUANTIZE_AWAY,       /* a / factor */
     NN_MAP_QUANTIZE_EVEN,       /* a / factor */
     NN_MAP_QUANTIZE_RECIPROCAL, /* a * factor, ties to even */
@@ -109,7 +115,7 @@ typedef struct {
      * reaches to the end of the row. */
     float row_weights[2];
     const nn_blended_columns *blended; /* for each pixel */
-    uint32_t ties_down_below; /* an integer blend's sum */
+    uint32_t ties_down_below;          /* an integer blend's sum */
 } nn_windows;
 
 typedef void (*nn_window_loop)(const nn_windows *);

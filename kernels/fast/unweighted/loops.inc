@@ -63,11 +63,15 @@ HELPER void V(store_result)(const nn_float_store *store, void *to, size_t i, FLO
     memcpy((float *)to + i, &x, sizeof x);
 }
 
-/* A byte in the last places of 2^23 makes that float plus the byte. */
-HELPER FLOATS V(load_centred)(const void *from, size_t i, nn_byte_coding coding)
+/* An integer in the last places of 2^23 makes that float plus the integer. */
+HELPER FLOATS V(centred)(WORDS stored, nn_int_coding coding)
 {
-    WORDS bytes = V(load_bytes)((const uint8_t *)from + i);
-    return V(of_bits)(bytes ^ (0x4b000000U | coding.flip)) - (0x1p23F + coding.zero);
+    return V(of_bits)(stored ^ (0x4b000000U | coding.flip)) - (0x1p23F + coding.zero);
+}
+
+HELPER FLOATS V(load_centred)(const void *from, size_t i, nn_int_coding coding)
+{
+    return V(centred)(V(load_bytes)((const uint8_t *)from + i), coding);
 }
 
 #include "kernels/fast/unweighted/maps.inc"
@@ -91,7 +95,11 @@ const nn_loops LOOPS = {
             [NN_MAP_HARD_SWISH] = V(hard_swish),
             [NN_MAP_LOGISTIC] = V(logistic),
             [NN_MAP_EXP] = V(exp),
-            [NN_MAP_FROM_HALVES] = V(from_halves),
+            [NN_MAP_FROM_F16] = V(from_f16),
+[NN_MAP_FROM_BF16] = V(from_bf16),
+[NN_MAP_TO_F16] = V(to_f16),
+[NN_MAP_TO_BF16] = V(to_bf16),
+[NN_MAP_SHORT_SUM] = V(short_sum),
             [NN_MAP_FROM_BYTES] = V(from_bytes),
             [NN_MAP_QUANTIZE_AWAY] = V(quantize_away),
             [NN_MAP_QUANTIZE_EVEN] = V(quantize_even),

@@ -17,6 +17,7 @@ typedef struct {
 
 typedef struct {
     unsigned char spread[2][SPREAD_BYTES];
+    float wide[3][NN_MAP_CHUNK]; /* the inputs and the output, where they are 16-bit floats */
     nn_doubts doubts;
 } map_scratch;
 
@@ -68,11 +69,46 @@ static const unsigned char *map_operand(const nn_call *c, size_t k, size_t begin
     return spread;
 }
 
+static bool is_short_float(const nn_tensor *t)
+{
+    return t->type == NN_F16 || t->type == NN_BF16;
+}
+
+static void map_chunk(const nn_call *c, size_t begin, size_t end)
+{
+    const map_plan *plan = c->twin;
+    const nn_tensor *x = c->in[0], *y = c->out[0];
+    map_scratch *scratch = c->scratch;
+    size_t x_size = nn_types[x->type].size, y_size = nn_types[y->type].size, count = end - begin;
+    void *to = (char *)y->data + begin * y_size;
+    nn_map conversion = {x->type == NN_F16 ? NN_MAP_FROM_F16 : NN_MAP_FROM_BF16,
+                         {.store = {-INFINITY, INFINITY}}};
+    const void *in[2] = {NULL, NULL};
+    for (size_t k = 0; k < c->in_count; k++) {
+        in[k] = map_operand(c, k, begin, end);
+        if (!is_short_float(x))
+            continue;
+        nn_apply_map(plan->loops, &conversion, in[k], in[k], x_size, scratch->wide[k],
+                     sizeof(float), count, &scratch->doubts);
+        in[k] = scratch->wide[k];
+    }
+    nn_apply_map(plan->loops, &plan->map, in[0], in[1] ? in[1] : in[0],
+                 is_short_float(x) ? sizeof(float) : x_size,
+                 is_short_float(y) ? scratch->wide[2] : to,
+                 is_short_float(y) ? sizeof(float) : y_size, count, &scratch->doubts);
+    if (is_short_float(y)) {
+        nn_doubts none;
+        conversion.kind = y->type == NN_F16 ? NN_MAP_TO_F16 : NN_MAP_TO_BF16;
+        nn_apply_map(plan->loops, &conversion, scratch->wide[2], scratch->wide[2], sizeof(float),
+                     to, y_size, count, &none);
+    }
+}
+
 static nn_status run_map(const nn_call *c, size_t first_unit, size_t end_unit)
 {
     const map_plan *plan = c->twin;
     map_scratch *scratch = c->scratch;
-    size_t x_size = nn_types[c->in[0]->type].size, y_size = nn_types[c->out[0]->type].size;
+    size_t x_size = nn_types[c->in[0]->type].size;
     size_t count = nn_count(c->out[0]), mapped = count - plan->map.plain_tail;
     size_t begin = first_unit * NN_MAP_CHUNK;
     size_t end =
@@ -84,11 +120,7 @@ static nn_status run_map(const nn_call *c, size_t first_unit, size_t end_unit)
 
     for (mapped = mapped < end ? mapped : end; begin < mapped;) {
         size_t stop = mapped - begin > NN_MAP_CHUNK ? begin + NN_MAP_CHUNK : mapped;
-        const unsigned char *a = map_operand(c, 0, begin, stop);
-        const unsigned char *b = c->in_count > 1 ? map_operand(c, 1, begin, stop) : a;
-        nn_apply_map(plan->loops, &plan->map, a, b, x_size,
-                     (char *)c->out[0]->data + begin * y_size, y_size, stop - begin,
-                     &scratch->doubts);
+        map_chunk(c, begin, stop);
         for (size_t k = 0; k < scratch->doubts.count; k++) {
             size_t i = begin + scratch->doubts.at[k];
             NN_TRY(c->op->run(c, i, i + 1));

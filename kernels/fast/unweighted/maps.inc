@@ -7,13 +7,14 @@
                                void *y, size_t count, nn_doubts *doubts)                           \
     {                                                                                              \
         const nn_map_constants k = *given;                                                         \
-        (void)b, (void)doubts;                                                                     \
+        (void)k, (void)b, (void)doubts;                                                            \
         for (size_t i = 0; i < count; i += LANES)                                                  \
             statement;                                                                             \
     }
 #define TO_FLOATS(name, result) MAP(name, V(store_result)(&k.store, y, i, result))
 #define A V(load)(a, i)
 #define B V(load)(b, i)
+#define SHORTS(x) V(load_shorts)((const uint16_t *)(x) + i)
 #define BYTE_A V(load_centred)(a, i, k.a)
 #define BYTE_B V(load_centred)(b, i, k.b)
 
@@ -42,8 +43,11 @@ TO_FLOATS(squared_difference, (A - B) * (A - B))
 TO_FLOATS(copy, A)
 TO_FLOATS(leak, V(leaked)(A, V(all)(k.factor)))
 TO_FLOATS(hard_swish, V(clamp)(A + 3.0F, 0, 6) * A / 6.0F)
-TO_FLOATS(from_halves, V(load_halves)((const uint16_t *)a + i))
+TO_FLOATS(from_f16, V(load_halves)((const uint16_t *)a + i))
+TO_FLOATS(from_bf16, V(of_bits)(SHORTS(a) << 16))
 TO_FLOATS(from_bytes, k.offset + BYTE_A * k.factor)
+MAP(to_f16, V(store_halves)((uint16_t *)y + i, A))
+MAP(to_bf16, V(store_shorts)((uint16_t *)y + i, V(bits)(A) >> 16))
 
 /* e^x to a relative 2^-41, for |x| <= 110: 2^n times the series of e^r, where |r| <= ln(2) / 2. */
 HELPER DOUBLES V(estimate_exp)(DOUBLES x)
@@ -88,7 +92,7 @@ HELPER FLOATS V(exponential)(FLOATS x, bool is_logistic, nn_doubts *doubts, size
 TO_FLOATS(logistic, V(exponential)(A, true, doubts, i))
 TO_FLOATS(exp, V(exponential)(A, false, doubts, i))
 
-/* ---- Bytes ---- */
+/* ---- Integers ---- */
 
 /* Adding this rounds a small float to the nearest whole number, ties to even, and leaves that
  * number in the last bits. */
@@ -100,12 +104,31 @@ HELPER void V(store_steps)(const nn_map_constants *k, void *y, size_t i, FLOATS 
     /* Adding just under a half and truncating rounds ties away from zero. */
     FLOATS half = V(of_bits)((V(bits)(steps) & 0x80000000U) | 0x3effffffU);
     WORDS whole = away ? V(truncate)(steps + half) : V(bits)(steps + ROUNDER);
-    V(store_bytes)((uint8_t *)y + i, whole + k->y_zero);
+    if (k->to_shorts)
+        V(store_shorts)((uint16_t *)y + i, whole + k->y_zero);
+    else
+        V(store_bytes)((uint8_t *)y + i, whole + k->y_zero);
 }
 
 MAP(quantize_away, V(store_steps)(&k, y, i, A / k.factor, true))
 MAP(quantize_even, V(store_steps)(&k, y, i, A / k.factor, false))
 MAP(quantize_reciprocal, V(store_steps)(&k, y, i, (A * k.factor), false))
+
+/* Whole steps. A sum too large for the rounding to work is far past the clamp. */
+HELPER FLOATS V(sum_in_float64)(const nn_map_constants *k, WORDS a, WORDS b)
+{
+    DOUBLES first[PARTS_OF_FLOATS], second[PARTS_OF_FLOATS];
+    V(widen)(V(centred)(a, k->a), first);
+    V(widen)(V(centred)(b, k->b), second);
+    NN_UNROLLED
+    for (size_t part = 0; part < PARTS_OF_FLOATS; part++) {
+        DOUBLES sum = first[part] * (double)k->factor + second[part] * (double)k->other_factor;
+        first[part] = sum / (double)k->divisor + 0x1.8p52 - 0x1.8p52;
+    }
+    return V(narrow)(first);
+}
+
+MAP(short_sum, V(store_steps)(&k, y, i, V(sum_in_float64)(&k, SHORTS(a), SHORTS(b)), false))
 
 HELPER void V(store_estimate)(const nn_map_constants *k, void *y, size_t i, FLOATS steps,
                               nn_doubts *doubts)
@@ -160,6 +183,7 @@ static void V(look_up_pairs)(const nn_map_constants *k, const void *a, const voi
 #undef ESTIMATE
 #undef A
 #undef B
+#undef SHORTS
 #undef BYTE_A
 #undef BYTE_B
 #undef ROUNDER

@@ -63,6 +63,21 @@ NN_INLINE void in_neon_store_bytes(uint8_t *to, uint32x4_t x)
     memcpy(to, &four, sizeof four);
 }
 
+NN_INLINE uint32x4_t in_neon_load_shorts(const uint16_t *from)
+{
+    return vmovl_u16(vld1_u16(from));
+}
+
+NN_INLINE void in_neon_store_shorts(uint16_t *to, uint32x4_t x)
+{
+    vst1_u16(to, vmovn_u32(x));
+}
+
+NN_INLINE void in_neon_store_halves(uint16_t *to, float32x4_t x)
+{
+    vst1_u16(to, vreinterpret_u16_f16(vcvt_f16_f32(x)));
+}
+
 NN_INLINE float32x4_t in_neon_load_halves(const uint16_t *from)
 {
     return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from)));

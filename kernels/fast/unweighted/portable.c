@@ -61,6 +61,22 @@ NN_INLINE void in_portable_store_bytes(uint8_t *to, uint32_t x)
     *to = (uint8_t)x;
 }
 
+NN_INLINE uint32_t in_portable_load_shorts(const uint16_t *from)
+{
+    return *from;
+}
+
+NN_INLINE void in_portable_store_shorts(uint16_t *to, uint32_t x)
+{
+    *to = (uint16_t)x;
+}
+
+/* Of values that are float16 already. */
+NN_INLINE void in_portable_store_halves(uint16_t *to, float x)
+{
+    *to = nn_f16_word(x);
+}
+
 NN_INLINE float in_portable_load_halves(const uint16_t *from)
 {
     return (float)nn_f16_value(*from);

@@ -3,6 +3,8 @@
 const nn_fast nn_unweighted_twins[] = {
     {"float binary", NULL, nn_plan_float_binary},
     {"byte binary", NULL, nn_plan_byte_binary},
+    {"16-bit sum", NULL, nn_plan_short_sum},
+    {"float cast", &nn_op_cast, nn_plan_float_cast},
     {"float unary", NULL, nn_plan_float_unary},
     {"byte table", NULL, nn_plan_byte_table},
     {"quantize", &nn_op_quantize, nn_plan_quantize},
@@ -21,14 +23,16 @@ const nn_fast nn_unweighted_twins[] = {
 bool nn_stores_floats(const nn_setup *s, nn_activation activation, nn_float_store *store)
 {
     const nn_real_rules *rules = &s->math->rules;
-    if (s->out[0]->type != NN_F32 || s->math->mode == NN_MATH_SHADOW || rules->flush_subnormals ||
-        rules->adder != NN_ADDER_IEEE || activation > NN_ACTIVATION_RELU6)
+    nn_type type = s->out[0]->type;
+    if (!nn_type_in(type, NN_MAPPED_FLOATS) || s->math->mode == NN_MATH_SHADOW ||
+        rules->flush_subnormals || rules->adder != NN_ADDER_IEEE ||
+        activation > NN_ACTIVATION_RELU6)
         return false;
     nn_bounds bounds = nn_activation_bounds(activation);
     bool to_nearest = rules->results == NN_NEAREST_EVEN;
     *store = (nn_float_store){(float)bounds.low, (float)bounds.high, NN_KEEP_FLOAT32,
                               to_nearest ? 0x7fff : 0, to_nearest};
-    switch (rules->precision) {
+    switch (type == NN_F16 ? NN_FORMAT_F16 : type == NN_BF16 ? NN_FORMAT_BF16 : rules->precision) {
     case NN_FORMAT_F32: return to_nearest;
     case NN_FORMAT_F16: store->narrowing = NN_TO_F16; return to_nearest;
     case NN_FORMAT_BF16:
@@ -38,16 +42,23 @@ bool nn_stores_floats(const nn_setup *s, nn_activation activation, nn_float_stor
     }
 }
 
+bool nn_maps_floats(const nn_setup *s, nn_activation activation, nn_float_store *store)
+{
+    return nn_type_in(s->in[0]->type, NN_MAPPED_FLOATS) && s->math->mode == NN_MATH_FLOAT32 &&
+           nn_stores_floats(s, activation, store);
+}
+
 bool nn_computes_floats(const nn_setup *s, nn_activation activation, nn_float_store *store)
 {
-    return s->in[0]->type == NN_F32 && s->math->mode == NN_MATH_FLOAT32 &&
-           nn_stores_floats(s, activation, store);
+    return s->in[0]->type == NN_F32 && s->out[0]->type == NN_F32 &&
+           nn_maps_floats(s, activation, store);
 }
 
 bool nn_real_lane_range(const nn_setup *s, int64_t *low, int64_t *high)
 {
-    uint8_t stored[256];
-    nn_tensor y = nn_byte_row(s->out[0], stored);
+    uint16_t stored[2];
+    nn_tensor y = nn_byte_row(s->out[0], NULL);
+    y.data = stored;
     nn_bounds bounds = nn_activation_bounds(s->params->activation);
     nn_store_real(s->math, &y, 0, nn_exact(bounds.low));
     nn_store_real(s->math, &y, 1, nn_exact(bounds.high));

@@ -19,13 +19,19 @@ nn_status nn_plan_mean(const nn_setup *s, nn_twin *twin);
 nn_status nn_plan_byte_argmax(const nn_setup *s, nn_twin *twin);
 nn_status nn_plan_bilinear(const nn_setup *s, nn_twin *twin);
 nn_status nn_plan_float_softmax(const nn_setup *s, nn_twin *twin);
+nn_status nn_plan_short_sum(const nn_setup *s, nn_twin *twin);
+nn_status nn_plan_float_cast(const nn_setup *s, nn_twin *twin);
+
+/* The types of floats that a map takes. */
+#define NN_MAPPED_FLOATS (NN_BIT(NN_F32) | NN_BIT(NN_F16) | NN_BIT(NN_BF16))
 
 /* These describe how output 0 is stored after the activation, or return false if no loop does it.
- * The second also wants float32 inputs and arithmetic. */
+ * The second also wants float32 arithmetic, and the third float32 tensors as well. */
 bool nn_stores_floats(const nn_setup *s, nn_activation activation, nn_float_store *store);
+bool nn_maps_floats(const nn_setup *s, nn_activation activation, nn_float_store *store);
 bool nn_computes_floats(const nn_setup *s, nn_activation activation, nn_float_store *store);
 
-/* The stored values that the real lane's activation leaves in output 0, which holds bytes. */
+/* The stored values that the real lane's activation leaves in output 0, of 8 or 16 bits. */
 bool nn_real_lane_range(const nn_setup *s, int64_t *low, int64_t *high);
 
 /* What turns the type's bytes into unsigned ones of the same order. */
@@ -34,9 +40,10 @@ static inline uint8_t nn_flip_of(const nn_tensor *t)
     return t->type == NN_I8 ? 0x80 : 0;
 }
 
-static inline nn_byte_coding nn_coding_of(const nn_tensor *t)
+static inline nn_int_coding nn_coding_of(const nn_tensor *t)
 {
-    return (nn_byte_coding){nn_flip_of(t), (float)(t->quant.zero_point + nn_flip_of(t))};
+    int64_t flip = -nn_types[t->type].min;
+    return (nn_int_coding){(uint32_t)flip, (float)(t->quant.zero_point + flip)};
 }
 
 /* Whether a second thread would gain more than it takes to hand it work. */
@@ -54,7 +61,8 @@ typedef struct {
     size_t plain_tail; /* this many last elements are the plain kernel's */
 } nn_map;
 
-/* Makes the twin run a map. The operation's own `run` must take elements as its units. */
+/* Makes the twin run a map; one of float32 also serves tensors of 16-bit floats.
+ * The operation's own `run` must take elements as its units. */
 nn_status nn_accept_map(const nn_setup *s, const nn_map *map, nn_twin *twin);
 
 /* Up to NN_MAP_CHUNK elements, of `x_size` and `y_size` bytes. It resets the doubts. */

@@ -12,7 +12,7 @@ nn_status nn_plan_float_unary(const nn_setup *s, nn_twin *twin)
 {
     nn_map map = {NN_MAP_CLAMP, {.factor = s->params->alpha}};
     nn_float_store *store = &map.constants.store;
-    if (s->op->prepare != nn_unary_prepare || !nn_computes_floats(s, NN_ACTIVATION_NONE, store))
+    if (s->op->prepare != nn_unary_prepare || !nn_maps_floats(s, NN_ACTIVATION_NONE, store))
         return NN_OK;
     if (is_relu(s->op)) {
         const nn_unary *unary = s->op->detail;
@@ -69,7 +69,7 @@ nn_status nn_plan_quantize(const nn_setup *s, nn_twin *twin)
 {
     const nn_tensor *x = s->in[0], *y = s->out[0];
     bool to_even = s->math->quantizing == NN_NEAREST_EVEN;
-    if (x->type != NN_F32 || !nn_suits_kernel(y, NN_BYTES) ||
+    if (!nn_type_in(x->type, NN_MAPPED_FLOATS) || !nn_suits_kernel(y, NN_QUANTIZED) ||
         (!to_even && s->math->quantizing != NN_NEAREST_AWAY))
         return NN_OK;
     int32_t zero = y->quant.zero_point;
@@ -77,6 +77,7 @@ nn_status nn_plan_quantize(const nn_setup *s, nn_twin *twin)
         to_even ? NN_MAP_QUANTIZE_EVEN : NN_MAP_QUANTIZE_AWAY,
         {.store = {(float)(nn_types[y->type].min - zero), (float)(nn_types[y->type].max - zero)},
          .y_zero = (uint32_t)zero,
+         .to_shorts = nn_types[y->type].size == 2,
          .factor = nn_scale_of(y, 0)}};
     const nn_dialect *dialect = nn_dialect_of(s->profile, NN_FAMILY_QUANTIZE, y->type);
     if (nn_is_optimized(dialect)) {
@@ -87,19 +88,25 @@ nn_status nn_plan_quantize(const nn_setup *s, nn_twin *twin)
     return nn_accept_map(s, &map, twin);
 }
 
+nn_status nn_plan_float_cast(const nn_setup *s, nn_twin *twin)
+{
+    nn_map map = {NN_MAP_CLAMP};
+    if (!nn_type_in(s->in[0]->type, NN_MAPPED_FLOATS) ||
+        !nn_stores_floats(s, NN_ACTIVATION_NONE, &map.constants.store))
+        return NN_OK;
+    return nn_accept_map(s, &map, twin);
+}
+
 nn_status nn_plan_dequantize(const nn_setup *s, nn_twin *twin)
 {
     const nn_tensor *x = s->in[0];
-    nn_map map = {NN_MAP_FROM_HALVES};
+    nn_map map = {NN_MAP_FROM_BYTES};
     nn_map_constants *k = &map.constants;
+    if (!nn_suits_kernel(x, NN_BYTES))
+        return nn_plan_float_cast(s, twin);
     if (!nn_stores_floats(s, NN_ACTIVATION_NONE, &k->store))
         return NN_OK;
-    if (x->type == NN_F16)
-        return nn_accept_map(s, &map, twin);
-    if (!nn_suits_kernel(x, NN_BYTES))
-        return NN_OK;
 
-    map.kind = NN_MAP_FROM_BYTES;
     k->a = nn_coding_of(x);
     k->factor = nn_scale_of(x, 0);
     const nn_dialect *dialect = nn_dialect_for(s);

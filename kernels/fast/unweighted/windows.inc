@@ -89,7 +89,7 @@ HELPER FLOATS V(blend)(const nn_windows *w, const unsigned char *x, bool of_byte
     for (size_t k = 0; k < 4; k++) {
         size_t row = by_area ? k / 2 : k % 2, column = by_area ? k % 2 : k / 2;
         const unsigned char *cell = V(cell)(w, x, row, column);
-        FLOATS value = of_bytes ? V(load_centred)(cell, 0, (nn_byte_coding){w->flip, w->flip})
+        FLOATS value = of_bytes ? V(load_centred)(cell, 0, (nn_int_coding){w->flip, w->flip})
                                 : V(load)(cell, 0);
         sum += by_area ? value * (w->row_weights[row] * w->blended->weights[column])
                        : value * w->row_weights[row] * w->blended->weights[column];
