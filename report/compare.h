@@ -38,6 +38,8 @@ nn_label nn_worst_channel_label(const nn_compared_layer *layer);
 nn_label nn_output_label(const nn_compared_output *output);
 nn_label nn_coverage_label(const nn_comparison *comparison);
 nn_label nn_ranking_label(const nn_compare_report *report);
+/* Names the layer with the lowest own ratio. The ranking must not be empty. */
+nn_label nn_noisiest_label(const nn_compare_report *report);
 /* What stands out in a layer, as a hint at its error; or "". */
 const char *nn_likely_source(const nn_compared_layer *layer);
 /* NULL if the layer is not ranked. */

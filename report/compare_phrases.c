@@ -50,7 +50,7 @@ nn_label nn_decibel_label(double decibels)
 nn_label nn_share_label(double share)
 {
     if (isnan(share) || share < 0.001)
-        return phrase("%s", isnan(share) ? "-" : share > 0 ? "<0.1%" : "0");
+        return phrase("%s", isnan(share) ? "-" : share > 0 ? "<0.1%" : "0%");
     return share < 1 && share > 0.999 ? phrase(">99.9%%") : phrase("%.1f%%", 100 * share);
 }
 
@@ -101,6 +101,19 @@ nn_label nn_ranking_label(const nn_compare_report *report)
         return phrase("Layers by their own noise; its effect on the outputs was not measured");
     return phrase("Layers whose return to float would recover the most, on %zu input%s", count,
                   count == 1 ? "" : "s");
+}
+
+nn_label nn_noisiest_label(const nn_compare_report *report)
+{
+    const nn_compared_layer *worst = report->ranks[0].layer;
+    for (size_t i = 1; i < report->rank_count; i++)
+        if (nn_own_snr(report->ranks[i].layer) < nn_own_snr(worst))
+            worst = report->ranks[i].layer;
+    return phrase("The noisiest layer in itself is op %d (%s), %s%s", worst->op,
+                  nn_short_name(worst->type, 32).text,
+                  isfinite(nn_own_snr(worst)) ? nn_decibel_label(nn_own_snr(worst)).text
+                                              : "whose signal is lost",
+                  isfinite(nn_own_snr(worst)) ? " dB" : "");
 }
 
 const char *nn_likely_source(const nn_compared_layer *layer)

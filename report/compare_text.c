@@ -80,6 +80,8 @@ void nn_print_compare(FILE *stream, const nn_compare_report *report, bool shows_
     }
     print_ranking(stream, report, shows_all);
     fputc('\n', stream);
+    if (report->rank_count > 1)
+        fprintf(stream, "%s.\n", nn_noisiest_label(report).text);
     print_skipped(stream, c, shows_all);
     fprintf(stream, "%s%s.\n", nn_coverage_label(c).text, lists_layers ? "" : "; --all lists them");
     print_outputs(stream, c);

@@ -110,9 +110,9 @@ static void print_ranking(const compare_sheet *s)
                 "<td>%s<td class=\"name\">%s\n",
                 l->op, nn_short_name(l->type, 32).text, nn_decibel_label(nn_own_snr(l)).text,
                 nn_share_label(r->ranks[i].share).text, nn_gain_label(r->ranks[i].gain).text,
-                nn_likely_source(l), nn_short_name(l->name, 44).text);
+                nn_likely_source(l), nn_short_name(l->name, 34).text);
     }
-    fputs("</table>\n", s->stream);
+    nn_html(s->stream, "</table><p>%s.</p>\n", nn_noisiest_label(r).text);
 }
 
 static nn_status plot_weights(const compare_sheet *s)

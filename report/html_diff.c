@@ -1,6 +1,7 @@
 #include "report/html_diff.h"
 
 #include "formats/sha256.h"
+#include "interp/cut.h"
 #include "report/html_errors.h"
 
 #include <inttypes.h>
@@ -67,7 +68,7 @@ static double distance_in(nn_distance distance, bool in_steps)
 }
 
 /* Steps and shares of the peak have no common axis, so a model with both gets two plots. */
-static nn_status plot_distances(const diff_sheet *s, bool in_steps)
+static nn_status plot_distances(const diff_sheet *s, const bool *constant, bool in_steps)
 {
     const nn_diff_result *r = s->result;
     size_t count = r->layer_count;
@@ -81,9 +82,14 @@ static nn_status plot_distances(const diff_sheet *s, bool in_steps)
     NN_NEW(s->arena, s->error, tints, count);
     NN_NEW(s->arena, s->error, tips, count);
     bool has_errors = false;
-    for (size_t i = 0; i < count; i++) {
-        const nn_layer_report *report = &r->layers[i];
+    count = 0;
+    for (const nn_layer_report *report = r->layers; report < r->layers + r->layer_count; report++) {
         const nn_layer *layer = &r->graph->layers[report->layer];
+        bool makes_weights =
+            layer->out.count > 0 && layer->out.id[0] != NN_OMITTED && constant[layer->out.id[0]];
+        if (makes_weights && report->status == NN_LAYER_EXACT)
+            continue;
+        size_t i = count++;
         isolated[i] = distance_in(report->isolated, in_steps);
         accumulated[i] = distance_in(report->accumulated, in_steps);
         has_errors |= isolated[i] > 0 || accumulated[i] > 0;
@@ -115,8 +121,10 @@ static nn_status print_graph(const diff_sheet *s)
     fputs("<h2>Error along the graph</h2>\n", s->stream);
     if (!has_errors)
         fputs("<p>No tensor that could be measured differs from the reference.</p>\n", s->stream);
-    NN_TRY(plot_distances(s, true));
-    return plot_distances(s, false);
+    bool *constant;
+    NN_TRY(nn_find_constants(s->result->graph, s->arena, &constant, s->error));
+    NN_TRY(plot_distances(s, constant, true));
+    return plot_distances(s, constant, false);
 }
 
 static void print_wrong_words(const diff_sheet *s, const nn_fault *f)
@@ -143,10 +151,9 @@ static void print_operands(const diff_sheet *s, const char *role, nn_ids ids)
         if (ids.id[k] == NN_OMITTED)
             continue;
         const nn_value *value = &s->result->graph->values[ids.id[k]];
-        nn_tensor shown = value->tensor;
-        shown.data = NULL;
-        if (nn_to_file_layout(value, &(nn_tensor){shown.type, shown.shape}, &shown, s->arena,
-                              s->error) != NN_OK)
+        nn_tensor shown;
+        if (nn_to_file_layout(value, &(nn_tensor){value->tensor.type, value->tensor.shape}, &shown,
+                              s->arena, s->error) != NN_OK)
             continue;
         const nn_quant *quant = &value->tensor.quant;
         nn_html(s->stream, "<tr><td>%s %zu<td class=\"n\">%d<td>%s<td>", role, k, value->index,
@@ -188,8 +195,9 @@ static nn_status print_fault_section(const diff_sheet *s, const nn_fault *f, boo
         nn_html(s->stream, "It is the likeliest of the %zu layers between the dumped tensors. ",
                 f->layer_count);
     if (f->differing > 0)
-        nn_html(s->stream, "%s of %s %s differ from the reference. ", nn_grouped(f->differing).text,
-                nn_grouped(nn_count(&f->actual)).text, f->in_accumulators ? "sums" : "values");
+        nn_html(s->stream, "%s of %s %s differ from the reference at all. ",
+                nn_grouped(f->differing).text, nn_grouped(nn_count(&f->actual)).text,
+                f->in_accumulators ? "sums" : "values");
     nn_label effect = nn_effect_label(r, &f->effect);
     if (effect.text[0])
         nn_html(s->stream, "The fault %s.", effect.text);

@@ -74,8 +74,11 @@ static void draw_histogram(FILE *stream, const tensor_pair *t)
     double power = pow(10, floor(log10(width)));
     width = ceil(width / power) * power;
     double half = fmin(HALF_OF_BINS, round(peak / width) + 1);
-    for (size_t i = 0; i < t->count; i++)
-        counts[(size_t)(half + fmax(-half, fmin(half, round(error_at(t, i) / width))))]++;
+    for (size_t i = 0; i < t->count; i++) {
+        double bin = round(error_at(t, i) / width);
+        if (isfinite(bin))
+            counts[(size_t)(half + fmax(-half, fmin(half, bin)))]++;
+    }
     nn_html_plot(stream,
                  &(nn_plot){"Histogram of errors",
                             t->in_steps ? "dump less reference, in steps" : "dump less reference",
@@ -99,5 +102,13 @@ nn_status nn_html_errors(FILE *stream, const nn_tensor *expected, const nn_tenso
     draw_channels(stream, &t, by_channel, by_channel + t.channels);
     draw_histogram(stream, &t);
     fputs("</div>\n", stream);
+    size_t lost = 0;
+    for (size_t i = 0; i < t.count; i++)
+        lost += isfinite(error_at(&t, i)) ? 0 : 1;
+    if (lost > 0)
+        nn_html(stream,
+                "<p class=\"dim\">%zu errors are not finite. They reach the top of the first two "
+                "plots, and the histogram leaves them out.</p>\n",
+                lost);
     return NN_OK;
 }

@@ -41,8 +41,8 @@ static void fit_y_axis(canvas *c)
     high = high > low ? high : low + 1;
     c->tick = round_step(fmax((high - low) / 5, p->is_logarithmic ? 1 : 1e-300));
     /* A value that is barely below 0 does not earn a tick of its own. */
-    c->low = floor(low / c->tick + (p->is_logarithmic ? 0 : 0.04)) * c->tick;
-    c->high = ceil(high / c->tick) * c->tick;
+    c->low = p->is_logarithmic ? floor(low) : floor(low / c->tick + 0.04) * c->tick;
+    c->high = c->low + ceil((high - c->low) / c->tick) * c->tick;
 }
 
 static double y_at(const canvas *c, double scaled_value)
@@ -92,9 +92,16 @@ static void draw_axes(const canvas *c)
 {
     const nn_plot *p = c->plot;
     for (int k = 0; k < 12 && c->low + (k - 0.5) * c->tick < c->high; k++) {
-        double value = (round(c->low / c->tick) + k) * c->tick, y = y_at(c, value);
+        double value = c->low + k * c->tick, y = y_at(c, value);
         nn_html(c->stream, "<path class=\"grid\" d=\"M%d %.1fh%g\"/>", LEFT, y, c->width);
-        draw_label(c->stream, LEFT - 5, y + 4, "end", p->is_logarithmic ? pow(10, value) : value);
+        if (p->is_logarithmic && (c->low < -2 || c->high > 4))
+            nn_html(c->stream, "<text x=\"%d\" y=\"%.1f\" text-anchor=\"end\">1e%.0f</text>",
+                    LEFT - 5, y + 4, value);
+        else
+            draw_label(c->stream, LEFT - 5, y + 4, "end",
+                       p->is_logarithmic           ? pow(10, value)
+                       : fabs(value) < c->tick / 2 ? 0
+                                                   : value);
     }
     double step = p->x_step != 0 ? p->x_step : 1;
     size_t every = (size_t)round_step(fmax(1, (double)p->count / (p->is_wide ? 24 : 6)));
@@ -189,10 +196,10 @@ static const char *const heat[] = {"#fbe3a1", "#f9c56b", "#f59e4b", "#ea7237",
                                    "#d4452b", "#ab2428", "#75122b"};
 enum { LEVELS = NN_LENGTH(heat) };
 
-/* -1 for no error. */
+/* -1 for no error, or one so small that it would only tint the whole map. */
 static int level_of(double error, double peak)
 {
-    return error == 0 ? -1 : error >= peak ? LEVELS - 1 : (int)(error / peak * LEVELS);
+    return error <= peak / 10000 ? -1 : error >= peak ? LEVELS - 1 : (int)(error / peak * LEVELS);
 }
 
 static void draw_level(FILE *stream, const nn_heat_map *map, double peak, int level)

@@ -3,6 +3,8 @@
  * model. */
 #include "validate/compare/compare.h"
 
+#include "kernels/registry.h"
+
 typedef struct {
     nn_comparer *runners;
     const nn_pairing *pairing;
@@ -206,6 +208,16 @@ static nn_status measure_output(sampling *s, size_t k, const char *input)
     return NN_OK;
 }
 
+/* A softmax hides the noise on every input but the few where two classes are close, so the layers
+ * before it are judged by its logits. */
+static int probe_after(const nn_graph *graph, int probe, size_t first_layer)
+{
+    int writer = graph->values[probe].layer;
+    const nn_layer *layer = writer >= (int)first_layer ? &graph->layers[writer] : NULL;
+    const nn_node *node = layer ? nn_main_node(graph, layer) : NULL;
+    return node && node->op == &nn_op_softmax ? layer->in.id[0] : probe;
+}
+
 static nn_status measure_harm(sampling *s, size_t p)
 {
     nn_comparer *r = s->runners;
@@ -218,8 +230,9 @@ static nn_status measure_harm(sampling *s, size_t p)
     NN_TRY(nn_runner_set(r->trial, id, &marred, s->error));
     NN_TRY(nn_runner_run_layers(r->trial, next, s->floating->layer_count, s->error));
     for (size_t k = 0; k < s->pairing->probes.count; k++) {
-        NN_TRY(as_floats(s, nn_runner_tensor(r->floating, s->pairing->probes.id[k]), &truth));
-        NN_TRY(as_floats(s, nn_runner_tensor(r->trial, s->pairing->probes.id[k]), &values));
+        int probe = probe_after(s->floating, s->pairing->probes.id[k], next);
+        NN_TRY(as_floats(s, nn_runner_tensor(r->floating, probe), &truth));
+        NN_TRY(as_floats(s, nn_runner_tensor(r->trial, probe), &values));
         s->sums->layers[p].harm += nn_count(&truth) == nn_count(&values)
                                        ? nn_noise_share(energy_between(&truth, &values))
                                        : 1;

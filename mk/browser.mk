@@ -1,0 +1,7 @@
+# The HTML reports, opened in Chromium.
+
+.PHONY: test-browser
+test-browser:
+	@tools/setup.sh build +chromium +python3
+	@$(MAKE) --no-print-directory $(PARALLEL) $(BUILD)/nnref
+	@python3 tests/browser/reports.py $(BUILD)/nnref
