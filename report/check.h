@@ -2,6 +2,7 @@
 #ifndef NN_REPORT_CHECK_H
 #define NN_REPORT_CHECK_H
 
+#include "formats/assignment_file.h"
 #include "validate/check/check.h"
 #include "validate/check/movement.h"
 
@@ -27,7 +28,8 @@ typedef struct {
     const char *unsampled; /* why the model could not be run on the samples, or NULL */
     nn_skipped_sample *skipped;
     size_t skipped_count;
-    const nn_fix_outcome *fix; /* NULL without --fix */
+    const nn_fix_outcome *fix;       /* NULL without --fix */
+    const nn_assignment *assignment; /* NULL without --assignment */
 } nn_check_outcome;
 
 typedef struct {
@@ -37,6 +39,9 @@ typedef struct {
 
 void nn_print_check(FILE *stream, const nn_check_outcome *outcome, nn_check_style style);
 json_t *nn_check_json(const nn_check_outcome *outcome);
+
+void nn_print_assignment(FILE *stream, const nn_assignment *assignment, nn_check_style style);
+json_t *nn_assignment_json(const nn_assignment *assignment);
 
 void nn_print_check_rules(FILE *stream);
 void nn_explain_check_rule(FILE *stream, const nn_check_rule *rule);

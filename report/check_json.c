@@ -95,6 +95,8 @@ json_t *nn_check_json(const nn_check_outcome *outcome)
                               "evidence", nn_json_text(report->target->evidence)));
     if (report->partition)
         nn_json_set(root, "partition", partition_json(report->partition));
+    if (outcome->assignment)
+        nn_json_set(root, "assignment", nn_assignment_json(outcome->assignment));
     if (report->samples > 0 || outcome->unsampled)
         nn_json_set(root, "samples", samples_json(outcome));
     if (outcome->fix)

@@ -159,6 +159,8 @@ void nn_print_check(FILE *stream, const nn_check_outcome *outcome, nn_check_styl
     }
     if (report->target)
         print_target(stream, report, style);
+    if (outcome->assignment)
+        nn_print_assignment(stream, outcome->assignment, style);
     print_totals(stream, outcome);
     if (outcome->fix)
         print_fix(stream, report, outcome->fix);

@@ -1,6 +1,7 @@
 #include "cli/check_fix.h"
 #include "cli/inputs.h"
 #include "cli/model_output.h"
+#include "formats/assignment_file.h"
 #include "formats/target_file.h"
 #include "report/json.h"
 
@@ -11,6 +12,7 @@
 static const nn_flag flags[] = {
     {"target", "NAME|FILE", "also check against a back end, and show what it leaves to the CPU"},
     {"feature-level", "N", "the target's feature level, such as NNAPI's 1 to 8"},
+    {"assignment", "FILE", "Ryzen AI's assignment report or log: what really ran on the NPU"},
     {"ignore", "RULE,...", "switch rules off"},
     {"fail-on", "LEVEL", "what exits with 1: error, warning (the default) or note"},
     {"all", NULL, "list every finding, not the first few of each rule"},
@@ -136,6 +138,19 @@ static nn_status read_options(nn_cli *cli, const nn_model *model, nn_check_optio
     return nn_cli_run_options(cli, &options->run);
 }
 
+static nn_status read_assignment(nn_cli *cli, const nn_model *model, nn_check_outcome *outcome)
+{
+    const char *path = nn_flag_text(cli, "assignment");
+    nn_assignment *assignment;
+    if (!path)
+        return NN_OK;
+    NN_REQUIRE(cli, model->source == NN_SOURCE_ONNX,
+               "--assignment is about an .onnx model; name the one that the provider ran");
+    NN_NEW(cli->arena, cli->error, assignment, 1);
+    outcome->assignment = assignment;
+    return nn_read_assignment(path, &model->graphs[0], assignment, cli->arena, cli->error);
+}
+
 static const char *keep_message(nn_cli *cli)
 {
     const char *text = nn_arena_text(cli->arena, cli->error->message, strlen(cli->error->message));
@@ -236,6 +251,7 @@ static nn_status check_model(nn_cli *cli)
         NN_TRY(nn_cli_output_path(cli, "FILE", &fixed_path));
     NN_TRY(nn_cli_load_model(cli, cli->operands[0], &s.model));
     NN_TRY(read_options(cli, s.model, &s.options));
+    NN_TRY(read_assignment(cli, s.model, &s.outcome));
 
     NN_TRY(nn_check_start(s.model, &s.options, &s.checker, cli->error));
     NN_TRY(nn_cli_defer(cli, free_checker, s.checker));
@@ -249,6 +265,8 @@ static nn_status check_model(nn_cli *cli)
         s.outcome.fix = &fix;
     }
     cli->has_findings = nn_count_findings(s.outcome.report, (nn_severity)fail_on) > 0;
+    if (s.outcome.assignment && fail_on < NN_SEVERITY_ERROR)
+        cli->has_findings |= nn_assignment_falls_back(s.outcome.assignment);
     return print_outcome(cli, &s.outcome);
 }
 

@@ -32,10 +32,11 @@ static bool graph_has_name(const nn_onnx_graph *graph, const char *name)
 nn_status nn_onnx_fresh_name(nn_onnx_draft *d, const char *stem, const char *suffix,
                              const char **name)
 {
-    *name = nn_arena_format(d->arena, "%s_%s", stem, suffix);
-    for (size_t number = 2; *name && graph_has_name(d->graph, *name); number++)
-        *name = nn_arena_format(d->arena, "%s_%s_%zu", stem, suffix, number);
-    return *name ? NN_OK : nn_out_of_memory(d->error);
+    const char *fresh = nn_arena_format(d->arena, "%s_%s", stem, suffix);
+    for (size_t number = 2; fresh && graph_has_name(d->graph, fresh); number++)
+        fresh = nn_arena_format(d->arena, "%s_%s_%zu", stem, suffix, number);
+    *name = fresh;
+    return fresh ? NN_OK : nn_out_of_memory(d->error);
 }
 
 nn_status nn_onnx_add_tensor(nn_onnx_draft *d, const char *name, nn_onnx_tensor **tensor)
