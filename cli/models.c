@@ -18,7 +18,7 @@ const nn_flag nn_arithmetic_flags[] = {
 
 const nn_flag nn_execution_flags[] = {
     {"signature", "NAME", "Which of the model's signatures to run"},
-    {"threads", "N", "How many threads to use"},
+    {"threads", "N", "How many threads to use (default: every usable core)"},
     {"isa", "NAME", "auto, plain, portable, avx2, avx512, neon or neon-dot: the same bits"},
     {"max-memory", "MIB", "The limit on activations (default 8192)"},
     {"max-loop-turns", "N", "The limit on loop turns in a run (default 1000000)"},

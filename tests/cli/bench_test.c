@@ -42,3 +42,12 @@ Test(bench, takes_input_files_and_refuses_no_runs)
     expect_status(none, 2);
     expect_contains(none.err, "--runs takes a whole number from 1");
 }
+
+Test(bench, takes_its_threads_from_the_affinity_mask)
+{
+    const char *pin = "taskset -c \"$(taskset -pc $$ | sed 's/.*: //; s/[-,].*//')\" \"$@\"";
+    nn_outcome pinned =
+        run_program((const char *[]){"/bin/sh", "-c", pin, "sh", built_path("nnref"), "bench",
+                                     dense_model(), "--runs", "1", NULL});
+    expect_contains(pinned.out, "on 1 thread (");
+}
