@@ -12,10 +12,8 @@ from pathlib import Path
 NAME = b"conv3/Relu;conv3/BiasAdd;conv3/Conv2D"
 ATTACK = "\"'><img src=x onerror=document.write(6*7)>"
 SCRIPT = "<svg onload=alert(1)></title></svg>&lt;"[: len(NAME)].ljust(len(NAME))
-TAGS = set(
-    "html head meta title style body header h1 h2 h3 p dl dt dd code span figure figcaption i svg "
-    "text path rect g section b div details summary table tbody tr th td a ul li footer".split()
-)
+TAGS = """html head meta title style body header h1 h2 h3 p dl dt dd code span figure figcaption i
+svg text path rect g section b div details summary table tbody tr th td a ul li footer"""
 
 
 class Page(HTMLParser):
@@ -41,7 +39,7 @@ class Page(HTMLParser):
         self.text += data
 
     def active_parts(self):
-        parts = [tag for tag, _ in self.elements if tag not in TAGS]
+        parts = [tag for tag, _ in self.elements if tag not in TAGS.split()]
         for _, attributes in self.elements:
             parts += [key for key in attributes if key.startswith("on") or key == "src"]
             parts += [v for k, v in attributes.items() if k == "href" and not v.startswith("#")]

@@ -60,6 +60,23 @@ def check_pairs():
     assert done.returncode == 2 and b"%)" in done.stderr, done.stderr
 
 
+def check_onnx():
+    """Every layer pairs, also with a .tflite file's, which has another layout and other names."""
+    quark, folder = MODELS.parent / "onnx" / "resnet8-quark", WORK / "onnx"
+    folder.mkdir()
+    shutil.copy(quark / "input.npy", folder)
+    truth = np.load(quark / "output_f32.npy").astype(np.float64)
+    for floating in (quark / "resnet8_f32.onnx", FLOAT):
+        for kind in ("a8w8", "a16w8", "bf16_cast", "bf16_qdq"):
+            report = compare(floating, quark / f"resnet8_{kind}.onnx", "--inputs", folder)
+            wanted = decibels(energy(truth, np.load(quark / f"output_{kind}.npy")))
+            found = report["outputs"][0]["snr_db"]
+            print(f"{floating.name} and {kind}: {found:.2f} dB, stored answers {wanted:.2f} dB")
+            assert all(x["accumulated_snr_db"] > 10 for x in report["layers"])
+            # The other kinds' stored answers differ from nnref's by legal rounding.
+            assert kind != "a8w8" or abs(found - wanted) < 0.01
+
+
 def litert(path):
     interpreter = Interpreter(
         str(path),
@@ -232,5 +249,6 @@ def check_ranking(folder):
 make_crops(100)
 make_crops(1000)
 check_pairs()
+check_onnx()
 check_figures(make_crops(20))
 check_ranking(make_crops(8))

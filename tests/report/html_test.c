@@ -38,7 +38,7 @@ Test(html, plots_of_a_large_tensor_stay_small_and_finite)
     float *wrong = b.data = malloc(nn_bytes(&b));
     a.data = calloc(1, nn_bytes(&a));
     for (size_t i = 0; i < nn_count(&b); i++)
-        wrong[i] = i == 7 ? NAN : i == 9000 ? -INFINITY : powf(sinf(i), 9999) * 3e38F;
+        wrong[i] = i == 7 ? NAN : i == 9000 ? -INFINITY : powf(sinf((float)i), 9999) * 3e38F;
     const char *page = plots_of(&a, &b);
     cr_expect(strlen(page) < 80000 && !strstr(page, "nan") && !strstr(page, "inf"));
     free(a.data);

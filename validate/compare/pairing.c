@@ -35,7 +35,7 @@ static int first_output(const nn_layer *layer)
 
 static const nn_op *op_of(const nn_graph *graph, const nn_layer *layer)
 {
-    const nn_node *node = nn_main_node(graph, layer);
+    const nn_node *node = nn_working_node(graph, layer);
     return node ? node->op : NULL;
 }
 
@@ -52,9 +52,9 @@ static bool is_same_kind(const nn_op *a, const nn_op *b)
            (!*rest || strcmp(rest, "_HYBRID") == 0 || strcmp(rest, "_RESCALED") == 0);
 }
 
-static bool converts(const nn_op *op)
+static bool converts(const nn_graph *graph, const nn_layer *layer)
 {
-    return op == &nn_op_quantize || op == &nn_op_dequantize || op == &nn_op_copy;
+    return layer && nn_converts(graph, nn_working_node(graph, layer));
 }
 
 static bool clamps(const nn_op *op)
@@ -95,9 +95,10 @@ static bool is_read_by(const nn_graph *graph, int id, const nn_op *op, int depth
 {
     for (size_t i = 0; id != NN_OMITTED && depth < 4 && i < graph->layer_count; i++) {
         const nn_layer *layer = &graph->layers[i];
-        const nn_op *reader = lists(layer->in, id) ? op_of(graph, layer) : NULL;
-        if (is_same_kind(reader, op) ||
-            (converts(reader) && is_read_by(graph, first_output(layer), op, depth + 1)))
+        if (!lists(layer->in, id))
+            continue;
+        if (is_same_kind(op_of(graph, layer), op) ||
+            (converts(graph, layer) && is_read_by(graph, first_output(layer), op, depth + 1)))
             return true;
     }
     return false;
@@ -146,7 +147,9 @@ static double score(const matcher *m, size_t float_layer, size_t quant_layer)
 {
     const nn_layer *f = &m->floating->layers[float_layer], *q = &m->quantized->layers[quant_layer];
     int f_out = first_output(f), q_out = first_output(q);
-    if (m->taken[float_layer] || !nn_varies(m->plans.floating, f_out) || !fits(m, f_out, q_out))
+    if (m->taken[float_layer] || !nn_varies(m->plans.floating, f_out) || !fits(m, f_out, q_out) ||
+        nn_holds_reals(&m->floating->values[f_out].tensor) !=
+            nn_holds_reals(&m->quantized->values[q_out].tensor))
         return 0;
     bool is_named = share_a_name(m, f, q);
     bool are_last = lists(m->floating->outputs, f_out) && lists(m->quantized->outputs, q_out);
@@ -171,10 +174,11 @@ static const nn_layer *last_folded(matcher *m, const nn_layer *f, const nn_layer
         const nn_layer *next = sole_reader(m->floating, out);
         const nn_op *op = next ? op_of(m->floating, next) : NULL;
         bool is_affine = op == &nn_op_add || op == &nn_op_sub || op == &nn_op_mul;
-        if (!(clamps(op) || converts(op) || (is_affine && own && own->accumulator_at)) ||
+        if (!(clamps(op) || converts(m->floating, next) ||
+              (is_affine && own && own->accumulator_at)) ||
             sole_input(m->plans.floating, next) != out ||
             !fits(m, first_output(next), first_output(q)) ||
-            (!converts(op) && is_read_by(m->quantized, first_output(q), op, 0)))
+            (!converts(m->floating, next) && is_read_by(m->quantized, first_output(q), op, 0)))
             return f;
         m->taken[next - m->floating->layers] = true;
         f = next;
@@ -184,7 +188,7 @@ static const nn_layer *last_folded(matcher *m, const nn_layer *f, const nn_layer
 /* The other way round: the clamp after `q`, if the float layer has it fused and `q` has not. */
 static const nn_layer *unfused_clamp(const matcher *m, const nn_layer *f, const nn_layer *q)
 {
-    const nn_node *a = nn_main_node(m->floating, f), *b = nn_main_node(m->quantized, q);
+    const nn_node *a = nn_working_node(m->floating, f), *b = nn_working_node(m->quantized, q);
     if (!a || !b || !a->params.activation || b->params.activation)
         return NULL;
     const nn_layer *next = sole_reader(m->quantized, first_output(q));
@@ -222,12 +226,8 @@ static void match_layer(matcher *m, nn_pair *pair)
 {
     const nn_layer *q = &m->quantized->layers[pair->layer];
     int out = first_output(q), in = sole_input(m->plans.quantized, q);
-    const nn_op *op = op_of(m->quantized, q);
-    bool casts_floats = op == &nn_op_cast && in >= 0 &&
-                        nn_is_float(&m->quantized->values[in].tensor) &&
-                        nn_is_float(&m->quantized->values[out].tensor);
-    if ((converts(op) || casts_floats) && in >= 0) {
-        m->twin[out] = m->twin[in];
+    if (converts(m->quantized, q) && in >= 0) {
+        m->twin[out] = fits(m, m->twin[in], out) ? m->twin[in] : -1;
     } else if (m->twin[out] < 0) {
         size_t best = 0;
         double best_score = 0;
@@ -257,6 +257,17 @@ static nn_status match_inputs(matcher *m, nn_pairing *p, nn_arena *arena, nn_err
     return NN_OK;
 }
 
+/* Dynamic quantization makes several layers of one, so it is enough for the float ones to pair. */
+static bool covers_float_model(const matcher *m)
+{
+    size_t taken = 0, count = 0;
+    for (size_t i = 0; i < m->floating->layer_count; i++) {
+        taken += m->taken[i];
+        count += nn_varies(m->plans.floating, first_output(&m->floating->layers[i]));
+    }
+    return 4 * taken >= 3 * count && 4 * m->matched >= m->computing;
+}
+
 static nn_status check_relation(const matcher *m, const nn_pairing *p, nn_error *error)
 {
     size_t paired = 2 * m->unlike > m->weighted ? m->matched - m->unlike : m->matched;
@@ -267,7 +278,7 @@ static nn_status check_relation(const matcher *m, const nn_pairing *p, nn_error 
              paired, m->computing, percent, m->unlike);
     bool has_inputs =
         p->input_count == m->quantized->inputs.count && p->input_count == m->floating->inputs.count;
-    NN_CHECK(error, 2 * paired >= m->computing && has_inputs,
+    NN_CHECK(error, (2 * paired >= m->computing || covers_float_model(m)) && has_inputs,
              "these are not twins: %zu of %zu layers pair (%zu%%)%s; give the float model that the "
              "second was made from",
              paired, m->computing, percent,

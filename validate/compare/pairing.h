@@ -45,6 +45,16 @@ nn_status nn_in_layout_of(const nn_value *from, const nn_value *to, const nn_ten
 
 /* ---- For this folder ---- */
 
+/* Whether the node only changes how real values are stored. */
+bool nn_converts(const nn_graph *graph, const nn_node *node);
+/* The node that does a layer's work, among the conversions and transposes around it; or NULL. */
+const nn_node *nn_working_node(const nn_graph *graph, const nn_layer *layer);
+
+static inline bool nn_holds_reals(const nn_tensor *t)
+{
+    return nn_is_float(t) || nn_is_quantized(t);
+}
+
 /* From 1 for the same constants down to -1; NaN if the layers have none to compare. */
 double nn_constants_likeness(nn_plan_pair plans, size_t float_layer, size_t quant_layer);
 

@@ -37,7 +37,7 @@ static nn_status as_floats(sampling *s, const nn_tensor *from, nn_tensor *to)
     if (from->data && nn_type_in(from->type, NN_ANY_TYPE))
         return nn_real_copy(from, NN_F32, to, s->scratch, s->error);
     *to = (nn_tensor){NN_F32, NN_SHAPE(0)};
-    return NN_OK;
+    return nn_tensor_alloc(to, s->scratch, s->error);
 }
 
 static nn_status in_float_layout(sampling *s, nn_twins twins, const nn_tensor *from, nn_tensor *to)
@@ -214,7 +214,7 @@ static int probe_after(const nn_graph *graph, int probe, size_t first_layer)
 {
     int writer = graph->values[probe].layer;
     const nn_layer *layer = writer >= (int)first_layer ? &graph->layers[writer] : NULL;
-    const nn_node *node = layer ? nn_main_node(graph, layer) : NULL;
+    const nn_node *node = layer ? nn_working_node(graph, layer) : NULL;
     return node && node->op == &nn_op_softmax ? layer->in.id[0] : probe;
 }
 

@@ -1,7 +1,38 @@
 /* How one model's tensors take the place of the other's. */
 #include "validate/compare/pairing.h"
 
+#include "kernels/registry.h"
+
 #include <string.h>
+
+bool nn_converts(const nn_graph *graph, const nn_node *node)
+{
+    if (node && node->op == &nn_op_cast && node->out.id[0] != NN_OMITTED)
+        return nn_is_float(&graph->values[node->in.id[0]].tensor) &&
+               nn_is_float(&graph->values[node->out.id[0]].tensor);
+    return node && (node->op == &nn_op_quantize || node->op == &nn_op_dequantize ||
+                    node->op == &nn_op_copy);
+}
+
+static int weight_of(const nn_graph *graph, const nn_node *node)
+{
+    if (nn_converts(graph, node))
+        return 0;
+    return node->op == &nn_op_transpose ? 1
+           : node->op->kind == NN_MOVES ? 2
+           : node->op->accumulator_at   ? 4
+                                        : 3;
+}
+
+const nn_node *nn_working_node(const nn_graph *graph, const nn_layer *layer)
+{
+    const nn_node *best = NULL;
+    for (size_t n = 0; n < layer->node_count; n++) {
+        const nn_node *node = &graph->nodes[layer->first_node + n];
+        best = !best || weight_of(graph, node) > weight_of(graph, best) ? node : best;
+    }
+    return best;
+}
 
 bool nn_alike_shapes(const nn_shape *a, const nn_shape *b)
 {

@@ -13,8 +13,8 @@ typedef struct {
 static node_pair main_nodes(nn_plan_pair plans, size_t float_layer, size_t quant_layer)
 {
     const nn_graph *f = nn_plan_graph(plans.floating), *q = nn_plan_graph(plans.quantized);
-    return (node_pair){nn_main_node(f, &f->layers[float_layer]),
-                       nn_main_node(q, &q->layers[quant_layer])};
+    return (node_pair){nn_working_node(f, &f->layers[float_layer]),
+                       nn_working_node(q, &q->layers[quant_layer])};
 }
 
 static const nn_tensor *constant_at(const nn_plan *plan, const nn_node *node, size_t k)
@@ -53,7 +53,7 @@ double nn_constants_likeness(nn_plan_pair plans, size_t float_layer, size_t quan
 static int channel_axis(const nn_node *node, const nn_tensor *weights)
 {
     int last = weights->shape.rank - 1;
-    if (weights->quant.channels > 0)
+    if (weights->quant.channels > 0 && nn_quant_fits(weights))
         return weights->quant.axis;
     if (node->op == &nn_op_batch_matmul || node->op == &nn_op_batch_matmul_hybrid)
         return last - node->params.linear.transpose_w;
@@ -68,9 +68,11 @@ static nn_status add_weights(const nn_tensor *truth, const nn_tensor *weights, i
     size_t inner = nn_span(&weights->shape, axis + 1, weights->shape.rank);
     for (size_t c = 0; c < channels; c++)
         NN_APPEND(arena, error, layer->channels, layer->channel_count, (nn_energy){0});
-    for (size_t i = 0, count = nn_count(weights); i < count; i++)
-        nn_add_difference(&layer->channels[first + i / inner % channels],
-                          nn_real_at(truth, i).value, nn_real_at(weights, i).value);
+    for (size_t i = 0, outer = nn_span(&weights->shape, 0, axis); outer > 0; outer--)
+        for (size_t c = 0; c < channels; c++)
+            for (size_t end = i + inner; i < end; i++)
+                nn_add_difference(&layer->channels[first + c], nn_real_at(truth, i).value,
+                                  nn_real_at(weights, i).value);
     for (size_t c = 0; c < channels; c++)
         nn_add_energy(&layer->weights, layer->channels[first + c]);
     return NN_OK;
@@ -89,11 +91,11 @@ static nn_status measure_weights(nn_plan_pair plans, const nn_pair *pair, nn_com
             !nn_alike_shapes(&truth->shape, &weights->shape))
             continue;
         nn_arena scratch = {arena->allocator};
+        int axis = channel_axis(nodes.quantized, weights);
         nn_status status =
             nn_narrowed_copy(weights, NN_AS_WEIGHTS, &method, &weights, &scratch, error);
         if (status == NN_OK)
-            status = add_weights(truth, weights, channel_axis(nodes.quantized, weights), layer,
-                                 arena, error);
+            status = add_weights(truth, weights, axis, layer, arena, error);
         nn_arena_free(&scratch);
         NN_TRY(status);
     }
