@@ -56,7 +56,10 @@ void nn_print_csv_field(FILE *stream, const char *text)
         char bytes[4];
         if (*text == '"')
             fputc('"', stream);
-        fwrite(bytes, 1, nn_utf8_put(nn_utf8_next(&text), bytes), stream);
+        if (strchr("\t\r\n", *text))
+            fputc(*text++, stream);
+        else
+            fwrite(bytes, 1, copy_safely(&text, bytes), stream);
     }
     fputs(is_quoted ? "\"" : "", stream);
 }

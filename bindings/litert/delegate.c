@@ -13,20 +13,24 @@
 #include <string.h>
 
 typedef struct {
+    nn_plan *plan;
+    nn_runner *runner;
+} interpreter;
+
+typedef struct {
     litert_delegate base;
     nn_arena arena;
     nn_opened_model opened;
     nn_profile profile;
     nn_format precision;
-    bool *chosen;    /* NULL for every layer that nnref can take */
-    nn_plan **plans; /* one for each interpreter; the last is the one being set up */
-    size_t plan_count;
+    bool *chosen;              /* NULL for every layer that nnref can take */
+    interpreter *interpreters; /* the last is the one being set up */
+    size_t interpreter_count;
 } delegate;
 
-/* One of LiteRT's partitions. Its runner touches only the memory of its own layers. */
+/* One of LiteRT's partitions. Those of one interpreter run in turn, and share a runner. */
 typedef struct {
     nn_runner *runner;
-    nn_error error; /* if there is no runner */
     size_t layer_count, positions[];
 } kernel;
 
@@ -51,22 +55,21 @@ static void *init_kernel(litert_context *context, const char *parameters, size_t
     (void)length;
     const litert_partition *partition = (const void *)parameters;
     const delegate *d = partition->delegate->data;
-    const nn_plan *plan = d->plans[d->plan_count - 1];
+    nn_runner *runner = d->interpreters[d->interpreter_count - 1].runner;
+    const nn_plan *plan = nn_runner_plan(runner);
     kernel *k = calloc(1, sizeof *k + (size_t)partition->nodes->count * sizeof *k->positions);
     if (!k)
         return NULL;
     for (int i = 0; i < partition->nodes->count; i++)
         k->positions[k->layer_count++] =
             (size_t)nn_find_layer(nn_plan_graph(plan), partition->nodes->items[i]);
-    nn_runner_create(plan, NULL, &k->runner, &k->error);
+    k->runner = runner;
     return k;
 }
 
 static void free_kernel(litert_context *context, void *memory)
 {
     (void)context;
-    if (memory)
-        nn_runner_free(((kernel *)memory)->runner);
     free(memory);
 }
 
@@ -87,8 +90,8 @@ static nn_status size_output(litert_context *context, litert_tensor *theirs, con
 static nn_status size_outputs(litert_context *context, const litert_node *node, nn_error *error)
 {
     const kernel *k = node->kernel;
-    if (!k || !k->runner)
-        return nn_fail(error, NN_NO_MEMORY, "%s", k ? k->error.message : "out of memory");
+    if (!k)
+        return nn_out_of_memory(error);
     const nn_plan *plan = nn_runner_plan(k->runner);
     for (int i = 0; i < node->inputs->count; i++) {
         int id = node->inputs->items[i];
@@ -152,10 +155,12 @@ static nn_status plan_for(delegate *d, const litert_context *context, nn_error *
     NN_NEW(&d->arena, error, shapes, graph->inputs.count);
     for (size_t k = 0; k < graph->inputs.count; k++)
         shapes[k] = shape_of(&context->tensors[graph->inputs.id[k]]);
-    NN_APPEND(&d->arena, error, d->plans, d->plan_count, NULL);
+    NN_APPEND(&d->arena, error, d->interpreters, d->interpreter_count, (interpreter){0});
+    interpreter *added = &d->interpreters[d->interpreter_count - 1];
     nn_plan_options options = {&d->profile, d->precision, .input_shapes = shapes, .keeps_all = true,
                                .tolerant = true};
-    return nn_plan_create(d->opened.model, &options, &d->plans[d->plan_count - 1], error);
+    NN_TRY(nn_plan_create(d->opened.model, &options, &added->plan, error));
+    return nn_runner_create(added->plan, NULL, &added->runner, error);
 }
 
 static nn_status take_layers(delegate *d, litert_context *context, nn_error *error)
@@ -166,7 +171,7 @@ static nn_status take_layers(delegate *d, litert_context *context, nn_error *err
         return NN_OK;
     NN_TRY(plan_for(d, context, error));
 
-    const nn_plan *plan = d->plans[d->plan_count - 1];
+    const nn_plan *plan = d->interpreters[d->interpreter_count - 1].plan;
     const nn_graph *graph = nn_plan_graph(plan);
     litert_list *nodes = nn_arena_alloc(&d->arena, graph->layer_count + 1, sizeof(int));
     if (!nodes)
@@ -242,8 +247,10 @@ void tflite_plugin_destroy_delegate(litert_delegate *base)
     delegate *d = base ? base->data : NULL;
     if (!d)
         return;
-    for (size_t i = 0; i < d->plan_count; i++)
-        nn_plan_free(d->plans[i]);
+    for (size_t i = 0; i < d->interpreter_count; i++) {
+        nn_runner_free(d->interpreters[i].runner);
+        nn_plan_free(d->interpreters[i].plan);
+    }
     nn_close_model(&d->opened);
     nn_arena_free(&d->arena);
     free(d);

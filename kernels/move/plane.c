@@ -96,7 +96,7 @@ static void copy_in_order(nn_plane p, size_t bytes)
 
 DEFINE_TRANSPOSE(transpose_bytes, uint8_t, 4)
 DEFINE_TRANSPOSE(transpose_halves, uint16_t, 3)
-DEFINE_TRANSPOSE(transpose_words, uint32_t, 2)
+DEFINE_TRANSPOSE(transpose_fours, uint32_t, 2)
 
 /* Whole squares first, then the edges that they leave. */
 static void transpose_strip(nn_plane p, size_t bytes)
@@ -109,7 +109,7 @@ static void transpose_strip(nn_plane p, size_t bytes)
     size_t side = VECTOR_BYTES / bytes;
     size_t rows = p.rows.count / side * side, columns = p.columns.count / side * side;
     nn_plane squares = part_of(p, 0, rows, 0, columns);
-    (bytes == 1 ? transpose_bytes : bytes == 2 ? transpose_halves : transpose_words)(squares);
+    (bytes == 1 ? transpose_bytes : bytes == 2 ? transpose_halves : transpose_fours)(squares);
     if (columns < p.columns.count)
         copy_in_order(part_of(p, 0, rows, columns, p.columns.count - columns), bytes);
     if (rows < p.rows.count)
