@@ -43,8 +43,10 @@ static nn_quant weight_quant(nn_type type, size_t channels, int axis)
 
 static void make_integers(trial *t, const operands *o, size_t channels)
 {
-    nn_type type = ONE_OF(NN_I8, NN_I8, NN_I8, NN_U8, NN_U8, NN_I16);
-    nn_type w_type = one_in(8) ? ONE_OF(NN_I8, NN_U8, NN_I16) : type == NN_U8 ? NN_U8 : NN_I8;
+    nn_type type = (nn_type)ONE_OF(NN_I8, NN_I8, NN_I8, NN_U8, NN_U8, NN_I16);
+    nn_type w_type = one_in(8)       ? (nn_type)ONE_OF(NN_I8, NN_U8, NN_I16)
+                     : type == NN_U8 ? NN_U8
+                                     : NN_I8;
     t->in[0] = random_tensor(type, o->x);
     t->in[0].quant = random_quant(type, 0.05);
     t->in[1] = random_tensor(w_type, o->w);
@@ -68,13 +70,15 @@ static void make_integers(trial *t, const operands *o, size_t channels)
         t->profile.integer.product_bits = ONE_OF(0, 0, 16, 17);
         t->profile.integer.saturates = one_in(2);
     }
-    t->goal = ONE_OF(NN_RESULTS, NN_RESULTS, NN_RESULTS, NN_RESULTS, NN_ACCUMULATORS, NN_SHADOWS);
+    t->goal = (nn_goal)ONE_OF(NN_RESULTS, NN_RESULTS, NN_RESULTS, NN_RESULTS, NN_ACCUMULATORS,
+                              NN_SHADOWS);
 }
 
 static void make_reals(trial *t, const operands *o, size_t channels)
 {
     t->goal = one_in(3) ? NN_SHADOWS : NN_RESULTS;
-    t->precision = ONE_OF(NN_FORMAT_UNSET, NN_FORMAT_UNSET, NN_FORMAT_F16, NN_FORMAT_BF16);
+    t->precision =
+        (nn_format)ONE_OF(NN_FORMAT_UNSET, NN_FORMAT_UNSET, NN_FORMAT_F16, NN_FORMAT_BF16);
     t->in[0] = random_tensor(t->goal == NN_SHADOWS && one_in(2) ? NN_SHADOW : NN_F32, o->x);
     t->in[1] = random_tensor(NN_F32, o->w);
     t->in[2] = random_tensor(NN_F32, NN_SHAPE(channels));
@@ -110,7 +114,8 @@ static operands make_window(trial *t, int most_rows, int most_columns)
 {
     nn_window *window = &t->params.window;
     size_t down = (size_t)ONE_OF(1, 1, 2, 3, 3, 5), across = one_in(2) ? down : up_to(4);
-    window->padding = ONE_OF(NN_PADDING_SAME, NN_PADDING_SAME_LOWER, NN_PADDING_EXPLICIT);
+    window->padding =
+        (nn_padding)ONE_OF(NN_PADDING_SAME, NN_PADDING_SAME_LOWER, NN_PADDING_EXPLICIT);
     size_t rows = make_axis(&window->rows, down, most_rows);
     size_t columns = make_axis(&window->columns, across, most_columns);
     return (operands){NN_SHAPE(up_to(2), rows, columns, 0), NN_SHAPE(1, down, across, 0),

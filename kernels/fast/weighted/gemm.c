@@ -1,7 +1,5 @@
 #include "kernels/fast/weighted/gemm.h"
 
-#include <string.h>
-
 enum {
     NEAR_CACHE_BYTES = 12 << 10, /* shares of the first two caches, for a block of rows */
     FAR_CACHE_BYTES = 256 << 10,
@@ -14,67 +12,6 @@ bool nn_start_gemm(const nn_setup *s, const nn_twin *twin, nn_call *c, nn_gemm *
     *gemm = (nn_gemm){0};
     return nn_start_weighted(s, twin, c, &gemm->weighted) && nn_matrices_of(c, &gemm->all) &&
            gemm->all.most_terms < SIZE_MAX / 64 / MOST_BLOCK_ROWS;
-}
-
-size_t nn_weight_index(const nn_piece *piece, size_t term)
-{
-    const nn_matrix *m = piece->matrix;
-    size_t tap = term / m->depth, across = m->window.columns.taps;
-    return m->w.first + piece->first_column * m->w.column + tap / across * m->w.tap_row +
-           tap % across * m->w.tap_column + term % m->depth * m->w.depth;
-}
-
-static bool terms_are_adjacent(const nn_matrix *m)
-{
-    size_t across = m->window.columns.taps;
-    return (m->depth == 1 || m->w.depth == 1) && (across == 1 || m->w.tap_column == m->depth) &&
-           (m->window.rows.taps == 1 || m->w.tap_row == across * m->depth);
-}
-
-/* In strips of a cache line of each column, so that neither side leaves the cache meanwhile. */
-NN_INLINE void transpose_words(unsigned char *to, size_t width, const unsigned char *from,
-                               size_t from_stride, size_t columns, size_t steps, size_t bytes,
-                               uint32_t flip)
-{
-    enum { STRIP = 16 };
-    for (size_t first = 0; first < steps; first += STRIP)
-        for (size_t column = 0; column < columns; column++)
-            for (size_t step = first; step < nn_smaller(first + STRIP, steps); step++) {
-                uint32_t word = 0;
-                memcpy(&word, from + column * from_stride + step * bytes, bytes);
-                word ^= flip;
-                memcpy(to + (step * width + column) * bytes, &word, bytes);
-            }
-}
-
-void nn_pack_words(const nn_call *c, const nn_piece *piece, size_t width, size_t group, size_t size,
-                   uint8_t flip, unsigned char *to)
-{
-    const nn_matrix *m = piece->matrix;
-    const unsigned char *w = c->in[NN_LINEAR_WEIGHTS]->data;
-    size_t terms = nn_terms_of(m), columns = piece->where.columns, word = group * size;
-    size_t stride = m->w.column * size, whole = terms_are_adjacent(m) ? terms / group : 0;
-    size_t filled = columns == width ? terms / group : 0;
-    memset(to + filled * width * word, 0, ((terms + group - 1) / group - filled) * width * word);
-
-    const unsigned char *first = whole > 0 ? w + nn_weight_index(piece, 0) * size : w;
-    if (word == NN_WORD_BYTES)
-        transpose_words(to, width, first, stride, columns, whole, NN_WORD_BYTES,
-                        flip * 0x01010101U);
-    else
-        transpose_words(to, width, first, stride, columns, whole, 2, flip * 0x01010101U);
-
-    for (size_t term = whole * group; term < terms; term++) {
-        const unsigned char *from = w + nn_weight_index(piece, term) * size;
-        unsigned char *place = to + term / group * width * word + term % group;
-        if (size == 1)
-            for (size_t column = 0; column < columns; column++)
-                place[column * word] = from[column * stride] ^ flip;
-        else if (stride == size)
-            memcpy(place, from, columns * size);
-        else
-            transpose_words(place, width, from, stride, columns, 1, NN_WORD_BYTES, 0);
-    }
 }
 
 static size_t panel_width(const nn_gemm *gemm)

@@ -229,8 +229,7 @@ void nn_finish_words(const nn_call *c, void (*microkernel)(const nn_panel *), nn
     const size_t *unsplit = plan->rescaler.unsplit_before;
     panel->rows = where->rows;
     panel->columns = where->columns;
-    if (unsplit && !panel->row_terms &&
-        unsplit[where->channel] == unsplit[where->channel + where->columns]) {
+    if (unsplit && unsplit[where->channel] == unsplit[where->channel + where->columns]) {
         panel->rescaler = &plan->rescaler;
         panel->channel = where->channel;
         panel->y = (uint8_t *)c->out[0]->data + where->y_first;

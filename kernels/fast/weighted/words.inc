@@ -9,14 +9,20 @@ TARGET NN_INLINE ISA(ints) ISA(load_ints)(const void *from, size_t v)
     return values;
 }
 
-TARGET NN_INLINE void ISA(start_ints)(const nn_panel *p, ISA(ints) sums[][VECTORS], size_t rows,
-                                      size_t vectors)
+TARGET NN_INLINE void ISA(start_ints)(const nn_panel *p, ISA(ints) sums[][VECTORS], size_t rows, size_t vectors)
 {
     NN_EACH (v, vectors) {
         ISA(ints) bias = p->bias ? ISA(load_ints)(p->bias, v) : (ISA(ints)){0};
         NN_EACH (r, rows)
             sums[r][v] = bias;
     }
+}
+
+TARGET NN_INLINE void ISA(add_outer_product)(const nn_panel *p, ISA(ints) sums[][VECTORS], size_t row, size_t rows, size_t vectors)
+{
+    NN_EACH (r, rows)
+        NN_EACH (v, vectors)
+            sums[r][v] += ISA(load_ints)(p->column_terms, v) * p->row_terms[row + r];
 }
 
 TARGET NN_INLINE void ISA(store_ints)(const nn_panel *p, ISA(ints) sums[][VECTORS], size_t row,
@@ -41,6 +47,8 @@ TARGET NN_INLINE void ISA(word_tile)(const nn_panel *p, size_t row, size_t rows,
     ISA(ints) sums[NN_TILE_ROWS][VECTORS];
     ISA(words) w[VECTORS];
     ISA(start_ints)(p, sums, rows, vectors);
+    if (p->row_terms)
+ ISA(add_outer_product)(p, sums, row, rows, vectors);
     const int8_t *weights = p->weights;
     uintptr_t ahead = nn_ahead_of(p, row);
     for (size_t step = 0; step < p->steps; step++, weights += vectors * LANES * GROUP) {
@@ -78,21 +86,8 @@ TARGET NN_INLINE void ISA(depthwise_word_tile)(const nn_panel *p, size_t row, si
     ISA(store_ints)(p, sums, row, rows, vectors);
 }
 
-NN_DEFINE_TILED(multiply_tiles, word_tile, LANES)
+NN_DEFINE_TILED(multiply_words, word_tile, LANES)
 NN_DEFINE_TILED(depthwise_words, depthwise_word_tile, LANES)
-
-TARGET static void ISA(multiply_words)(const nn_panel *p)
-{
-    ISA(multiply_tiles)(p);
-    for (size_t v = 0; p->row_terms && v * LANES < p->columns; v++) {
-        ISA(ints) terms = ISA(load_ints)(p->column_terms, v);
-        for (size_t row = 0; row < p->rows; row++) {
-            uint32_t *y = (uint32_t *)p->y + row * NN_WIDEST_PANEL;
-            ISA(ints) sum = ISA(load_ints)(y, v) + terms * p->row_terms[row];
-            memcpy(y + v * LANES, &sum, sizeof sum);
-        }
-    }
-}
 
 static void ISA(use_words)(nn_microkernels *kernels)
 {
