@@ -66,11 +66,12 @@ static double factor_of(const nn_multiplier *m)
 }
 
 /* Rounding twice is rounding once with the tie moved by half a place of the first result. */
-static nn_estimate estimate_of(const nn_multiplier *m)
+static nn_product_estimate estimate_of(const nn_multiplier *m)
 {
     bool rounds_twice = m->rule == NN_RULE_DOUBLE || m->rule == NN_RULE_DOUBLE_UP;
     float bias = rounds_twice && m->exponent < 0 ? ldexpf(0.5F, m->exponent) : 0;
-    return (nn_estimate){(float)factor_of(m), m->rule == NN_RULE_DOUBLE ? -bias : bias, bias};
+    return (nn_product_estimate){(float)factor_of(m), m->rule == NN_RULE_DOUBLE ? -bias : bias,
+                                 bias};
 }
 
 static double farthest_from_zero(nn_int_coding coding)
@@ -98,7 +99,7 @@ static double estimate_integer_lane(const nn_binary_kernel *kernel, nn_map *map)
     if (map->kind != NN_MAP_BYTE_SUM) {
         k->product = estimate_of(&kernel->y);
         if (map->kind == NN_MAP_BYTE_PRELU) {
-            nn_estimate unleaked = estimate_of(&kernel->a);
+            nn_product_estimate unleaked = estimate_of(&kernel->a);
             k->factor = unleaked.factor;
             k->offset = unleaked.if_positive;
         }

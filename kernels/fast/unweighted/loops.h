@@ -41,7 +41,7 @@ typedef struct {
 /* A product in output steps is `factor` times it, plus a bias that depends on its sign. */
 typedef struct {
     float factor, if_negative, if_positive;
-} nn_estimate;
+} nn_product_estimate;
 
 typedef struct {
     nn_float_store store; /* for bytes, its bounds are in steps from the zero point */
@@ -49,7 +49,7 @@ typedef struct {
     uint32_t y_zero;
     bool to_shorts;
     float factor, other_factor, offset, divisor;
-    nn_estimate product;
+    nn_product_estimate product;
     float sure; /* an estimate at most this far from a whole number rounds to it */
     const uint8_t *table;
 } nn_map_constants;

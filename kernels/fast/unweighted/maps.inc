@@ -9,7 +9,7 @@
         const nn_map_constants k = *given;                                                         \
         (void)k, (void)b, (void)doubts;                                                            \
         for (size_t i = 0; i < count; i += LANES)                                                  \
-            statement;                                                                             \
+            (statement);                                                                           \
     }
 #define TO_FLOATS(name, result) MAP(name, V(store_result)(&k.store, y, i, result))
 #define A V(load)(a, i)
@@ -139,7 +139,7 @@ HELPER void V(store_estimate)(const nn_map_constants *k, void *y, size_t i, FLOA
     V(note_doubts)(doubts, i, V(lanes_not_within)(distance, V(all)(k->sure)));
 }
 
-HELPER FLOATS V(estimate_product)(nn_estimate e, FLOATS product)
+HELPER FLOATS V(estimate_product)(nn_product_estimate e, FLOATS product)
 {
     return product * e.factor +
            V(if_less)(product, V(all)(0), V(all)(e.if_negative), V(all)(e.if_positive));
