@@ -57,6 +57,8 @@ static nn_status order_labels(nn_setup *s, const nn_equation *equation, label_wa
             plan->walk[plan->count++] = *label;
             label->size = 1;
         }
+    if (plan->walk[plan->count - 1].size == 0)
+        plan->strips = 0;
     return nn_set_output(s, 0, y);
 }
 

@@ -85,6 +85,7 @@ def moving_cases():
     yield case("Slice", 9, image(), starts=[1, -3], ends=[2**63 - 1, -1], axes=[1, 3])
     yield case("Slice", 13, image(), [-1, 1], [-99, 5], [1, -2], [-2, 3])
     yield case("Slice", 13, image(), [1, 1], [2, 3])
+    yield case("Slice", 13, image(), [1, -9], [-9, -20], None, [-1, -1])
     yield case("Split", 11, image(), outputs="abc", axis=1, split=[1, 2, 1])
     yield case("Split", 18, image(), outputs="abc", axis=-1, num_outputs=3)
     yield case("Squeeze", 11, reals(1, 3, 1, 2), axes=[-2])
@@ -160,6 +161,8 @@ def recurrent_cases():
         for more in ({}, own, {"clip": 0.7}, functions):
             outputs = "yhc" if op == "LSTM" else "yh"
             yield case(op, 14, *inputs, outputs=outputs, hidden_size=4, direction=direction, **more)
+    inputs = reals(8, 3, 5), weights(1, 16, 5), weights(1, 16, 4)
+    yield case("LSTM", 14, *inputs, outputs="-h", hidden_size=4)
 
 
 def detection_cases():

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from onnx_running import call, distance, input_flags, run_nnref, run_runtime, write_dump
+from onnx_running import call, distance, run_nnref, run_runtime, write_dump
 
 SENTENCE = [101, 1996, 4248, 2829, 4419, 14523, 2058, 1996, 13971, 3899, 1012, 102]
 PROMPT = [504, 3575, 282, 4649, 314]
@@ -79,7 +79,8 @@ def check_layers(nnref, model, feeds, work):
 
 
 def check_ranking(nnref, model, feeds, work):
-    flags = input_flags(write_dump(work / "inputs", feeds))
+    np.savez(work / "inference.npz", **feeds)
+    flags = "--inputs", work
     report = json.loads(call(nnref, "compare", model, *flags, "--precision", "bf16", "--json"))
     ranked, snr = report["ranking"], report["outputs"][0]["snr_db"]
     if not ranked or not isinstance(snr, float):

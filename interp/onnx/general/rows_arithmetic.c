@@ -1,6 +1,8 @@
 /* Arithmetic, comparisons and logic, element by element. */
 #include "interp/onnx/general/general.h"
 
+#include "kernels/access.h"
+
 #include <math.h>
 
 static int fold_inputs(nn_onnx_op *o)
@@ -21,6 +23,20 @@ static nn_status lower_mean(nn_onnx_op *o)
     int sum = fold_inputs(o);
     return nn_onnx_return(o, 0,
                           NN_ONNX_EMIT(o, div, sum, nn_onnx_number(o, sum, (double)o->in.count)));
+}
+
+/* Exporters make attention masks as 0 or 1 times the lowest float32. Narrowed, that factor would be
+ * infinite, and every 0 would give NaN. */
+static nn_status lower_mul(nn_onnx_op *o)
+{
+    enum { LARGEST_FLOAT16 = 65504 };
+    for (size_t k = 0; k < o->in.count; k++) {
+        nn_tensor factor;
+        if (nn_onnx_known(o, o->in.id[k], &factor) && factor.type == NN_F32 &&
+            nn_count(&factor) == 1 && fabs(nn_real_at(&factor, 0).value) > LARGEST_FLOAT16)
+            nn_onnx_parameter(o, o->in.id[k]);
+    }
+    return NN_OK;
 }
 
 /* An integer to a float's power is truncated. */
@@ -137,7 +153,7 @@ const nn_onnx_row nn_onnx_arithmetic_rows[] = {
     {"Mean", &nn_op_add, lower_mean, ANY_LAYOUT},
     {"Min", &nn_op_minimum, lower_variadic, ANY_LAYOUT},
     {"Mod", NULL, lower_mod, ANY_LAYOUT},
-    {"Mul", &nn_op_mul, NULL, IN_INTEGERS},
+    {"Mul", &nn_op_mul, lower_mul, IN_INTEGERS},
     {"Neg", &nn_op_neg, NULL, ANY_LAYOUT},
     {"Not", &nn_op_logical_not, NULL, ANY_LAYOUT},
     {"Or", &nn_op_logical_or, NULL, ANY_LAYOUT},

@@ -28,11 +28,34 @@ static nn_status lower_size(nn_onnx_op *o)
     return nn_onnx_return(o, 0, nn_onnx_reduce(o, &nn_op_reduce_prod, shape, NN_OMITTED, false));
 }
 
+static bool may_run_backwards(const nn_onnx_op *o, int steps)
+{
+    nn_tensor listed;
+    if (!nn_onnx_known(o, steps, &listed))
+        return steps != NN_OMITTED;
+    for (size_t k = 0; k < nn_count(&listed); k++)
+        if (nn_int_at(&listed, k) < 0)
+            return true;
+    return false;
+}
+
+/* Unlike NumPy, ONNX starts at the first element if a backward slice starts before it. */
+static int starts_within(nn_onnx_op *o, int starts, int axes)
+{
+    if (axes == NN_OMITTED)
+        axes = nn_onnx_positions(o, nn_onnx_size_along(o, starts, 0), 0, 1);
+    int sizes = nn_onnx_emit(o, &nn_op_gather, &(nn_params){.move.negative_indices = true},
+                             NN_IDS(nn_onnx_shape_of(o, nn_onnx_input(o, 0)), axes));
+    return NN_ONNX_EMIT(o, maximum, nn_onnx_cast(o, starts, NN_I64), NN_ONNX_EMIT(o, neg, sizes));
+}
+
 static nn_status lower_slice(nn_onnx_op *o)
 {
     int starts = nn_onnx_attribute_or_input(o, "starts", 1);
     int ends = nn_onnx_attribute_or_input(o, "ends", 2);
     int axes = nn_onnx_follow_layout(o, nn_onnx_attribute_or_input(o, "axes", 3));
+    if (may_run_backwards(o, nn_onnx_input(o, 4)))
+        starts = starts_within(o, starts, axes);
     nn_onnx_set_inputs(o, NN_IDS(nn_onnx_input(o, 0), starts, ends, nn_onnx_input(o, 4), axes));
     return NN_OK;
 }

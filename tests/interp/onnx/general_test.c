@@ -78,6 +78,29 @@ Test(onnx_general, packed_weights_multiply)
                 F32(SHAPE(2, 1), 1, 4), 0, X);
 }
 
+Test(onnx_general, a_mask_survives_bfloat16)
+{
+    const char *model = onnx_model("input x float32 2; const c float32 - = -3.4028234e38;"
+                                   "Mul x c -> y; output y;");
+    nn_outcome outcome =
+        NNREF("run", model, "-i", scratch_text("x.txt", "0 1"), "--precision", "bf16");
+    expect_contains(outcome.out, "0 -inf");
+}
+
+Test(onnx_general, multinomial_draws_the_only_likely_class)
+{
+    expect_onnx(matrix_model(13, "Multinomial x -> y sample_size=2 seed=3.0"),
+                I32(SHAPE(2, 2), 1, 1, 0, 0), 0, F32(SHAPE(2, 2), -99, 0, 0, -99));
+}
+
+Test(onnx_general, a_constant_output_is_dumped)
+{
+    const char *model = onnx_model("Constant -> y value_float=2.5; output y;");
+    nn_outcome outcome = NNREF("run", model, "--dump", scratch_path("dump"));
+    expect_status(outcome, 0);
+    expect_contains(file_contents(scratch_path("dump/manifest.json"), NULL), "\"y\"");
+}
+
 Test(onnx_general, what_nnref_lacks_is_refused)
 {
     expect_refused(13, "const t bool - = 1; Dropout x - t -> y", "training mode");
