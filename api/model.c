@@ -1,6 +1,7 @@
 /* Models from a path, from memory, or from the caller's arrays. */
 #include "api/api.h"
 #include "interp/builder.h"
+#include "interp/load.h"
 
 #include <string.h>
 
@@ -89,8 +90,8 @@ static nn_status fill_model(model_source source, const nnref_options *options, n
                              error));
     } else {
         NN_TRY(nn_map_file(source.path, &made->file, error));
-        if (nn_model_load(made->file.bytes, made->file.size, &allocator, &made->model, error) !=
-            NN_OK)
+        if (nn_model_load_at(source.path, made->file.bytes, made->file.size, &allocator,
+                             &made->model, error) != NN_OK)
             return nn_error_within(error, "%s", source.path);
     }
     return nn_public_add_custom_ops(made->model, options, error);
