@@ -188,6 +188,7 @@ static nn_status read_json(nn_dump_reading *r, const char *path,
 static nn_status find_listed_files(nn_dump_reading *r)
 {
     const char *path = manifest_path(r);
+    r->is_manifest = true;
     return path ? read_json(r, path, read_manifest_root) : nn_out_of_memory(r->error);
 }
 

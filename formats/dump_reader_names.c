@@ -13,6 +13,26 @@ const char *nn_path_stem(nn_arena *arena, const char *path)
     return nn_arena_text(arena, name, dot ? (size_t)(dot - name) : strlen(name));
 }
 
+const char *nn_path_name(const char *path)
+{
+    const char *name = path;
+    for (const char *at = path; *at; at++)
+        name = at[0] == '/' && at[1] && at[1] != '/' ? at + 1 : name;
+    return name;
+}
+
+const char *nn_path_within(nn_arena *arena, const char *folder, const char *name)
+{
+    const char *path =
+        nn_arena_format(arena, "%s%s%s", folder, nn_ends_with(folder, "/") ? "" : "/", name);
+    return path && nn_path_exists(path) ? path : NULL;
+}
+
+bool nn_ends_with(const char *text, const char *end)
+{
+    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}
+
 /* N for a name like "t12" with that prefix, else -1. */
 static int number_after(const char *prefix, const char *name)
 {
@@ -24,39 +44,65 @@ static int number_after(const char *prefix, const char *name)
     return *end == '\0' && number <= INT_MAX ? (int)number : -1;
 }
 
-static bool is_punctuation(char c)
+/* How a file's name may differ from its tensor's, from the least change to the most. */
+typedef enum { SAME, PUNCTUATION, ASCII_ONLY, SHORTENED, LIKENESS_COUNT } likeness;
+
+enum { SHORTEST_CUT_NAME = 60 };
+
+static bool is_replaced(char c, likeness how)
 {
-    return c != '\0' && (unsigned char)c < 0x80 && !isalnum((unsigned char)c);
+    return c != '\0' && ((unsigned char)c < 0x80 ? !isalnum((unsigned char)c) : how >= ASCII_ONLY);
 }
 
-/* Whether they are equal once every run of punctuation is one underscore, as file names make it. */
-static bool is_same_but_for_punctuation(const char *a, const char *b)
+static const char *past_replaced(const char *text, likeness how)
 {
-    while (*a && (*a == *b || (is_punctuation(*a) && is_punctuation(*b)))) {
-        bool skips = is_punctuation(*a);
-        for (a++; skips && is_punctuation(*a);)
-            a++;
-        for (b++; skips && is_punctuation(*b);)
-            b++;
-    }
-    return *a == '\0' && *b == '\0';
+    while (is_replaced(*text, how))
+        text++;
+    return text;
 }
 
-static nn_status match_among_values(nn_dump_reading *r, const char *name, bool is_loose, int *id)
+/* File names make one underscore of a run of punctuation, and put one before a leading digit. */
+static bool is_like(const char *file, const char *tensor, likeness how)
 {
-    for (int other = 0; (size_t)other < r->graph->value_count; other++) {
-        const nn_value *value = &r->graph->values[other];
-        if (!value->name[0] || value->next_state_of >= 0 ||
-            !(is_loose ? is_same_but_for_punctuation(name, value->name)
-                       : strcmp(name, value->name) == 0))
-            continue;
-        NN_REQUIRE(r, *id < 0,
-                   "%s: the name \"%.80s\" fits both tensor %d and tensor %d; name the file tN for "
-                   "tensor N, or give its \"index\" in a manifest.json",
-                   r->path, name, r->graph->values[*id].index, value->index);
-        *id = other;
+    if (how == SAME)
+        return strcmp(file, tensor) == 0;
+    if (how >= ASCII_ONLY && !(is_replaced(*file, how) && !*past_replaced(file, how))) {
+        file = past_replaced(file, how);
+        tensor = past_replaced(tensor, how);
     }
-    return NN_OK;
+    while (*file) {
+        if (is_replaced(*file, how) && is_replaced(*tensor, how)) {
+            file = past_replaced(file, how);
+            tensor = past_replaced(tensor, how);
+        } else if (*file++ != *tensor++) {
+            return false;
+        }
+    }
+    return *tensor == '\0' || how == SHORTENED;
+}
+
+/* Finds up to two. Weights share the start of their layer's name, so they are looked at apart. */
+static size_t find_like(const nn_graph *graph, const char *name, likeness how, bool is_constant,
+                        int found[2])
+{
+    size_t count = 0;
+    for (int id = 0; (size_t)id < graph->value_count && count < 2; id++) {
+        const nn_value *value = &graph->values[id];
+        if (value->name[0] && value->next_state_of < 0 && value->index >= 0 &&
+            (value->role == NN_CONSTANT) == is_constant && is_like(name, value->name, how))
+            found[count++] = id;
+    }
+    return count;
+}
+
+static size_t find_named(const nn_dump_reading *r, const char *name, int found[2])
+{
+    size_t count = 0;
+    for (int how = r->mangles_names ? ASCII_ONLY : SAME; how < LIKENESS_COUNT && !count; how++)
+        for (int is_constant = 0; is_constant < 2 && !count; is_constant++)
+            if (how != SHORTENED || strlen(name) >= SHORTEST_CUT_NAME)
+                count = find_like(r->graph, name, (likeness)how, is_constant, found);
+    return count;
 }
 
 nn_status nn_dump_match_name(nn_dump_reading *r, const char *name, int *id)
@@ -64,12 +110,45 @@ nn_status nn_dump_match_name(nn_dump_reading *r, const char *name, int *id)
     *id = -1;
     for (size_t i = 0; i < r->alias_count && *id < 0; i++)
         *id = strcmp(r->aliases[i].stem, name) == 0 ? r->aliases[i].id : -1;
-    for (int is_loose = 0; is_loose < 2 && *id < 0; is_loose++)
-        NN_TRY(match_among_values(r, name, is_loose, id));
+    int found[2];
+    size_t count = *id < 0 ? find_named(r, name, found) : 0;
+    if (count == 0)
+        return NN_OK;
+    const nn_value *first = &r->graph->values[found[0]],
+                   *last = &r->graph->values[found[count - 1]];
+    NN_REQUIRE(r, count == 1 || first->role == NN_CONSTANT,
+               "%s: the name \"%.50s\" fits both tensor %d and tensor %d (\"%.50s\" and "
+               "\"%.50s\"); say which with --map and a file like {\"format\": 1, \"outputs\": "
+               "[{\"file\": \"FILE\", \"index\": %d}]}",
+               r->path, name, first->index, last->index, first->name, last->name, first->index);
+    *id = found[0];
     return NN_OK;
 }
 
-/* A file may also go by number: t12 and acc12 for tensor 12, out0 for the first output. */
+bool nn_dump_is_derived(nn_dump_reading *r, const char *name, const char *const *suffixes)
+{
+    for (int found[2]; *suffixes; suffixes++) {
+        const char *base = nn_ends_with(name, *suffixes)
+                               ? nn_arena_text(r->arena, name, strlen(name) - strlen(*suffixes))
+                               : NULL;
+        if (base && find_named(r, base, found) > 0)
+            return true;
+    }
+    return false;
+}
+
+/* N for out3, out_3, output3 and output_3, given "out"; 0 without a number; else -1. */
+static int port_number(const char *side, const char *stem)
+{
+    if (strncmp(stem, side, strlen(side)) != 0)
+        return -1;
+    stem += strlen(side);
+    stem += strncmp(stem, "put", 3) == 0 ? 3 : 0;
+    return *stem ? number_after(*stem == '_' ? "_" : "", stem) : 0;
+}
+
+/* A file may also go by number: t12 and acc12 for tensor 12, in0 and out0 for the first input and
+ * output. */
 static nn_status match_file(nn_dump_reading *r, const char *stem, nn_dump_file *file)
 {
     const nn_ids *outputs = &r->graph->outputs;
@@ -77,18 +156,37 @@ static nn_status match_file(nn_dump_reading *r, const char *stem, nn_dump_file *
     if (file->id >= 0)
         return NN_OK;
     int tensor = number_after("t", stem), sums = number_after("acc", stem),
-        output = number_after("out", stem);
+        input = port_number("in", stem), output = port_number("out", stem);
     file->holds_sums = sums >= 0;
     if (tensor >= 0 || sums >= 0)
         file->id = nn_find_value(r->graph, file->holds_sums ? sums : tensor);
-    if (output < 0 || r->options->map)
+    if (input >= 0 && (size_t)input < r->graph->inputs.count) {
+        file->id = r->graph->inputs.id[input];
+        return nn_dump_assume(r, "inN is the model's input N (--map overrides)");
+    }
+    if (output < 0)
         return NN_OK;
+    if (r->options->map) {
+        if ((size_t)output < r->alias_count &&
+            port_number("out", r->aliases[output].stem) == output)
+            file->id = r->aliases[output].id;
+        return NN_OK;
+    }
     NN_REQUIRE(r, (size_t)output < outputs->count,
                "%s: the model has no output %d; if this comes from an exposed model, give its map "
                "with --map",
                file->path, output);
     file->id = outputs->id[output];
     return nn_dump_assume(r, "outN is the model's output N (--map overrides)");
+}
+
+/* A .pb file may name its tensor. */
+static nn_status match_proto(nn_dump_reading *r, nn_dump_file *file)
+{
+    const char *name = "";
+    if (nn_file_kind_of(file->path) == NN_FILE_PB)
+        NN_TRY(nn_read_tensor_name(file->path, &name, r->arena, r->error));
+    return name[0] ? nn_dump_match_name(r, name, &file->id) : NN_OK;
 }
 
 static bool is_npz(const nn_dump_reading *r)
@@ -122,28 +220,34 @@ static bool is_bare_folder(const nn_dump_reading *r)
     return nn_is_folder(r->path);
 }
 
+nn_status nn_dump_add_named(nn_dump_reading *r, const char *path)
+{
+    nn_file_kind kind = nn_file_kind_of(path);
+    nn_dump_file file = {.id = -1, .path = path, .options = r->options->files};
+    const char *stem = nn_path_stem(r->arena, path);
+    if (!stem)
+        return nn_out_of_memory(r->error);
+    bool has_numbers = kind != NN_FILE_UNKNOWN && kind != NN_FILE_IMAGE;
+    NN_TRY(match_proto(r, &file));
+    /* Notes, logs and pictures often lie beside the tensors. */
+    if (kind == NN_FILE_TEXT && !strpbrk(stem, "0123456789"))
+        NN_TRY(nn_dump_match_name(r, stem, &file.id));
+    else if (has_numbers && file.id < 0)
+        NN_TRY(match_file(r, stem, &file));
+    if (file.id >= 0)
+        return nn_dump_add(r, file);
+    bool may_be_tensor = nn_is_folder(path) || (has_numbers && kind != NN_FILE_TEXT);
+    return nn_dump_skip(r, may_be_tensor ? &r->dump->unmatched : &r->dump->ignored,
+                        nn_path_name(path));
+}
+
 static nn_status find_named_files(nn_dump_reading *r)
 {
     const char **paths;
     size_t count;
     NN_TRY(nn_list_folder(r->path, &paths, &count, r->arena, r->error));
-    for (size_t i = 0; i < count; i++) {
-        nn_file_kind kind = nn_file_kind_of(paths[i]);
-        nn_dump_file file = {.id = -1, .path = paths[i], .options = r->options->files};
-        const char *stem = nn_path_stem(r->arena, paths[i]), *name = strrchr(paths[i], '/') + 1;
-        if (!stem)
-            return nn_out_of_memory(r->error);
-        if (kind != NN_FILE_UNKNOWN && kind != NN_FILE_IMAGE)
-            NN_TRY(match_file(r, stem, &file));
-        /* Notes and pictures often lie beside the tensors. */
-        bool may_be_tensor =
-            nn_is_folder(paths[i]) ||
-            (kind != NN_FILE_UNKNOWN && kind != NN_FILE_IMAGE && kind != NN_FILE_TEXT);
-        NN_TRY(
-            file.id >= 0
-                ? nn_dump_add(r, file)
-                : nn_dump_skip(r, may_be_tensor ? &r->dump->unmatched : &r->dump->ignored, name));
-    }
+    for (size_t i = 0; i < count; i++)
+        NN_TRY(nn_dump_add_named(r, paths[i]));
     return NN_OK;
 }
 
@@ -162,7 +266,10 @@ static nn_status choose_single_tensor(nn_dump_reading *r, nn_dump_file *file)
                    "--tensor: the model has no tensor \"%.80s\"; nnref info lists them", wanted);
         return NN_OK;
     }
-    for (size_t i = 0; i < r->alias_count; i++)
+    NN_TRY(match_proto(r, file));
+    if (file->id < 0 && nn_test_data_position(r->path, "output") >= 0)
+        NN_TRY(match_file(r, stem, file));
+    for (size_t i = 0; file->id < 0 && i < r->alias_count; i++)
         if (r->alias_count == 1 || strcmp(r->aliases[i].stem, stem) == 0)
             file->id = r->aliases[i].id;
     size_t outputs = r->options->map ? r->alias_count : r->graph->outputs.count;

@@ -22,6 +22,9 @@ nn_status nn_reading_allocate(const nn_reading *r, nn_type type, size_t count);
 nn_status nn_decode_text(const unsigned char *bytes, size_t size, char **text, nn_arena *arena,
                          nn_error *error);
 
+/* The same for a file. Errors name it. */
+nn_status nn_read_text_file(const char *path, char **text, nn_arena *arena, nn_error *error);
+
 /* Turns typographic spaces and minus signs into ASCII ones. */
 void nn_plain_punctuation(char *text);
 

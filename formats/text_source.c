@@ -1,4 +1,5 @@
 /* Text as Windows, old Macs and word processors save it. */
+#include "base/os.h"
 #include "formats/reading.h"
 #include "formats/utf8.h"
 
@@ -73,4 +74,13 @@ nn_status nn_decode_text(const unsigned char *bytes, size_t size, char **text, n
     NN_CHECK(error, strlen(*text) == size, "it is not a text file: it holds NUL bytes");
     normalize(*text);
     return NN_OK;
+}
+
+nn_status nn_read_text_file(const char *path, char **text, nn_arena *arena, nn_error *error)
+{
+    nn_mapping file;
+    NN_TRY(nn_map_file(path, &file, error));
+    nn_status status = nn_decode_text(file.bytes, file.size, text, arena, error);
+    nn_unmap_file(&file);
+    return status == NN_OK ? NN_OK : nn_error_within(error, "%s", path);
 }

@@ -7,7 +7,9 @@
 static const nn_flag flags[] = {
     {"ops", "RANGE", "judge only these layers, such as 3,7-12"},
     {"exact", NULL, "any bit that differs from the profile's result is a fault"},
-    {"map", "FILE", "the map that expose wrote, to read out0.bin, out1.bin..."},
+    {"map", "FILE", "says which file is which tensor, as the map that expose writes does"},
+    {"padding", NN_PADDING_FORMS, "how raw files align the last axis or each row, in bytes"},
+    {"net-json", "FILE", "the QNN converter's MODEL_net.json, for scales and layouts"},
     {"tensor", "INDEX|NAME", "the tensor that a single file holds, if not the model's output"},
     {"accumulator", NULL, "that file holds the layer's sums before rescaling"},
     {"fail-on", "WHAT", "exit with 1 on: incomplete (the default; a fault too) or only on a fault"},
@@ -56,9 +58,10 @@ static nn_status list_inferences(nn_cli *cli, diff_job *job)
 static nn_status read_dumps(nn_cli *cli, diff_job *job)
 {
     const nn_plan_options *planning = &job->options.planning;
-    nn_dump_options reading = {*planning, .map = nn_flag_text(cli, "map"),
-                               .tensor = nn_flag_text(cli, "tensor"),
-                               .holds_sums = nn_flag_given(cli, "accumulator")};
+    nn_dump_options reading = {
+        *planning, .map = nn_flag_text(cli, "map"), .tensor = nn_flag_text(cli, "tensor"),
+        .holds_sums = nn_flag_given(cli, "accumulator"), .net_json = nn_flag_text(cli, "net-json")};
+    NN_TRY(nn_parse_padding(nn_flag_text(cli, "padding"), &reading.padding, cli->error));
     NN_TRY(nn_cli_read_options(cli, planning, &reading.files));
     NN_NEW(cli->arena, cli->error, job->dumps, job->dump_count);
     for (size_t d = 0; d < job->dump_count; d++) {
@@ -67,9 +70,9 @@ static nn_status read_dumps(nn_cli *cli, diff_job *job)
             NN_TRY(nn_cli_read_sample(cli, job->model, planning, job->samples[d], cli->arena,
                                       &inputs));
         reading.planning.input_shapes = inputs.shapes;
+        reading.fed = inputs.given_count > 0 ? inputs.tensors : NULL;
         NN_TRY(nn_read_dump(job->paths[d], job->model, &reading, &job->dumps[d], cli->arena,
                             cli->error));
-        job->dumps[d].fed = inputs.given_count > 0 ? inputs.tensors : NULL;
     }
     return NN_OK;
 }

@@ -1,5 +1,6 @@
 #include "formats/export.h"
 #include "cli/inputs.h"
+#include "formats/sdk_inputs.h"
 #include "formats/weight_order.h"
 #include "report/json.h"
 #include "report/text.h"
@@ -7,6 +8,8 @@
 static const nn_flag flags[] = {
     {"output", "DIR", "the folder to write", 'o'},
     {"format", NN_FORM_NAMES, "the form of its files"},
+    {"sdk", "NAME", "write only the inputs, for " NN_SDK_NAMES},
+    {"padding", NN_PADDING_FORMS, "with --sdk: align the last axis or each row, in bytes"},
     {"ops", "RANGE", "only these layers, such as 3,7-12"},
     {"weight-order", "AXES", "the weights' axes, slowest first, such as io, hwio or oihw"},
     {0},
@@ -17,8 +20,9 @@ static nn_status read_flags(nn_cli *cli, nn_export_options *options)
     int form = -1;
     nn_read_options file;
     NN_TRY(nn_flag_choice(cli, "format", NN_FORM_NAMES, &form));
-    NN_REQUIRE(cli, nn_flag_given(cli, "output"), "export needs -o DIR");
-    NN_REQUIRE(cli, form >= 0, "export needs --format " NN_FORM_NAMES);
+    NN_REQUIRE(cli, form >= 0, "export needs --format " NN_FORM_NAMES ", or --sdk");
+    NN_REQUIRE(cli, !nn_flag_given(cli, "padding") && !nn_flag_given(cli, "inputs"),
+               "--padding and --inputs go with --sdk");
     NN_TRY(nn_cli_read_options(cli, NULL, &file));
     NN_REQUIRE(
         cli,
@@ -80,8 +84,78 @@ static nn_status summarize(nn_cli *cli, json_t *manifest, bool has_run)
     return NN_OK;
 }
 
+static nn_status read_sdk_flags(nn_cli *cli, nn_sdk_writer *writer)
+{
+    static const char *const others[] = {"format", "ops",          "weight-order", "radix",
+                                         "order",  "element-bits", "word-bits"};
+    nn_read_options file;
+    for (size_t i = 0; i < NN_LENGTH(others); i++)
+        NN_REQUIRE(cli, !nn_flag_given(cli, others[i]), "--sdk does not go with --%s", others[i]);
+    NN_TRY(nn_flag_choice(cli, "sdk", NN_SDK_NAMES, &writer->sdk));
+    NN_TRY(nn_parse_padding(nn_flag_text(cli, "padding"), &writer->padding, cli->error));
+    NN_TRY(nn_cli_read_options(cli, NULL, &file));
+    writer->layout = file.layout;
+    writer->dtype = file.dtype;
+    hide_output_flags(cli);
+    return NN_OK;
+}
+
+/* Those of -i and --random, or each of --inputs. */
+static nn_status add_samples(nn_cli *cli, const nn_model *model, const nn_plan_options *planning,
+                             nn_sdk_writer *writer)
+{
+    const char **samples;
+    size_t count;
+    nn_inputs inputs;
+    NN_TRY(nn_cli_list_samples(cli, &samples, &count));
+    NN_TRY(nn_cli_inputs(cli, model, planning, &inputs));
+    if (count == 0) {
+        NN_TRY(nn_require_inputs(writer->graph, &inputs, cli->error));
+        return nn_add_sdk_inputs(writer, inputs.tensors, cli->arena, cli->error);
+    }
+    NN_REQUIRE(cli, inputs.given_count == 0, "give either -i or --inputs, not both");
+    nn_status status = NN_OK;
+    for (size_t i = 0; i < count && status == NN_OK; i++) {
+        nn_arena scratch = {0};
+        status = nn_cli_read_sample(cli, model, planning, samples[i], &scratch, &inputs);
+        if (status == NN_OK)
+            status = nn_add_sdk_inputs(writer, inputs.tensors, &scratch, cli->error);
+        nn_arena_free(&scratch);
+    }
+    return status;
+}
+
+static nn_status export_for_sdk(nn_cli *cli)
+{
+    const char *folder = nn_flag_text(cli, "output"), *usage;
+    const nn_model *model;
+    nn_plan_options planning;
+    nn_sdk_writer writer = {0};
+    NN_TRY(read_sdk_flags(cli, &writer));
+    NN_TRY(nn_cli_load_model(cli, cli->operands[0], &model));
+    NN_TRY(nn_cli_plan_options(cli, model, &planning));
+    writer.graph = &model->graphs[planning.graph];
+    NN_TRY(nn_output_folder(folder, &writer.output, cli->error));
+    NN_TRY(nn_cli_defer(cli, nn_output_free, writer.output));
+    NN_TRY(add_samples(cli, model, &planning, &writer));
+    NN_TRY(nn_finish_sdk_inputs(&writer, &usage, cli->error));
+    NN_TRY(nn_output_commit(writer.output, cli->error));
+    if (nn_flag_given(cli, "json"))
+        return nn_json_print(json_pack("{s:i,s:s,s:I}", "format", 1, "sdk",
+                                       nn_flag_text(cli, "sdk"), "inferences",
+                                       (json_int_t)writer.count),
+                             stdout, cli->error);
+    nn_print_text(stdout, folder);
+    printf(": inputs of %zu inference%s. From that folder: %s\n", writer.count,
+           writer.count == 1 ? "" : "s", usage);
+    return NN_OK;
+}
+
 static nn_status export_model(nn_cli *cli)
 {
+    NN_REQUIRE(cli, nn_flag_given(cli, "output"), "export needs -o DIR");
+    if (nn_flag_given(cli, "sdk"))
+        return export_for_sdk(cli);
     const char *path = cli->operands[0];
     nn_export_options options;
     const nn_model *model;
@@ -115,7 +189,7 @@ static nn_status export_model(nn_cli *cli)
 
 const nn_command nn_command_export = {
     .name = "export",
-    .operands = "MODEL -o DIR --format FORM",
+    .operands = "MODEL -o DIR --format FORM|--sdk NAME",
     .summary = "Write weights, inputs and expected outputs for a test bench or an SDK",
     .details =
         "Here --dtype, --layout, --radix, --word-bits, --element-bits and --order describe the\n"
@@ -123,7 +197,7 @@ const nn_command nn_command_export = {
         "Example: nnref export model.tflite -i x.png -o vectors --format mem --word-bits 32",
     .min_operands = 1,
     .max_operands = 1,
-    .flags = {flags, nn_input_flags, nn_json_flags, nn_arithmetic_flags, nn_file_flags,
-              nn_execution_flags},
+    .flags = {flags, nn_input_flags, nn_sample_flags, nn_json_flags, nn_arithmetic_flags,
+              nn_file_flags, nn_execution_flags},
     .run = export_model,
 };

@@ -26,3 +26,15 @@ cached() {
     "$@"
     touch "$CACHE/$name.done"
 }
+
+# fault_cases SEED: points $cases at the fault benchmark. It also sets $bench and $small.
+fault_cases() {
+    bench=$SHARED/tools/fault_bench.py
+    small=("$SHARED"/faults/models/{kws_int8,mobilenet_v1_025_uint8,patchwork_f32,patchwork_int8,vww_int8}.tflite
+        "$SHARED"/models/{resnet8_int8.tflite,resnet8_f32.tflite@255})
+    large=("$SHARED"/models/{blazeface_int8,mobilenet_v2_int8,selfie_int8,yolox_nano_int8}.tflite)
+    cases=$SHARED/faults
+    [ -z "$QUICK" ] || return 0
+    cases=$CACHE/faults$1
+    cached "faults$1" "$PYTHON" "$bench" make "$cases" --seed "$1" --cases 150 "${small[@]}" "${large[@]}"
+}
