@@ -76,13 +76,14 @@ static nn_status run_non_zero(const nn_call *c, size_t begin, size_t end)
     const nn_tensor *x = c->in[0];
     nn_tensor *y = c->out[0];
     size_t written = 0, total = nn_count(x);
-    for (int d = 0; d < (int)y->shape.dim[0]; d++) {
+    int rows = x->shape.rank > 0 ? x->shape.rank : 1;
+    for (int d = 0; d < rows; d++) {
         size_t step = nn_span(&x->shape, d + 1, x->shape.rank);
         for (size_t i = 0; i < total; i++)
             if (nn_real_at(x, i).value != 0)
                 nn_store_int(y, written++, i ? (int64_t)(i / step % x->shape.dim[d]) : 0);
     }
-    y->shape.dim[1] = written / y->shape.dim[0];
+    y->shape.dim[1] = written / (size_t)rows;
     return NN_OK;
 }
 

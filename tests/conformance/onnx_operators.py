@@ -3,7 +3,7 @@
     onnx_operators.py NNREF SEED [ONLY]
 
 `run` must give ONNX Runtime's outputs, `diff` must pass them, and it must not pass them once a
-value is changed. A case whose first input is an image also runs on one that is stored channels-last.
+value is changed. A case whose first input is an image also runs on one stored channels-last.
 """
 
 import itertools
@@ -111,7 +111,7 @@ def moving_cases():
 
 
 def reducing_cases():
-    kinds = "L1 L2 LogSum LogSumExp Max Mean Min Prod Sum SumSquare".split()
+    kinds = ["L1", "L2", "LogSum", "LogSumExp", "Max", "Mean", "Min", "Prod", "Sum", "SumSquare"]
     for kind, axes, keep in itertools.product(kinds, ([1], [-1, 2], [0, 3], [1, 2]), (0, 1)):
         yield case("Reduce" + kind, 18, np.abs(image()) + 0.5, axes, keepdims=keep)
     for kind in kinds:
