@@ -87,9 +87,8 @@ Test(hostile_names, never_become_paths_or_code)
     output_of(NNREF("expose", model, "-o", scratch_path("a/b/exposed.tflite")));
     cr_expect(run_program((const char *[]){"find", scratch_path(""), "-name", "*escaped*", NULL})
                   .out[0] == '\0');
-    expect_status(
-        run_program((const char *[]){
-            "sh", "-c", "cat \"$0\"/*.h | cc -I\"$0\" -fsyntax-only -w -x c -", vectors, NULL}),
-        0);
+    expect_status(run_program((const char *[]){"sh", "-c", "cc -fsyntax-only -w -x c \"$0\"/*.h",
+                                               vectors, NULL}),
+                  0);
     expect_status(NNREF("diff", model, vectors, "--exact"), 0);
 }
