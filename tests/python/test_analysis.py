@@ -68,3 +68,13 @@ def test_the_command_starts_without_numpy():
     code = "import sys, nnref._native as n; assert 'numpy' not in sys.modules; n.main()"
     done = subprocess.run([sys.executable, "-c", code, "--version"], capture_output=True, text=True)
     assert done.stdout == f"nnref {nnref.__version__}\n"
+
+
+def test_compare_measures_the_noise_at_the_output(int8, testdata, sound):
+    real, floats = ((sound[0] + 128.0) / 255).astype(np.float32), testdata / "digits_f32.tflite"
+    report = nnref.compare(floats, int8, inputs=[real])
+    (exact,), (stored,) = nnref.Model(floats).run(real), nnref.Model(int8).run(real)
+    noise = (stored + 128.0) / 256 - exact
+    decibels = 10 * np.log10(np.square(exact).sum() / np.square(noise).sum())
+    assert report["outputs"][0]["snr_db"] == pytest.approx(decibels, abs=0.01)
+    assert nnref.compare(floats, inputs=testdata / "images", precision="bf16")["inputs"] == 10

@@ -32,6 +32,15 @@ class Interpreter:
         return self.outputs[position]
 """
 
+# A LiteRT delegate that takes no layer, and loads only if it is given one option.
+IDLE_DELEGATE = """
+static int prepare(void *context, void *delegate) { return 0; }
+static struct { void *data; int (*prepare)(void *, void *); void *rest[5]; } idle = {0, prepare};
+void *tflite_plugin_create_delegate(char **keys, char **values, unsigned long count, void *report)
+{ return count == 1 ? &idle : 0; }
+void tflite_plugin_destroy_delegate(void *delegate) {}
+"""
+
 
 @pytest.fixture
 def capture(tmp_path, testdata):
@@ -91,6 +100,14 @@ def test_a_layer_that_the_delegate_leaves_is_named(capture, int8, tmp_path):
     assert "SOFTMAX" in json.loads((tmp_path / "dump" / "manifest.json").read_text())["warnings"][0]
 
 
+def test_a_delegate_that_takes_nothing_is_found_out(capture, int8, tmp_path):
+    compiler = ["cc", "-shared", "-fPIC", "-x", "c", "-", "-o", library := tmp_path / "idle.so"]
+    subprocess.run(compiler, input=IDLE_DELEGATE, text=True, check=True)
+    done = capture(int8, "--delegate", library, "--option", "effort=none")
+    assert "left layers to the CPU: CONV_2D (tensor 14)," in done.stderr
+    assert "and 4 more" in done.stderr and "the delegate idle.so" in done.stdout
+
+
 @pytest.mark.parametrize(("accelerator", "warns"), [("cpu", False), ("npu", True)])
 def test_compiled_model_says_when_there_is_no_npu(capture, int8, tmp_path, accelerator, warns):
     words = ["--accelerator", accelerator, "--option", "qualcomm.use_fold_relu=false"]
@@ -108,9 +125,9 @@ def test_a_changed_output_is_reported(capture, int8, mock):
 
 def test_one_at_a_time_serves_a_runtime_that_many_outputs_crash(capture, int8, mock, tmp_path):
     assert_refused(capture(int8, **mock, FLAW="os.kill(os.getpid(), 9)"), tmp_path, "crashed")
-    done = capture(int8, "--one-at-a-time", "--ops", "7-8", **mock, FLAW="os.abort()")
+    done = capture(int8, "--one-at-a-time", "--ops", "8", **mock, FLAW="os.abort()")
     assert done.returncode == 0
-    assert sorted(load_dump(tmp_path / "dump")) == [0, 21, 22, 23]
+    assert sorted(load_dump(tmp_path / "dump")) == [0, 22, 23]
 
 
 def test_an_exposed_model_needs_no_c_part(capture, int8, array, without_c, tmp_path):

@@ -148,11 +148,11 @@ static bool holds_format(const nn_tensor *tensor, nn_format format)
     if (tensor->type != NN_F32)
         return false;
     for (size_t i = 0, count = nn_count(tensor); i < count; i++) {
-        uint32_t word;
-        memcpy(&word, (const float *)tensor->data + i, sizeof word);
-        /* Some back ends widen with the lowest bit set. */
-        double value = nn_f32_value(word & ~UINT32_C(1));
-        if (!isnan(value) && nn_round(value, format, NN_NEAREST_EVEN) != value)
+        double value = ((const float *)tensor->data)[i];
+        /* Some back ends widen with the lowest bit set. A subnormal gets the bit that it would have
+         * before it is normalized. */
+        double slack = 0x1p-23 * fmax(fabs(value), nn_smallest_normal(format));
+        if (isfinite(value) && fabs(nn_round(value, format, NN_NEAREST_EVEN) - value) > slack)
             return false;
     }
     return true;

@@ -170,3 +170,29 @@ Test(layers, a_lone_inexact_span_is_questioned_however_near)
     /* Without the exact layers before it, two values prove nothing either way. */
     expect_verdict(DIFF(model, AT(0, 9), AT(4, 9), AT(8, 15, 20)), NN_VERDICT_INCOMPLETE);
 }
+
+Test(layers, uint8_weights_beyond_int8_excuse_only_their_channel_and_only_so_far)
+{
+    /* Less the zero point, the channels are (201, 1), (3, 5) and (7, 2). Narrowed, the first
+     * becomes (127, 1) times 201/127, which adds 0.58 * 100 / 20 steps to its 15.05. */
+    const char *model = "x uint8 2,2 s=1 z=0; w uint8 3,2 s=1 z=10 = 211,11,13,15,17,12;"
+                        "b int32 3 s=1 = 0,0,0; y uint8 2,3 s=20 z=0;"
+                        "FULLY_CONNECTED x w b -> y FullyConnected{};";
+    expect_verdict(DIFF(model, AT(0, 1, 100, 0, 200), AT(3, 15, 25, 10, 10, 50, 20)),
+                   NN_VERDICT_PASS);
+    expect_only_fault(DIFF(model, AT(0, 1, 100, 0, 200), AT(3, 18, 25, 10, 16, 50, 20)), 0,
+                      "weights-narrowed", "channel 0 off by up to 6 steps; all 4 other values");
+    expect_only_fault(DIFF(model, AT(0, 1, 100, 0, 200), AT(3, 38, 25, 10, 16, 50, 20)), 0,
+                      "unknown", "");
+    expect_only_fault(DIFF(model, AT(0, 1, 100, 0, 200), AT(3, 15, 28, 10, 10, 52, 20)), 0,
+                      "unknown", "");
+}
+
+Test(layers, float16_shows_through_a_set_lowest_bit_even_in_subnormals)
+{
+    const char *model = "x float32 5; w float32 1 = 1; y float32 5; MUL x w -> y Mul{};";
+    nn_diff_result r =
+        DIFF(model, AT(0, 0.1, 0.3, 0.7, 1.1, 0x1.0004p-16),
+             AT(2, 0x1.998002p-4, 0x1.334002p-2, 0x1.668002p-1, 0x1.198002p0, 0x1.000008p-16));
+    expect_verdict(r, NN_VERDICT_PASS);
+}

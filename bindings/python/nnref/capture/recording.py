@@ -28,9 +28,9 @@ def _change(name: str, plain: Array, exposed: Array) -> str | None:
     return f'{differs.sum()} of {differs.size} values of "{name}", by up to {largest:.3g}'
 
 
-def _listing(items: list[str], limit: int = 6) -> str:
+def _listing(items: list[str], limit: int = 6, separator: str = ", ") -> str:
     rest = f" and {len(items) - limit} more" if len(items) > limit else ""
-    return ", ".join(items[:limit]) + rest
+    return separator.join(items[:limit]) + rest
 
 
 class Recording:
@@ -80,8 +80,8 @@ class Recording:
         ]
         if changes:
             self.warnings.append(
-                f"exposing layers changed the final output: {_listing(changes, 2)}. The back end "
-                "computes the plain model in another way; --one-at-a-time disturbs it less"
+                f"exposing layers changed the final output: {_listing(changes, 2, '; ')}. The back "
+                "end computes the plain model in another way; --one-at-a-time disturbs it less"
             )
 
     def all_warnings(self) -> list[str]:

@@ -29,7 +29,7 @@ COMPILER = f"LiteRT {version('ai-edge-litert')}"
 _LITERT = Path(schema.__file__).parent
 _OP_NAMES = {code: name for name, code in vars(schema.BuiltinOperator).items() if name.isupper()}
 _ONNX_TYPES = {
-    code: getattr(onnx.TensorProto, "FLOAT" if name == "FLOAT32" else name, None)
+    code: getattr(onnx.TensorProto, "FLOAT" if name == "FLOAT32" else name, 0)
     for name, code in vars(schema.TensorType).items()
     if name.isupper()
 }

@@ -1,0 +1,191 @@
+"""Captures models on real runtimes, and holds nnref diff to each one's known verdict.
+
+backends.py CAPTURES PATTERN. backends.sh sets the environment. docs/capture.md explains each fault.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import nnref
+
+SHARED = Path(os.environ["SHARED"])
+TESTDATA = Path(__file__).resolve().parents[2] / "testdata"
+
+
+def picture(name, *flags):
+    return ["-i", SHARED / "models" / "inputs" / f"{name}.png", *flags]
+
+
+def published(name, inputs, folder="models"):
+    return name, (SHARED / folder / f"{name}.tflite", inputs)
+
+
+def zoo(name, folder, inputs=None):
+    inputs = inputs or ["-i", SHARED / "onnx" / folder / "test_data_set_0" / "input_0.pb"]
+    return name, (SHARED / "onnx" / folder / "model.onnx", inputs)
+
+
+def quark(form):
+    folder = SHARED / "onnx" / "resnet8-quark"
+    return f"quark_{form}", (folder / f"resnet8_{form}.onnx", ["-i", folder / "input.npy"])
+
+
+def own(name):
+    return name, (TESTDATA / f"{name}.tflite", ["-i", TESTDATA / "images" / "4.png"])
+
+
+MODELS = dict(
+    [
+        own("digits_relu6_int8"),
+        own("digits_rescale_int8"),
+        published("resnet8_int8", picture("cat_32")),
+        published("resnet8_f32", picture("cat_32", "--range=0,255")),
+        published("mobilenet_v2_int8", picture("cat_224")),
+        published("mobilenet_v2_uint8", picture("cat_224")),
+        published("selfie_int8", picture("portrait_128")),
+        published("blazeface_int8", picture("portrait_128", "--range=-1,1")),
+        published("blazeface_f16", picture("portrait_128", "--range=-1,1")),
+        published("facemesh_int8", picture("face_192")),
+        published("facemesh_f16", picture("face_192")),
+        published("yolox_nano_int8", picture("astronaut_320")),
+        published("ssd_mobilenet_v1_uint8", picture("astronaut_320")),
+        published("deeplabv3_uint8", picture("astronaut_320")),
+        published("lstm_mnist_int8", picture("digit_28")),
+        published("svdf_int8", ["--random=1"]),
+        published("patchwork_int8", picture("cat_32"), "faults/models"),
+        published("patchwork_f32", picture("cat_32"), "faults/models"),
+        published("kws_int8", ["--random=1"], "faults/models"),
+        published("vww_int8", picture("astronaut_320"), "faults/models"),
+        published("mobilenet_v1_025_uint8", picture("cat_224"), "faults/models"),
+        zoo("mnist", "mnist-8"),
+        zoo("shufflenet", "shufflenet-v2-12-int8"),
+        zoo(
+            "retinaface",
+            "retinaface-int8-qdq",
+            picture("astronaut_320", "--bgr", "--mean=104,117,123", "--std=1"),
+        ),
+        *map(quark, ("f32", "xint8", "a8w8", "a16w8")),
+    ]
+)
+
+
+def runtime(backend, environment, *flags, **variables):
+    python = os.environ[environment] if environment else sys.executable
+    return ["--backend", backend, "--python", python, *flags], variables
+
+
+# OpenVINO's arithmetic depends on the processor, so it is held to one that every x86-64 host has.
+AS_AVX2 = {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+RUNTIMES = {
+    "litert-reference": runtime("litert", None, "--kernels=reference"),
+    "litert-optimized": runtime("litert", None, "--kernels=optimized"),
+    "litert-xnnpack": runtime("litert", None),
+    "litert-compiled": runtime("litert-compiled", None),
+    "htp-SM8350": runtime("htp", "HTP_PYTHON", "--soc=SM8350"),
+    "htp-SM8650": runtime("htp", "HTP_PYTHON", "--soc=SM8650"),
+    "htp-unfolded": runtime("htp", "HTP_PYTHON", "--option=use_fold_relu=false"),
+    "htp-singly": runtime("htp", "HTP_PYTHON", "--one-at-a-time"),
+    "onnxruntime": runtime("onnxruntime", "HTP_PYTHON", "--option=session.x64quantprecision=1"),
+    "onnxruntime-qnn": runtime(
+        "onnxruntime", "HTP_PYTHON", "--provider=QNN", "--option=soc_model=57"
+    ),
+    "openvino": runtime(
+        "openvino", "RUNTIMES_PYTHON", "--option=INFERENCE_PRECISION_HINT=f32", **AS_AVX2
+    ),
+    "armnn": runtime("armnn", "ARMNN_PYTHON"),
+    "tflite-micro": runtime("tflite-micro", "RUNTIMES_PYTHON"),
+}
+
+# A verdict, or the causes of all faults, or "refused: " and the reason.
+NARROWED, NO_STATE = "weights-narrowed", "refused: Variable tensors"
+ON_HTP = {
+    "digits_relu6_int8": "activation-dropped",
+    "digits_rescale_int8": "pass",
+    "patchwork_int8": "activation-dropped",
+    "resnet8_int8": "pass",
+    "kws_int8": "pass",
+    "vww_int8": "pass",
+    "selfie_int8": "pass",
+    "blazeface_int8": "pass",
+    "facemesh_int8": "pass",
+    "mobilenet_v2_int8": "pass",
+    "yolox_nano_int8": "pass",
+    "mobilenet_v1_025_uint8": NARROWED,
+    "mobilenet_v2_uint8": NARROWED,
+    "ssd_mobilenet_v1_uint8": NARROWED,
+    "deeplabv3_uint8": NARROWED,
+    "lstm_mnist_int8": NO_STATE,
+    "svdf_int8": NO_STATE,
+    "quark_xint8": "pass",
+    "quark_a8w8": "pass",
+    "retinaface": "pass",
+}
+
+
+def passing(*names):
+    return dict.fromkeys(names, "pass")
+
+
+EXPECTED = {
+    "litert-reference": passing("resnet8_int8", "resnet8_f32", "lstm_mnist_int8"),
+    "litert-optimized": passing("resnet8_int8", "resnet8_f32", "kws_int8"),
+    "litert-xnnpack": passing("resnet8_int8", "blazeface_f16", "kws_int8"),
+    "litert-compiled": passing("resnet8_int8", "resnet8_f32", "blazeface_int8"),
+    "armnn": passing("resnet8_int8", "resnet8_f32", "mobilenet_v1_025_uint8"),
+    "tflite-micro": passing("resnet8_int8", "resnet8_f32", "svdf_int8", "vww_int8"),
+    "openvino": passing("resnet8_f32", "mobilenet_v1_025_uint8", "mnist")
+    | {"resnet8_int8": "pair-saturation"},
+    "onnxruntime": passing("mnist", "quark_xint8", "quark_a16w8", "shufflenet"),
+    "onnxruntime-qnn": passing("quark_a8w8"),
+    "htp-unfolded": passing("digits_relu6_int8", "patchwork_int8"),
+    "htp-singly": {"digits_relu6_int8": "activation-dropped"},
+    "htp-SM8350": ON_HTP,
+    "htp-SM8650": ON_HTP | passing("blazeface_f16", "facemesh_f16", "patchwork_f32", "mnist"),
+}
+
+
+def outcome(dump, runtime_name, model_name):
+    """What to compare with the expectation, and a line for the reader."""
+    (model, inputs), (flags, variables) = MODELS[model_name], RUNTIMES[runtime_name]
+    if not dump.exists():
+        command = [sys.executable, "-m", "nnref.capture", model, *flags, *inputs, "-o", dump]
+        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
+        if done.returncode:
+            reason = done.stderr.strip().rpartition("\n")[2]
+            return f"refused: {reason}", ""
+    report = nnref.diff(model, dump)
+    causes = Counter(fault.cause for fault in report.faults)
+    details = [f"{report['coverage']['checked']} layers", f"arithmetic {report['arithmetic']}"]
+    details += [f"{count} {cause}" for cause, count in causes.items()]
+    return " ".join(sorted(causes)) or report.verdict, ", ".join(details)
+
+
+def agrees(got, expected):
+    if expected.startswith("refused: "):
+        return got.startswith("refused: ") and expected.removeprefix("refused: ") in got
+    return got == expected
+
+
+def main():
+    captures, pattern, counts = Path(sys.argv[1]), sys.argv[2], Counter()
+    for runtime_name, models in EXPECTED.items():
+        for model_name, expected in models.items():
+            if not re.search(pattern, name := f"{runtime_name}.{model_name}"):
+                continue
+            try:
+                got, details = outcome(captures / name, runtime_name, model_name)
+            except nnref.Error as error:
+                got, details = "trouble", str(error)
+            counts[is_right := agrees(got, expected)] += 1
+            remark = "" if is_right else f"  WRONG: expected {expected}"
+            print(f"{name}: {got} ({details}){remark}", flush=True)
+    print(f"{counts[True]} captures as expected, {counts[False]} not")
+    return int(counts[False] > 0 or counts[True] == 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

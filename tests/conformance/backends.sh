@@ -1,0 +1,35 @@
+#!/bin/bash
+# nnref-capture on each runtime that runs on a Linux x86-64 host, and nnref diff on what it writes.
+# HTP_PYTHON, RUNTIMES_PYTHON and ARMNN_PYTHON name environments that exist; others are made here.
+# ONLY is a regular expression for the captures' names.
+. "$(dirname "$0")/common.sh"
+here=$(dirname "$0")
+
+if [ -n "$QUICK" ]; then
+    echo "skipped: it installs the vendors' runtimes"
+    exit 0
+fi
+
+make_environment() {
+    python3 -m venv "$CACHE/$1"
+    "$CACHE/$1/bin/pip" install --quiet "${@:2}"
+    "$CACHE/$1/bin/pip" uninstall --quiet --yes openvino-telemetry 2>/dev/null
+}
+
+if [ -z "${HTP_PYTHON:-}" ]; then
+    cached env-htp make_environment env-htp -r "$SHARED/tools/requirements-qnn.txt"
+    HTP_PYTHON=$CACHE/env-htp/bin/python
+fi
+if [ -z "${RUNTIMES_PYTHON:-}" ]; then
+    cached env-runtimes make_environment env-runtimes openvino==2026.5.1 tflite-micro
+    RUNTIMES_PYTHON=$CACHE/env-runtimes/bin/python
+fi
+if [ -z "${ARMNN_PYTHON:-}" ]; then
+    tools/setup.sh +python3-pyarmnn +python3-numpy +libarmnn-cpuref-backend22
+    ARMNN_PYTHON=/usr/bin/python3
+fi
+
+export HTP_PYTHON RUNTIMES_PYTHON ARMNN_PYTHON SHARED NNREF_BUILD=$BUILD
+export PYTHONPATH=$here/../../bindings/python:$SHARED/tools
+"$PYTHON" "$here/backends.py" "$CACHE/captures" "${ONLY:-}"
+"$PYTHON" "$here/planted_on_htp.py" "$CACHE/captures" "${ONLY:-}"
