@@ -1,4 +1,5 @@
 #include "formats/dump_reader_fit.h"
+#include "formats/dump_reader_inner.h"
 
 #include "validate/diff/diff.h"
 
@@ -171,6 +172,7 @@ nn_status nn_read_dump(const char *path, const nn_model *model, const nn_dump_op
     NN_CHECK(error, !options->tensor || layouts[layout] == &nn_file_layout,
              "%s: --tensor is for a dump that is a single tensor's file", path);
     NN_TRY(layouts[layout]->find_files(&r));
+    NN_TRY(nn_dump_ignore_inner(&r));
     NN_TRY(nn_dump_drop_requantized(&r));
     return r.file_count > 0 ? read_files(&r) : refuse_unmatched(&r);
 }

@@ -272,6 +272,10 @@ nn_status nn_read_raw(const nn_reading *r, const unsigned char *bytes, size_t si
     if (!o->dtype.is_set && dtype.type == NN_F32 &&
         size == nn_count(r->expected) * (size_t)((nn_dtype_bits(held) + 7) / 8))
         dtype = held;
+    /* Runtimes hand out 16-bit floats as float32. An input of that size may be a batch of two. */
+    if (!o->dtype.is_set && (dtype.type == NN_BF16 || dtype.type == NN_F16) && !o->open_dims &&
+        size == nn_count(r->expected) * sizeof(float))
+        dtype.type = NN_F32;
     int bits = element_bits_of(r, dtype);
     if (o->words.word_bits || dtype.format != NN_FORMAT_UNSET || bits != nn_dtype_bits(dtype))
         return read_raw_words(r, bytes, size, o->words.word_bits ? o->words.word_bits : bits);

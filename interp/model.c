@@ -38,13 +38,21 @@ int nn_find_value_named(const nn_graph *graph, const char *name)
     return -1;
 }
 
-static int importance(const nn_op *op)
+static int importance(const nn_graph *graph, const nn_node *node)
 {
+    const nn_op *op = node->op;
     if (op->accumulator_at)
-        return 4;
+        return 5;
+    /* In an ONNX group, these follow nodes that only bring their inputs to the output's scale. */
+    if ((strcmp(op->name, "CONCATENATION") == 0 || strcmp(op->name, "MAX_POOL_2D") == 0) &&
+        node->out.count == 1 && node->out.id[0] != NN_OMITTED &&
+        nn_is_quantized(&graph->values[node->out.id[0]].tensor))
+        return 3;
     if (op->kind == NN_MOVES)
         return strcmp(op->name, "TRANSPOSE") == 0 ? 0 : 1;
-    return op->family == NN_FAMILY_QUANTIZE || op->family == NN_FAMILY_DEQUANTIZE ? 2 : 3;
+    bool converts = op->family == NN_FAMILY_QUANTIZE || op->family == NN_FAMILY_DEQUANTIZE ||
+                    op->family == NN_FAMILY_REQUANTIZE;
+    return converts ? 2 : 4;
 }
 
 const nn_node *nn_main_node(const nn_graph *graph, const nn_layer *layer)
@@ -52,7 +60,7 @@ const nn_node *nn_main_node(const nn_graph *graph, const nn_layer *layer)
     const nn_node *best = NULL;
     for (size_t n = 0; n < layer->node_count; n++) {
         const nn_node *node = &graph->nodes[layer->first_node + n];
-        if (!best || importance(node->op) > importance(best->op))
+        if (!best || importance(graph, node) > importance(graph, best))
             best = node;
     }
     return best;

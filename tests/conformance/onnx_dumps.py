@@ -79,6 +79,28 @@ def extracts(model, given, work, ops):
         assert abs(results[port["name"]] - expected).max() <= limit, f"op {ops}: {port['name']}"
 
 
+def is_saturated(model, error):
+    """The published ShuffleNet does have biases at int32's limit."""
+    graph = onnx.load(model).graph
+    bias = [t for t in graph.initializer if t.name == graph.node[error["op"]].input[-1]]
+    return (
+        error["rule"] == "bias-saturated"
+        and abs(onnx.numpy_helper.to_array(bias[0]).astype("i8")).max() >= 2**31 - 1
+    )
+
+
+def compares(model, array, work):
+    """The output's signal to noise against the float model, as ONNX Runtime's results give it."""
+    original = model.with_name("resnet8_f32.onnx")
+    (work / "samples").mkdir()
+    np.save(work / "samples/0.npy", array)
+    report = nnref("compare", original, model, "--inputs", work / "samples")
+    signal, noisy = (run(each, {"input": array})["output"] for each in (original, model))
+    wanted = 10 * np.log10((signal**2).sum() / ((signal - noisy) ** 2).sum())
+    found = report["outputs"][0]["snr_db"]
+    assert abs(found - wanted) < 1 and report["paired"] >= 18, f"{found} dB, not {wanted}"
+
+
 def all_commands(model, work):
     work.mkdir(parents=True)
     name, array = input_for(model)
@@ -88,7 +110,7 @@ def all_commands(model, work):
     weighted = [layer["op"] for layer in layers if "Conv" in layer["type"]]
 
     errors = [f for f in nnref("check", model)["findings"] if f["severity"] == "error"]
-    assert not errors, errors[0]
+    assert all(is_saturated(model, error) for error in errors), errors
     whole = passes("all layers", model, *exposed_dump(model, feeds, work / "all"), "-i", given)
     cut = exposed_dump(
         model, feeds, work / "cut", "--until", weighted[0], "--ops", f"0-{weighted[0]}"
@@ -99,6 +121,8 @@ def all_commands(model, work):
         extracts(model, given, work, op)
     nnref("export", model, "-i", given, "-o", work / "vectors", "--format", "npy")
     passes("export", model, work / "vectors", "--exact")
+    if model.stem.startswith("resnet8") and model.stem != "resnet8_f32":
+        compares(model, array, work)
     if (model.parent / "test_data_set_0").exists():
         report = nnref("diff", model, model.parent / "test_data_set_0")
         assert not report["faults"] and not report["dumps"][0]["unmatched"], report["summary"]

@@ -103,8 +103,9 @@ nn_status nn_add_finding(nn_checker *c, nn_severity severity, nn_placement place
 nn_status nn_add_repair(nn_checker *c, const nn_layer_view *v, nn_repair_kind kind, int id,
                         nn_tensor tensor)
 {
-    /* The other repairs are for NNAPI, which an ONNX model reaches by other ways. */
-    if (c->model->source == NN_SOURCE_ONNX && (kind != NN_REPAIR_CONSTANT || c->g->index > 0))
+    /* In ONNX, only a bias of the main graph can be replaced. */
+    if (c->model->source == NN_SOURCE_ONNX &&
+        (c->rule != &nn_check_bias_scale || c->g->index > 0 || !nn_ids_have(v->layer->in, id)))
         return NN_OK;
     nn_repair repair = {kind, c->g->index, v->position, id, tensor};
     NN_APPEND(&c->arena, c->error, c->report.repairs, c->report.repair_count, repair);

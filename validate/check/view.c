@@ -109,6 +109,11 @@ static nn_status view_weights(nn_checker *c, const nn_graph_view *g, nn_layer_vi
     v->weights = w;
     v->weights_id = id_at(v->in, 1);
     v->bias_id = id_at(v->in, 2);
+    /* The node of an ONNX group reads a converted copy of the file's bias. */
+    const nn_tensor *stated = tensor_of(g, id_at(v->layer->in, 2));
+    if (c->model->source == NN_SOURCE_ONNX && v->bias_id != NN_OMITTED && stated &&
+        stated->type == NN_I32 && nn_is_quantized(stated))
+        v->bias_id = v->layer->in.id[2];
     v->bias = tensor_of(g, v->bias_id);
     v->channels = w->shape.dim[v->channel_axis];
     if (!nn_type_in(w->type, NN_QUANTIZED) || !nn_quant_fits(w))
@@ -122,9 +127,44 @@ static bool is_edge(const nn_graph *graph, const nn_layer_view *v)
 {
     if (!v->x || !v->y)
         return false;
+    if (nn_words_have("ExtendedQuantizeLinear", v->layer->source_op) ||
+        (nn_words_have("Cast", v->layer->source_op) && v->y->type == NN_BF16))
+        return nn_ids_have(graph->inputs, id_at(v->layer->in, 0));
+    if (nn_words_have("ExtendedDequantizeLinear", v->layer->source_op) ||
+        (nn_words_have("Cast", v->layer->source_op) && v->x->type == NN_BF16))
+        return nn_ids_have(graph->outputs, id_at(v->layer->out, 0));
     if (nn_layer_is(v, "QUANTIZE"))
         return nn_is_float(v->x) && nn_ids_have(graph->inputs, id_at(v->layer->in, 0));
     return nn_layer_is(v, "DEQUANTIZE") && nn_ids_have(graph->outputs, id_at(v->layer->out, 0));
+}
+
+static bool is_float_for(const nn_graph_view *g, int inner, int outer)
+{
+    return inner != NN_OMITTED && outer != NN_OMITTED && nn_is_float(g->tensors[inner]) &&
+           nn_is_quantized(g->tensors[outer]);
+}
+
+/* AMD's quantizer follows these with a float Mul, which corrects the NPU's approximation. */
+static bool may_be_corrected(const nn_layer *layer)
+{
+    return nn_words_have("AveragePool GlobalAveragePool ReduceMean HardSigmoid", layer->source_op);
+}
+
+/* An ONNX group that nnref computes in float is a quantized layer to a back end all the same. */
+static void view_group(const nn_graph_view *g, nn_layer_view *v)
+{
+    int x = id_at(v->layer->in, 0), y = id_at(v->layer->out, 0);
+    if (x != NN_OMITTED && g->constant[x] && v->layer->in.count > 1)
+        x = v->layer->in.id[1];
+    int writer = x == NN_OMITTED ? -1 : g->graph->values[x].layer;
+    bool corrects = writer >= 0 && nn_words_have("Mul", v->layer->source_op) &&
+                    may_be_corrected(&g->graph->layers[writer]);
+    if (corrects && is_float_for(g, x, g->views[writer].x_id))
+        x = g->views[writer].x_id;
+    v->y_id = is_float_for(g, v->y_id, y) ? y : v->y_id;
+    if (is_float_for(g, v->x_id, x) &&
+        (corrects || may_be_corrected(v->layer) || is_float_for(g, v->x_id, y)))
+        v->x_id = x;
 }
 
 static nn_status view_layer(nn_checker *c, nn_graph_view *g, size_t position)
@@ -144,6 +184,8 @@ static nn_status view_layer(nn_checker *c, nn_graph_view *g, size_t position)
     };
     v->x_id = id_at(v->in, node ? node->op->typed_input : 0);
     v->y_id = id_at(v->out, 0);
+    if (c->model->source == NN_SOURCE_ONNX)
+        view_group(g, v);
     v->x = tensor_of(g, v->x_id);
     v->y = tensor_of(g, v->y_id);
     v->makes_constants = id_at(layer->out, 0) != NN_OMITTED && g->constant[layer->out.id[0]];

@@ -9,6 +9,17 @@ bool nn_inquiry_alloc(nn_inquiry *q, nn_tensor *tensor)
     return nn_inquiry_allows(q, nn_tensor_alloc(tensor, q->arena, q->error));
 }
 
+const nn_tensor *nn_unconverted_input(const nn_inquiry *q, size_t i)
+{
+    const nn_tensor *operand = &q->operands.in[i];
+    const nn_tensor *given = i < q->site.layer->in.count ? q->site.inputs[i] : NULL;
+    bool is_source = q->site.layer->node_count > 1 && given && given->data && operand->data &&
+                     given->type == operand->type &&
+                     nn_same_shape(&given->shape, &operand->shape) &&
+                     !nn_same_quant(&given->quant, &operand->quant);
+    return is_source ? given : operand;
+}
+
 nn_estimate *nn_estimate_of_results(nn_inquiry *q, const nn_variant *variant)
 {
     nn_tensor *results;

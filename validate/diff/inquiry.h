@@ -61,6 +61,9 @@ nn_estimate *nn_blend_estimates(nn_inquiry *q, const nn_estimate *from, const nn
                                 double gain);
 /* The gain at which that blend is closest to the dump, or NaN. */
 double nn_fit_blend(nn_inquiry *q, const nn_estimate *from, const nn_estimate *to);
+/* The layer's own input `i`, from before any node that rescales it for the main one; or else the
+ * main node's. */
+const nn_tensor *nn_unconverted_input(const nn_inquiry *q, size_t i);
 /* Gives `tensor` zeroed data. */
 bool nn_inquiry_alloc(nn_inquiry *q, nn_tensor *tensor);
 

@@ -15,6 +15,8 @@ static nn_status bias_scale(nn_checker *c, const nn_layer_view *v)
     if (!v->is_scaled || !bias || !nn_type_in(bias->type, NN_INTEGERS) ||
         (bias->quant.channels != 0 && bias->quant.channels != v->channels))
         return NN_OK;
+    if (c->model->source == NN_SOURCE_ONNX && !nn_is_quantized(bias))
+        return NN_OK; /* a QLinear operator's bias has the right scale by definition */
     size_t wrong = 0, worst = 0;
     double worst_gap = 0;
     for (size_t k = 0; k < v->channels; k++) {
@@ -82,7 +84,7 @@ static nn_status accumulator_overflow(nn_checker *c, const nn_layer_view *v)
     if (!v->is_scaled || !v->channel)
         return NN_OK;
     const nn_type_info *type = &nn_types[v->x->type];
-    if (v->bias ? v->bias->type == NN_I64 : type->size > 1)
+    if (v->bias && c->model->source != NN_SOURCE_ONNX ? v->bias->type == NN_I64 : type->size > 1)
         return NN_OK; /* such layers sum in 64 bits */
     double x_low = (double)type->min - v->x->quant.zero_point;
     double x_high = (double)type->max - v->x->quant.zero_point;

@@ -18,6 +18,13 @@ static bool any_marked(nn_ids ids, const bool *flags)
     return false;
 }
 
+/* An ONNX layer takes in the DequantizeLinear before it and the QuantizeLinear after it. */
+static bool is_group_edge(const nn_checker *c, int id)
+{
+    return c->model->source == NN_SOURCE_ONNX && id != NN_OMITTED &&
+           nn_is_quantized(c->g->tensors[id]) && !c->g->constant[id];
+}
+
 static nn_status float_island(nn_checker *c)
 {
     const nn_graph *graph = c->g->graph;
@@ -25,18 +32,21 @@ static nn_status float_island(nn_checker *c)
     NN_NEW(&c->arena, c->error, will_be_integer, graph->value_count);
     for (size_t l = graph->layer_count; l-- > 0;) {
         const nn_layer_view *v = &c->g->views[l];
-        if (nn_layer_is(v, "QUANTIZE") || any_marked(v->layer->out, will_be_integer))
+        if (nn_layer_is(v, "QUANTIZE") || is_group_edge(c, v->y_id) ||
+            any_marked(v->layer->out, will_be_integer))
             mark_floats(c, v->layer->in, will_be_integer);
     }
     for (size_t l = 0; l < graph->layer_count; l++) {
         const nn_layer_view *v = &c->g->views[l];
         bool follows = any_marked(v->layer->in, was_integer);
-        if (follows ||
+        int first = v->layer->in.count > 0 ? v->layer->in.id[0] : NN_OMITTED;
+        if (follows || is_group_edge(c, first) ||
             (nn_layer_is(v, "DEQUANTIZE") && !v->makes_constants && v->x && nn_is_integer(v->x)))
             mark_floats(c, v->layer->out, was_integer);
         if (nn_layer_is(v, "FAKE_QUANT"))
             NN_TRY(nn_find(c, v, NN_OMITTED, "a FAKE_QUANT is left from training"));
-        else if (follows && any_marked(v->layer->out, will_be_integer))
+        else if (follows && !is_group_edge(c, v->x_id) &&
+                 any_marked(v->layer->out, will_be_integer))
             NN_TRY(
                 nn_find(c, v, NN_OMITTED, "it runs in float between a DEQUANTIZE and a QUANTIZE"));
     }

@@ -1,6 +1,8 @@
 /* Rules on one tensor's scales and zero points. */
 #include "validate/check/rule.h"
 
+#include <string.h>
+
 static const char *role_of(const nn_layer_view *v, int id)
 {
     if (id == v->weights_id)
@@ -60,8 +62,37 @@ static nn_status find_bad_scales(nn_checker *c, const nn_layer_view *v, int id)
                    t->quant.channels, role_of(v, id), first, nn_stated_scale(t, first));
 }
 
+/* In ONNX a scale is an operand, and an unusable one is attached to no tensor. Blocks of 4-bit
+ * weights have negative and zero scales by design. */
+static nn_status find_bad_scale_operands(nn_checker *c, const nn_layer_view *v, bool *found)
+{
+    const char *op = v->layer->source_op;
+    nn_ids in = v->layer->in;
+    bool converts = nn_words_have("QuantizeLinear DequantizeLinear", op);
+    if ((!converts && strncmp(op, "QLinear", 7) != 0 && strcmp(op, "QGemm") != 0) ||
+        in.count == 0 || (in.id[0] != NN_OMITTED && c->g->graph->values[in.id[0]].stored_bits == 4))
+        return NN_OK;
+    for (size_t k = converts; k < in.count; k++) {
+        const nn_tensor *t = in.id[k] == NN_OMITTED ? NULL : c->g->tensors[in.id[k]];
+        size_t count = t && t->data && nn_is_float(t) ? nn_count(t) : 0, i = 0;
+        while (i < count && nn_is_sound_scale(nn_real_at(t, i).value))
+            i++;
+        if (i == count)
+            continue;
+        *found = true;
+        return nn_find(c, v, in.id[k], "the scale \"%.80s\" cannot be used: channel %zu has %g",
+                       c->g->graph->values[in.id[k]].name, i, nn_real_at(t, i).value);
+    }
+    return NN_OK;
+}
+
 static nn_status zero_scale(nn_checker *c, const nn_layer_view *v)
 {
+    bool found = false;
+    if (c->model->source == NN_SOURCE_ONNX)
+        NN_TRY(find_bad_scale_operands(c, v, &found));
+    if (found)
+        return NN_OK;
     if (v->weights)
         c->g->marked[v->weights_id] = false;
     for (size_t k = 0; k < v->in.count; k++)

@@ -41,6 +41,13 @@ static uint32_t open_dims(const nn_checker *c, int id)
     return id == NN_OMITTED ? 0 : c->g->graph->values[id].open_dims;
 }
 
+static int axis_in_file(const nn_value *value, int axis)
+{
+    if (!value->channels_last)
+        return axis;
+    return axis == value->tensor.shape.rank - 1 ? 1 : axis + 1;
+}
+
 static nn_status find_open_input(nn_checker *c, int id, bool *is_dynamic)
 {
     uint32_t open = open_dims(c, id);
@@ -50,7 +57,8 @@ static nn_status find_open_input(nn_checker *c, int id, bool *is_dynamic)
     for (int d = 1; d < NN_MAX_RANK; d++)
         if (open >> d & 1) {
             *is_dynamic = true;
-            return nn_find(c, v, id, "axis %d of an input is left open", d);
+            return nn_find(c, v, id, "axis %d of an input is left open",
+                           axis_in_file(&c->g->graph->values[id], d));
         }
     return NN_OK;
 }

@@ -20,6 +20,7 @@ void nn_propose_requantize_skipped(nn_inquiry *q)
     bool differs = false;
     for (size_t i = 0; i < NN_EDITABLE_INPUTS && !combines_two_inputs(q->op); i++)
         if (is_per_tensor(&variant.in[i]) && variant.in[i].type == variant.out.type) {
+            variant.in[i] = *nn_unconverted_input(q, i);
             differs = differs || !nn_same_quant(&variant.in[i].quant, &variant.out.quant);
             variant.in[i].quant = variant.out.quant;
         }
