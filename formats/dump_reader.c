@@ -138,7 +138,7 @@ static nn_status read_files(nn_dump_reading *r)
     nn_plan_free(plan);
     for (size_t i = 0; i < all.count && status == NN_OK; i++)
         status = nn_dump_fit(r, &all.at[i], &conventions);
-    return status;
+    return status == NN_OK ? nn_dump_unmark_float16(r) : status;
 }
 
 static nn_status refuse_unmatched(nn_dump_reading *r)

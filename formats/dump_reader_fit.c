@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const char *const wrong_model = "is this a dump of another model, or a damaged file?";
 
@@ -202,6 +203,54 @@ nn_status nn_dump_fit(nn_dump_reading *r, const nn_dump_entry *e, const nn_conve
     return array.kind == NN_FILE_TEXT && array.values != NN_VALUES_STORED
                ? note_lost_digits(r, dumped)
                : NN_OK;
+}
+
+/* How many values have the lowest bit set, if all are float16 without it; else 0. */
+static size_t count_marked(const nn_tensor *t, size_t *nonzero)
+{
+    size_t marked = 0;
+    bool is_half = true;
+    for (size_t i = 0, count = nn_count(t); i < count; i++) {
+        uint32_t word;
+        memcpy(&word, (const float *)t->data + i, sizeof word);
+        *nonzero += (word << 1) != 0;
+        marked += word & 1;
+        if (is_half) {
+            double value = nn_f32_value(word & ~UINT32_C(1));
+            is_half = isnan(value) || nn_round(value, NN_FORMAT_F16, NN_NEAREST_EVEN) == value;
+        }
+    }
+    return is_half ? marked : 0;
+}
+
+nn_status nn_dump_unmark_float16(nn_dump_reading *r)
+{
+    size_t marked = 0, nonzero = 0, *counts;
+    if (r->options->planning.precision == NN_FORMAT_F32)
+        return NN_OK;
+    NN_NEW(r->arena, r->error, counts, r->graph->value_count);
+    for (size_t id = 0; id < r->graph->value_count; id++) {
+        const nn_tensor *t = &r->dump->tensors[id].tensor;
+        if (t->data && t->type == NN_F32 && r->graph->values[id].layer >= 0)
+            counts[id] = count_marked(t, &nonzero);
+        marked += counts[id];
+    }
+    /* A few such values are what rounding in float32 leaves of whole numbers. */
+    if (marked < 8 || 2 * marked <= nonzero)
+        return NN_OK;
+    for (size_t id = 0; id < r->graph->value_count; id++) {
+        nn_tensor *t = &r->dump->tensors[id].tensor;
+        if (counts[id] == 0)
+            continue;
+        uint32_t *words = nn_arena_copy(r->arena, t->data, nn_count(t), sizeof *words);
+        if (!words)
+            return nn_out_of_memory(r->error);
+        for (size_t i = 0, count = nn_count(t); i < count; i++)
+            words[i] &= ~UINT32_C(1);
+        t->data = words;
+    }
+    return nn_dump_assume(r, "floats are float16, widened with the lowest bit set (--precision f32 "
+                             "overrides)");
 }
 
 bool nn_is_quantized_graph(const nn_graph *graph)

@@ -40,6 +40,8 @@ nn_status nn_dump_find_conventions(nn_dump_reading *r, const nn_plan *plan, nn_d
 /* Puts the entry into the dump. */
 nn_status nn_dump_fit(nn_dump_reading *r, const nn_dump_entry *e,
                       const nn_conventions *conventions);
+/* Qualcomm's HTP returns float16 as float32 with the lowest bit set. This clears it. */
+nn_status nn_dump_unmark_float16(nn_dump_reading *r);
 
 /* Whether it has a channel axis that SDKs move. */
 bool nn_dump_is_picture(const nn_dump_reading *r, const nn_dump_entry *e);

@@ -2,7 +2,7 @@
  * dumped_tensors/ID_litert_INDEX_dump.raw, and a .csv of each with "scale,zero_point". */
 #include "formats/dump_reader_layout.h"
 
-#include "formats/reading.h"
+#include "kernels/access.h"
 
 #include <limits.h>
 #include <math.h>
@@ -32,19 +32,16 @@ static bool is_tensor_dump(const nn_dump_reading *r)
 
 static nn_status read_encoding(nn_dump_reading *r, const char *path, nn_quant *quant)
 {
-    char *text, *comma, *end = NULL;
-    NN_TRY(nn_read_text_file(path, &text, r->arena, r->error));
-    text += strspn(text, " \t\n");
-    if (strncmp(text, "scale", strlen("scale")) == 0)
-        text += strcspn(text, "\n");
-    double scale = strtod(text, &comma);
-    comma += strspn(comma, " \t");
-    double zero_point = *comma == ',' ? strtod(comma + 1, &end) : NAN;
+    const nn_tensor pair = {NN_F64, NN_SHAPE(2)};
+    nn_array array;
+    if (nn_read_tensor(path, &pair, NULL, &array, r->arena, r->error) != NN_OK)
+        return nn_error_within(r->error, "expected a scale and a zero point");
+    double scale = nn_real_at(&array.tensor, 0).value;
+    double zero_point = nn_real_at(&array.tensor, 1).value;
     NN_REQUIRE(r,
-               end && end > comma + 1 && !end[strspn(end, " \t\n")] && scale > 1e-37 &&
-                   scale < 1e38 && fabs(zero_point) <= UINT16_MAX &&
+               scale > 1e-37 && scale < 1e38 && fabs(zero_point) <= UINT16_MAX &&
                    zero_point == floor(zero_point),
-               "%s: it should hold a scale, a comma and a zero point", path);
+               "%s: %g and %g are not a scale and a zero point", path, scale, zero_point);
     *quant = (nn_quant){(float)scale, (int32_t)zero_point};
     return NN_OK;
 }

@@ -134,13 +134,35 @@ static nn_status describe(const result_folder *f, const char *name, bool is_nati
         return NN_OK;
     if (is_native) {
         /* A back end may run a float32 graph in float16, which only the run's own record shows. */
-        options->dtype = listed ? listed->dtype : known ? known->dtype : options->dtype;
+        if (known)
+            options->dtype = listed && listed->dtype.is_set ? listed->dtype : known->dtype;
         return NN_OK;
     }
     options->dtype = (nn_dtype){true, NN_F32};
     options->values = options->values ? options->values : NN_VALUES_REAL;
     return nn_dump_assume(f->r, "a Qualcomm result folder, whose NAME.raw files hold float32 "
                                 "(--dtype overrides)");
+}
+
+/* It folds the DequantizeLinear before a graph's output too, so one file is both tensors. */
+static nn_status add_float_output(nn_dump_reading *r, const char *name, nn_dump_file file)
+{
+    const nn_tensor *codes = &r->graph->values[file.id].tensor;
+    int id;
+    if (r->model->source != NN_SOURCE_ONNX || !nn_is_quantized(codes) || codes->quant.channels > 0)
+        return NN_OK;
+    NN_TRY(nn_dump_match_name(r, name, &id));
+    nn_dtype *held = &file.options.dtype;
+    *held = held->is_set ? *held : (nn_dtype){true, codes->type};
+    if (file.quant.scale == 0 && held->type == codes->type)
+        file.quant = codes->quant;
+    bool can_tell = file.quant.scale != 0 || nn_type_in(held->type, NN_FLOATS);
+    for (size_t k = 0; k < r->graph->outputs.count && can_tell && id != file.id; k++)
+        if (r->graph->outputs.id[k] == id) {
+            file.id = id;
+            return nn_dump_add(r, file);
+        }
+    return NN_OK;
 }
 
 static nn_status add_result(const result_folder *f, const char *path)
@@ -167,7 +189,8 @@ static nn_status add_result(const result_folder *f, const char *path)
     if (file.id < 0)
         return nn_dump_skip(r, &r->dump->unmatched, shown);
     NN_TRY(describe(f, name, is_native, &file));
-    return nn_dump_add(r, file);
+    NN_TRY(nn_dump_add(r, file));
+    return add_float_output(r, name, file);
 }
 
 static nn_status find_results(nn_dump_reading *r)

@@ -189,6 +189,33 @@ Test(vendors, qnn_holds_an_onnx_model_channels_last)
                      16);
 }
 
+Test(vendors, qnn_folds_quantize_and_dequantize_into_a_tensor)
+{
+    const char *model =
+        onnx_model("input x float32 1,2; const s float32 - = 0.5; const z uint8 - = 128;"
+                   "QuantizeLinear x s z -> y_QuantizeLinear_Output;"
+                   "DequantizeLinear y_QuantizeLinear_Output s z -> y; output y;");
+    const char *x = scratch_text("x.txt", "1 -2");
+    scratch_text(place("Result_0/y_native.raw"), "\x82\x7c");
+    scratch_file(place("Result_1/y.raw"), (float[]){1, -2}, 8);
+    scratch_text(place("Result_2/y_native.raw"), "\x82\x70");
+    for (int n = 0; n < 3; n++)
+        expect_outcome(NNREF("diff", model, scratch_path(TEXT("Result_%d", n)), "-i", x), n == 2,
+                       n == 2 ? "FAIL" : "PASS");
+}
+
+Test(vendors, float16_comes_back_with_its_lowest_bit_set)
+{
+    const char *model = sketch("x float32 8; y float32 8; NEG x -> y;");
+    const char *x = scratch_text("x.txt", "1.5 1.5 1.5 1.5 1.5 1.5 1.5 1.5");
+    float y[8];
+    for (size_t i = 0; i < NN_LENGTH(y); i++)
+        y[i] = -0x1.800002p0F;
+    const char *file = scratch_file("y.raw", y, sizeof y);
+    expect_outcome(NNREF("diff", model, file, "-i", x, "--exact"), 0, "lowest bit set");
+    expect_status(NNREF("diff", model, file, "-i", x, "--exact", "--precision", "f32"), 1);
+}
+
 static void write_snpe(const char *dump)
 {
     for (int t = FIRST; t <= LAST; t++)
@@ -217,7 +244,7 @@ Test(vendors, litert_tensor_dump_with_the_output_beside_it)
     expect_both_verdicts(write_litert, "LiteRT's Qualcomm dump");
     expect_outcome(DIFF("xnnpack/dumped_tensors", picture), 1, "INCOMPLETE");
     scratch_text("xnnpack/dumped_tensors/26_litert_14_dump.csv", "0,5,3");
-    expect_outcome(DIFF("xnnpack", picture), 2, "a scale, a comma and a zero point");
+    expect_outcome(DIFF("xnnpack", picture), 2, "a scale and a zero point");
 }
 
 Test(vendors, mediatek_pads_the_outputs_of_an_exposed_model)
