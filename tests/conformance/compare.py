@@ -73,7 +73,7 @@ def check_onnx():
             found = report["outputs"][0]["snr_db"]
             print(f"{floating.name} and {kind}: {found:.2f} dB, stored answers {wanted:.2f} dB")
             assert all(x["exact"] or x["accumulated_snr_db"] > 10 for x in report["layers"])
-            # The other kinds' stored answers differ from nnref's by legal rounding.
+            # The other kinds' stored answers differ from nnref's in their last places.
             assert kind != "a8w8" or abs(found - wanted) < 0.01
 
 
