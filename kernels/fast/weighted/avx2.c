@@ -58,6 +58,11 @@ TARGET NN_INLINE __m256 avx2_through_f16(__m256 values)
     return _mm256_cvtph_ps(_mm256_cvtps_ph(values, _MM_FROUND_TO_NEAREST_INT));
 }
 
+TARGET NN_INLINE __m256d avx2_add_wide_multiple(__m256d sums, __m256d w, const double *x)
+{
+    return sums + w * *x;
+}
+
 TARGET NN_INLINE __m256d avx2_keep_bits(const double *from, int64_t mask)
 {
     return _mm256_castsi256_pd(avx2_load_words(from) & _mm256_set1_epi64x(mask));

@@ -59,6 +59,15 @@ TARGET NN_INLINE __m512 avx512_through_f16(__m512 values)
     return _mm512_cvtph_ps(_mm512_maskz_cvtps_ph(0xffff, values, _MM_FROUND_TO_NEAREST_INT));
 }
 
+TARGET NN_INLINE __m512d avx512_add_wide_multiple(__m512d sums, __m512d w, const double *x)
+{
+    __m512d products;
+    __asm__("vmulpd %3%{1to8%}, %2, %1\n\tvaddpd %1, %0, %0"
+            : "+v"(sums), "=&v"(products)
+            : "v"(w), "m"(*x));
+    return sums;
+}
+
 TARGET NN_INLINE __m512d avx512_keep_bits(const double *from, int64_t mask)
 {
     return _mm512_castsi512_pd(_mm512_loadu_si512(from) & _mm512_set1_epi64(mask));

@@ -54,6 +54,8 @@ typedef struct {
     uintptr_t ahead;  /* weights that will be needed later, to prefetch meanwhile */
 
     float low, high;                          /* floats are clamped, and NaN made canonical */
+    nn_format precision;                      /* and then rounded, if this is f16 or bf16 */
+    bool truncates;                           /* for bf16 only */
     const uint32_t *row_terms, *column_terms; /* unless NULL, bytes add their outer product */
     bool takes_magnitudes;                    /* of the weights, for doubles */
 
@@ -94,10 +96,6 @@ typedef struct {
     void (*multiply_words)(const nn_panel *);
     void (*depthwise_floats)(const nn_panel *);
     void (*depthwise_words)(const nn_panel *);
-
-    /* These round a panel's y in place. `up` is 1 for the nearest, and 0 toward zero. */
-    void (*round_to_bf16)(const nn_panel *, uint32_t up);
-    void (*round_to_f16)(const nn_panel *);
 
     void (*copy_floats)(const nn_runs *);
     void (*recode_bytes)(const nn_runs *, nn_recoding);

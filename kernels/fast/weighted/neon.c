@@ -54,6 +54,11 @@ NN_INLINE float32x4_t neon_through_f16(float32x4_t values)
     return vcvt_f32_f16(vcvt_f16_f32(values));
 }
 
+NN_INLINE float64x2_t neon_add_wide_multiple(float64x2_t sums, float64x2_t w, const double *x)
+{
+    return sums + w * *x;
+}
+
 NN_INLINE float64x2_t neon_keep_bits(const double *from, int64_t mask)
 {
     return vreinterpretq_f64_s64(vreinterpretq_s64_f64(vld1q_f64(from)) & vdupq_n_s64(mask));

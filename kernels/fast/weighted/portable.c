@@ -51,6 +51,11 @@ NN_INLINE float portable_through_f16(float value)
     return isnan(value) ? value : (float)nn_round(value, NN_FORMAT_F16, NN_NEAREST_EVEN);
 }
 
+NN_INLINE double portable_add_wide_multiple(double sums, double w, const double *x)
+{
+    return sums + w * *x;
+}
+
 NN_INLINE double portable_keep_bits(const double *from, int64_t mask)
 {
     return mask < 0 ? *from : fabs(*from);

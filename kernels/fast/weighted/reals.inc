@@ -1,5 +1,6 @@
 /* The loops over floats and doubles: multiply, round, then add. See tiles.h. It needs the types
- * `floats`, `doubles` and `ints`, and load_part, store_part, add_multiple, settle, through_f16 and keep_bits. */
+ * `floats`, `doubles` and `ints`, and load_part, store_part, add_multiple, add_wide_multiple,
+ * settle, through_f16 and keep_bits. */
 
 /* Only a panel's last vector can be partly filled. */
 TARGET NN_INLINE ISA(floats)
@@ -22,6 +23,15 @@ TARGET NN_INLINE void ISA(store_column)(const nn_panel *p, float *to, size_t v, 
         memcpy(to + v * LANES, &values, sizeof values);
 }
 
+TARGET NN_INLINE ISA(floats) ISA(through_bf16)(ISA(floats) values, uint32_t up)
+{
+    ISA(ints) words;
+    memcpy(&words, &values, sizeof words);
+    words = (words + 0x7fff * up + (words >> 16 & up)) & 0xffff0000U;
+    memcpy(&values, &words, sizeof values);
+    return values;
+}
+
 TARGET NN_INLINE void ISA(finish_floats)(const nn_panel *p, ISA(floats) sums[][VECTORS], size_t row,
                                          size_t rows, size_t vectors)
 {
@@ -29,12 +39,24 @@ TARGET NN_INLINE void ISA(finish_floats)(const nn_panel *p, ISA(floats) sums[][V
     ISA(floats) bias[VECTORS];
     NN_EACH (v, vectors)
         bias[v] = p->bias ? ISA(load_column)(p, p->bias, v, vectors) : (ISA(floats)){0};
+    NN_EACH (r, rows)
+        NN_EACH (v, vectors)
+            sums[r][v] = ISA(settle)(sums[r][v] + bias[v], p->low, p->high);
+    if (p->precision == NN_FORMAT_BF16) {
+        NN_EACH (r, rows)
+            NN_EACH (v, vectors)
+                sums[r][v] = ISA(through_bf16)(sums[r][v], !p->truncates);
+    } else if (p->precision == NN_FORMAT_F16) {
+        NN_EACH (r, rows)
+            NN_EACH (v, vectors)
+                sums[r][v] = ISA(through_f16)(sums[r][v]);
+    }
     float *y = (float *)p->y + row * p->y_stride;
     NN_EACH (r, rows) {
         y += r > 0 ? p->y_stride : 0;
         NN_HIDE(y);
         NN_EACH (v, vectors)
-            ISA(store_column)(p, y, v, vectors, ISA(settle)(sums[r][v] + bias[v], p->low, p->high));
+            ISA(store_column)(p, y, v, vectors, sums[r][v]);
     }
 }
 
@@ -92,9 +114,9 @@ TARGET NN_INLINE void ISA(double_tile)(const nn_panel *p, size_t row, size_t row
         NN_EACH (v, vectors)
             w[v] = ISA(keep_bits)(weights + v * DOUBLE_LANES, kept);
         NN_EACH (r, rows) {
-            double x = ((const double *)(const void *)nn_row_of(p, row + r))[step];
+            const double *x = (const double *)(const void *)nn_row_of(p, row + r) + step;
             NN_EACH (v, vectors)
-                sums[r][v] += w[v] * x;
+                sums[r][v] = ISA(add_wide_multiple)(sums[r][v], w[v], x);
         }
     }
     NN_EACH (r, rows)
@@ -107,39 +129,6 @@ TARGET NN_INLINE void ISA(double_tile)(const nn_panel *p, size_t row, size_t row
 NN_DEFINE_TILED(multiply_floats, float_tile, LANES)
 NN_DEFINE_TILED(depthwise_floats, depthwise_float_tile, LANES)
 NN_DEFINE_TILED(multiply_doubles, double_tile, DOUBLE_LANES)
-
-TARGET NN_INLINE ISA(floats) ISA(through_bf16)(ISA(floats) values, uint32_t up)
-{
-    ISA(ints) words;
-    memcpy(&words, &values, sizeof words);
-    words = (words + 0x7fff * up + (words >> 16 & up)) & 0xffff0000U;
-    memcpy(&values, &words, sizeof values);
-    return values;
-}
-
-TARGET NN_INLINE void ISA(round_panel)(const nn_panel *p, bool to_f16, uint32_t up, size_t vectors)
-{
-    for (size_t row = 0; row < p->rows; row++) {
-        float *y = (float *)p->y + row * p->y_stride;
-        NN_EACH (v, vectors) {
-            ISA(floats) values = ISA(load_column)(p, y, v, vectors);
-            values = to_f16 ? ISA(through_f16)(values) : ISA(through_bf16)(values, up);
-            ISA(store_column)(p, y, v, vectors, values);
-        }
-    }
-}
-
-TARGET static void ISA(round_to_bf16)(const nn_panel *given, uint32_t up)
-{
-    const nn_panel p = *given;
-    NN_WITH_VECTORS(p.columns, LANES, ISA(round_panel), &p, false, up);
-}
-
-TARGET static void ISA(round_to_f16)(const nn_panel *given)
-{
-    const nn_panel p = *given;
-    NN_WITH_VECTORS(p.columns, LANES, ISA(round_panel), &p, true, 0);
-}
 
 TARGET static void ISA(copy_floats)(const nn_runs *given)
 {
@@ -162,7 +151,5 @@ static void ISA(use_reals)(nn_microkernels *kernels)
     kernels->multiply_floats = ISA(multiply_floats);
     kernels->depthwise_floats = ISA(depthwise_floats);
     kernels->multiply_doubles = ISA(multiply_doubles);
-    kernels->round_to_bf16 = ISA(round_to_bf16);
-    kernels->round_to_f16 = ISA(round_to_f16);
     kernels->copy_floats = ISA(copy_floats);
 }

@@ -19,23 +19,6 @@ bool nn_suits_floats(const nn_setup *s)
            s->out[0]->type == NN_F32;
 }
 
-static void round_to_precision(const nn_call *c, const nn_panel *p)
-{
-    const nn_weighted *plan = c->twin;
-    const nn_real_rules *rules = &c->math->rules;
-    bool to_nearest = rules->results == NN_NEAREST_EVEN;
-    if (rules->precision == NN_FORMAT_BF16 && (to_nearest || rules->results == NN_TOWARD_ZERO)) {
-        plan->kernels.round_to_bf16(p, to_nearest);
-    } else if (rules->precision == NN_FORMAT_F16 && to_nearest) {
-        plan->kernels.round_to_f16(p);
-    } else {
-        for (size_t row = 0; row < p->rows; row++) {
-            float *y = (float *)p->y + row * p->y_stride;
-            nn_narrow(rules, rules->precision, rules->results, y, y, p->columns);
-        }
-    }
-}
-
 void nn_finish_floats(const nn_call *c, void (*microkernel)(const nn_panel *), nn_panel *panel,
                       size_t channel)
 {
@@ -44,9 +27,16 @@ void nn_finish_floats(const nn_call *c, void (*microkernel)(const nn_panel *), n
     panel->bias = bias ? (const float *)bias->data + channel : NULL;
     panel->low = (float)bounds.low;
     panel->high = (float)bounds.high;
+    const nn_real_rules *rules = &c->math->rules;
+    panel->truncates = rules->precision == NN_FORMAT_BF16 && rules->results == NN_TOWARD_ZERO;
+    bool is_usual = rules->precision == NN_FORMAT_F16 || rules->precision == NN_FORMAT_BF16;
+    bool in_tile = panel->truncates || (is_usual && rules->results == NN_NEAREST_EVEN);
+    panel->precision = in_tile ? rules->precision : NN_FORMAT_F32;
     microkernel(panel);
-    if (c->math->rules.precision != NN_FORMAT_F32)
-        round_to_precision(c, panel);
+    for (size_t row = 0; panel->precision != rules->precision && row < panel->rows; row++) {
+        float *y = (float *)panel->y + row * panel->y_stride;
+        nn_narrow(rules, rules->precision, rules->results, y, y, panel->columns);
+    }
 }
 
 static bool is_short_integer(const nn_tensor *t)
@@ -79,19 +69,28 @@ double nn_wide_weight(const nn_call *c, size_t i)
     return wide_element(c, c->in[NN_LINEAR_WEIGHTS], i);
 }
 
+static void widen_int16(double *to, const int16_t *from, size_t count, int32_t zero)
+{
+    enum { BLOCK = 8 }; /* a fixed length, which compilers vectorize */
+    for (; count >= BLOCK; count -= BLOCK, to += BLOCK, from += BLOCK)
+        for (size_t i = 0; i < BLOCK; i++)
+            to[i] = from[i] - zero;
+    for (size_t i = 0; i < count; i++)
+        to[i] = from[i] - zero;
+}
+
 void nn_widen_values(const nn_call *c, const nn_runs *runs)
 {
     const nn_tensor *x = c->in[NN_LINEAR_X];
     size_t first = (size_t)((const char *)runs->from - (char *)x->data) / nn_types[x->type].size;
     bool is_plain_int16 = x->type == NN_I16 && c->out[0]->type != NN_SHADOW;
-    double *to = runs->to, zero = x->quant.zero_point;
+    double *to = runs->to;
     for (size_t n = 0; n < runs->count; n++, to += runs->to_stride, first += runs->from_stride) {
         if (x->type == NN_F32)
             for (size_t i = 0; i < runs->length; i++)
                 to[i] = ((const float *)x->data)[first + i];
         else if (is_plain_int16)
-            for (size_t i = 0; i < runs->length; i++)
-                to[i] = ((const int16_t *)x->data)[first + i] - zero;
+            widen_int16(to, (const int16_t *)x->data + first, runs->length, x->quant.zero_point);
         else
             for (size_t i = 0; i < runs->length; i++)
                 to[i] = wide_element(c, x, first + i);
@@ -140,7 +139,7 @@ static void finish_shadows(const nn_call *c, const nn_double_sums *sums, const n
             double magnitude = sums->magnitudes[at] + fabs(bias[column].value) + inherited;
             nn_real sum = {sums->totals[at] + bias[column].value,
                            nn_sum_bound(c->math, terms[row] + has_bias, magnitude) + inherited};
-            ((nn_real *)c->out[0]->data)[i] = isfinite(magnitude)
+            ((nn_real *)c->out[0]->data)[i] = magnitude < HUGE_VAL
                                                   ? nn_activate(c->math, sum, c->params->activation)
                                                   : nn_linear_real_at(c, i);
         }
