@@ -207,7 +207,10 @@ static nn_status read_sources(gathering *g, const sources *list)
     NN_NEW(g->arena, g->error, shapes, inputs->count);
     for (size_t k = 0; k < inputs->count; k++) {
         shapes[k] = inputs->tensors[k].shape;
-        if (!nn_same_shape(&shapes[k], &input_value(g->graph, k)->tensor.shape))
+        /* A plan leaves an ONNX model's open dimensions open until it is given them. */
+        const nn_value *value = input_value(g->graph, k);
+        if (!nn_same_shape(&shapes[k], &value->tensor.shape) ||
+            (g->model->source == NN_SOURCE_ONNX && value->open_dims && inputs->sources[k]))
             inputs->shapes = shapes;
     }
     return NN_OK;

@@ -91,7 +91,9 @@ static nn_status plan_for_dump(nn_dump_reading *r, nn_plan **plan)
         shapes[k] = dumped->data            ? dumped->shape
                     : planning.input_shapes ? planning.input_shapes[k]
                                             : declared->shape;
-        is_resized = is_resized || !nn_same_shape(&shapes[k], &declared->shape);
+        is_resized = is_resized || planning.input_shapes ||
+                     (dumped->data && r->graph->values[id].open_dims) ||
+                     !nn_same_shape(&shapes[k], &declared->shape);
     }
     planning.input_shapes = is_resized ? shapes : NULL;
     planning.isa = NN_ISA_PLAIN;

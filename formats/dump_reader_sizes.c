@@ -80,6 +80,14 @@ static flag_label flags_for(reading_rule rule)
     return label;
 }
 
+static bool has_bfloat16(raw_files files)
+{
+    for (size_t i = 0; i < files.count; i++)
+        if (files.at[i].entry->expected.type == NN_BF16)
+            return true;
+    return false;
+}
+
 /* Leaves `chosen` as it is if no rule fits, so that reading reports the odd file. */
 static nn_status choose_rule(nn_dump_reading *r, raw_files files, reading_rule *chosen)
 {
@@ -95,6 +103,8 @@ static nn_status choose_rule(nn_dump_reading *r, raw_files files, reading_rule *
         reading_rule rule = {(width)(i % WIDTH_COUNT), paddings[i / WIDTH_COUNT]};
         /* A stated precision rules out the padding that would give the same sizes. */
         bool is_told = rule.width == AS_16_BITS && files.at[0].entry->file.options.precision;
+        /* `expose` widens bfloat16 in this way. */
+        is_told |= i == AS_FLOAT32 && has_bfloat16(files);
         if (!explains(files, rule) || (is_found && read_alike(files, *chosen, rule)))
             continue;
         NN_REQUIRE(r, !is_found,

@@ -1,5 +1,6 @@
 #include "report/info.h"
 #include "cli/cli.h"
+#include "interp/default_shapes.h"
 
 static nn_status describe(nn_cli *cli)
 {
@@ -8,6 +9,7 @@ static nn_status describe(nn_cli *cli)
     nn_plan_options planning;
     NN_TRY(nn_cli_load_model(cli, path, &view.model));
     NN_TRY(nn_cli_plan_options(cli, view.model, &planning));
+    NN_TRY(nn_assume_batch_of_one(view.model, &planning, cli->arena, cli->error));
     view.graph = planning.graph;
 
     /* A model that cannot run is still worth describing. */

@@ -82,11 +82,38 @@ Test(onnx_files, inputs_go_by_the_name_inside_the_file)
     expect_contains(outcome.err, "bad.pb: read as an ONNX TensorProto");
 }
 
-Test(onnx_files, a_test_data_set_gives_inputs)
+Test(onnx_files, a_test_data_set_gives_inputs_and_is_a_dump)
 {
     const char *model = onnx_model(TWO_CONVOLUTIONS("= 2,3")), *set = scratch_path("set");
     cr_assert(mkdir(set, 0700) == 0);
     onnx_tensor_file("set/input_0.pb", "other float32 1,2,1,2 = 1,2,3,4");
     onnx_tensor_file("set/output_0.pb", "result float32 1,1,1,2 = 14,22");
     expect_contains(NNREF("run", model, "-i", set).out, "22");
+    onnx_tensor_file("set/hidden.pb", "a float32 1,2,1,2 = 1,2,4,6");
+    expect_status(NNREF("diff", model, set), 0);
+    onnx_tensor_file("set/output_0.pb", "result float32 1,1,1,2 = 14,23");
+    cr_expect_eq(number_at(parsed(NNREF("diff", model, set, "--json").out), "first_fault.op"), 0);
+}
+
+Test(onnx_files, tensors_inside_a_group_are_ignored)
+{
+    const char *model = onnx_model("input q int8 2; const s float32 - = 0.5; const z int8 - = 0;"
+                                   "DequantizeLinear q s z -> in/real; Relu in/real -> y; "
+                                   "QuantizeLinear y s z -> r; output r;");
+    const char *dump = scratch_path("dump");
+    cr_assert(mkdir(dump, 0700) == 0);
+    scratch_file("dump/q.bin", (int8_t[]){-4, 6}, 2);
+    scratch_file("dump/r.bin", (int8_t[]){0, 6}, 2);
+    scratch_file("dump/in_real.bin", (float[]){-2, 3}, 8);
+    expect_status(NNREF("diff", model, dump), 0);
+    scratch_file("dump/in_other.bin", (float[]){-2, 3}, 8);
+    expect_status(NNREF("diff", model, dump), 1);
+}
+
+Test(onnx_files, raw_files_take_their_shapes_from_an_open_batch)
+{
+    const char *model = onnx_model("input x float32 N,2,1,2; const w float32 2,2,1,1 = 1,0,1,1;"
+                                   "Conv x w -> a; output a;");
+    expect_status(NNREF("diff", model, scratch_file("a.bin", A.data, 16), "-i", input_file()), 0);
+    cr_expect_eq(number_at(parsed(NNREF("info", model, "--json").out), "outputs.0.shape.3"), 2);
 }

@@ -1,4 +1,5 @@
 /* Applies the rules, and keeps their findings and repairs. */
+#include "interp/default_shapes.h"
 #include "validate/check/rule.h"
 
 #include <stdarg.h>
@@ -135,6 +136,7 @@ static nn_status try_planning(nn_checker *c)
     options.layer_precisions = NULL;
     options.isa = NN_ISA_PLAIN;
     options.tolerant = false;
+    NN_TRY(nn_assume_batch_of_one(c->model, &options, &c->arena, c->error));
     nn_status status = nn_plan_create(c->model, &options, &c->plan, &c->plan_error);
     c->plan_error.status = status;
     if (status != NN_OK) {

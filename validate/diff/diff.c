@@ -67,7 +67,8 @@ static nn_status choose_shapes(nn_judge *judge, nn_plan_options *planning)
     planning->input_shapes = NULL;
     for (size_t k = 0; k < graph->inputs.count; k++) {
         shapes[k] = input_shape(judge, &dumps[0], k);
-        if (!nn_same_shape(&shapes[k], &graph->values[graph->inputs.id[k]].tensor.shape))
+        const nn_value *input = &graph->values[graph->inputs.id[k]];
+        if (!nn_same_shape(&shapes[k], &input->tensor.shape) || input->open_dims)
             planning->input_shapes = shapes;
         for (size_t d = 1; d < judge->result->dump_count; d++) {
             nn_shape other = input_shape(judge, &dumps[d], k);
