@@ -37,10 +37,6 @@ $(BUILD)/obj/%.o: %.c
 
 $(foreach folder,formats report cli bindings tests interp/nnapi/api,$(BUILD)/obj/$(folder)/%.o): ALL_CFLAGS += $(HOSTED_FLAGS)
 
-COMMANDS := $(basename $(notdir $(wildcard cli/commands/*.c)))
-$(BUILD)/obj/cli/main.o: ALL_CFLAGS += -D'NN_COMMANDS=$(foreach c,$(COMMANDS),X($(c)))'
-$(BUILD)/obj/cli/main.o: cli/commands
-
 # Everything but the command line, with its internal names, for the command and the tests.
 $(BUILD)/internal.a: $(CORE_OBJECTS) $(TOOL_OBJECTS)
 	@rm -f $@

@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct nn_cli nn_cli;
 
-/* cli/commands/NAME.c defines `const nn_command nn_command_NAME`. */
+/* cli/commands/NAME.c defines `const nn_command nn_command_NAME`, and cli/main.c lists it. */
 typedef struct {
     const char *name, *operands, *summary;
     const char *details; /* more help, such as an example; may be NULL */

@@ -8,6 +8,12 @@
 
 enum { EXIT_SOUND, EXIT_FINDINGS, EXIT_TROUBLE };
 
+/* In the order of the help. */
+#define NN_COMMANDS                                                                                \
+    X(diff)                                                                                        \
+    X(expose) X(extract) X(check) X(compare) X(merge) X(run) X(export) X(info) X(ops) X(profiles)  \
+        X(bench)
+
 #define X(name) extern const nn_command nn_command_##name;
 NN_COMMANDS
 #undef X

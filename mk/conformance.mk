@@ -19,13 +19,18 @@ conformance:
 	@test -d $(SHARED)/tools || { echo "$(SHARED) is missing: set SHARED to the outside suites"; exit 2; }
 	@tools/setup.sh conformance
 	@$(MAKE) --no-print-directory $(PARALLEL) all sanitized $(PYTHON_ENV)/.oracle
-	@$(MAKE) --no-print-directory suites
-	@$(MAKE) --no-print-directory suites BUILD=$(BUILD)/asan SUITES='$(SANITIZED_SUITES)'
+	@$(MAKE) --no-print-directory $(PARALLEL) --keep-going --output-sync suites \
+	    $(SANITIZED_SUITES:%=sanitized-suite-%)
 
-suites:
-	@failed=; for suite in $(SUITES); do \
-	    echo "== $$suite ($(BUILD))"; \
-	    BUILD=$(BUILD) SHARED=$(SHARED) PYTHON_ENV=$(PYTHON_ENV) bash tests/conformance/$$suite.sh || \
-	        failed="$$failed $$suite"; \
-	done; \
-	if [ -n "$$failed" ]; then echo "failed suites:$$failed"; exit 1; fi
+suites: $(SUITES:%=suite-%)
+
+# $(call run-suite,BUILD)
+run-suite = echo "== $* ($(1))"; started=$$(date +%s); \
+	BUILD=$(1) SHARED=$(SHARED) PYTHON_ENV=$(PYTHON_ENV) bash tests/conformance/$*.sh 2>&1 && \
+	echo "== $* passed in $$(($$(date +%s) - started)) s"
+
+suite-%:
+	@$(call run-suite,$(BUILD))
+
+sanitized-suite-%:
+	@$(call run-suite,$(BUILD)/asan)

@@ -3,7 +3,7 @@
 FILES ?= $(shell git ls-files --cached --others --exclude-standard)
 LINTED = $(wildcard $(FILES))
 TYPED_PYTHON = $(filter-out tests/%,$(filter %.py,$(LINTED)))
-TIDY_FLAGS = -std=c11 -I. -Iinclude $(HOSTED_FLAGS) -D'NN_COMMANDS=X(run)'
+TIDY_FLAGS = -std=c11 -I. -Iinclude $(HOSTED_FLAGS)
 
 .PHONY: lint lint-changed format
 
@@ -17,7 +17,7 @@ lint: $(PYTHON_ENV)/.linters
 	@echo $(filter %.py,$(LINTED)) | xargs -r $(PYTHON_ENV)/bin/ruff check --quiet
 	@echo $(TYPED_PYTHON) | xargs -r $(PYTHON_ENV)/bin/mypy
 	@echo $(filter %.c,$(LINTED)) | xargs -r -n 8 -P $(shell getconf _NPROCESSORS_ONLN) \
-	    sh -c 'report=$$(clang-tidy --quiet "$$@" -- $(subst ',",$(TIDY_FLAGS)) 2>&1) || \
+	    sh -c 'report=$$(clang-tidy --quiet "$$@" -- $(TIDY_FLAGS) 2>&1) || \
 	    { echo "$$report" | grep -v " generated\.$$"; exit 1; }' tidy
 
 # Only the files of the commits that this clone made, and uncommitted ones.

@@ -42,10 +42,11 @@ nn_label nn_effect_label(const nn_diff_result *result, const nn_effect *effect)
     if (result->graph->outputs.count > 1)
         snprintf(output.text, sizeof output.text, "output %.300s",
                  nn_short_name(result->graph->values[effect->value].name, 40).text);
-    int used = snprintf(label.text, sizeof label.text,
-                        "moves %s of the %s values of %.300s, by up to %.40s",
-                        nn_grouped(effect->changed).text, nn_grouped(effect->count).text,
-                        output.text, nn_distance_label(effect->distance).text);
+    int used =
+        snprintf(label.text, sizeof label.text, "moves %s of the %s values of %.300s, %s %.40s",
+                 nn_grouped(effect->changed).text, nn_grouped(effect->count).text, output.text,
+                 isfinite(effect->distance.max) ? "by up to" : "some to values that are",
+                 nn_distance_label(effect->distance).text);
     if (effect->changes_class && used > 0 && (size_t)used < sizeof label.text)
         snprintf(label.text + used, sizeof label.text - (size_t)used,
                  ", and turns the top class from %zu into %zu", effect->sound_class,

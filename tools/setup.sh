@@ -42,6 +42,9 @@ if [ "$(id -u)" -ne 0 ]; then
     fi
 fi
 echo "Installing missing packages${sudo:+ with sudo}:$missing"
+# Jobs that run side by side take turns.
+exec 9<"$0"
+flock 9
 $sudo apt-get update -qq
 # shellcheck disable=SC2086
 $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing

@@ -20,11 +20,14 @@ SEEDS=${SEEDS:-1 2 3}
 cached() {
     local name=$1
     shift
-    [ ! -e "$CACHE/$name.done" ] || return 0
-    rm -rf "${CACHE:?}/$name"
     mkdir -p "$CACHE"
-    "$@"
-    touch "$CACHE/$name.done"
+    { # Suites run side by side, and two may want the same cases.
+        flock 9
+        [ ! -e "$CACHE/$name.done" ] || return 0
+        rm -rf "${CACHE:?}/$name"
+        "$@"
+        touch "$CACHE/$name.done"
+    } 9>"$CACHE/$name.lock"
 }
 
 # fault_cases SEED: points $cases at the fault benchmark. It also sets $bench and $small.

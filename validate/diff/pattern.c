@@ -139,7 +139,7 @@ static void say_trend(error_map *m, nn_arena *arena)
     }
     double enough = rounding + (all.squares - rounding) / 20;
     bool has_rows = all.count >= 4 * (double)e->channels;
-    if (all.count < 8 || all.squares < 2 * rounding)
+    if (all.count < 8 || all.squares == 0 || all.squares < 2 * rounding)
         return;
     if (left_by_offset(&all) <= enough)
         say_more(m, "; the error is an offset of %+.3g", all.errors / all.count);
