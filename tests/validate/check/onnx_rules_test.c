@@ -75,6 +75,10 @@ Test(onnx_rules, a_range_wider_than_the_function_is_a_warning)
 {
     expect_onnx_twins(QUANTIZED_INPUT("1,4") "Softmax x -> y;" QUANTIZED_OUTPUT("%s"), "0.0625",
                       "0.004", "fixed-output-range", "warning", 2, "span 16");
+    const char *symmetric =
+        onnx_model(QUANTIZED_INPUT("1,4") "Softmax x -> y;" QUANTIZED_OUTPUT("0.0078125"));
+    expect_finding((expected_finding){"fixed-output-range", "warning", 2, "span 2"}, symmetric);
+    expect_silence("fixed-output-range", "--target ryzen-ai-xint8", symmetric);
 }
 
 Test(onnx_rules, a_float_layer_between_two_groups)

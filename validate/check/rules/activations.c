@@ -110,7 +110,9 @@ static nn_status fixed_output_range(nn_checker *c, const nn_layer_view *v)
     if (!fixed || !nn_has_one_scale(v->y) || !nn_type_in(v->y->type, NN_8_BITS))
         return NN_OK;
     if (c->model->source == NN_SOURCE_ONNX) {
-        if (fixed->width == 0 || range_of(v->y) <= 1.1 * fixed->width)
+        /* Ryzen AI's schemes are symmetric, so they cannot do better than -1 to 1. */
+        double needed = c->target && c->target->onnx_only ? 2 : fixed->width;
+        if (fixed->width == 0 || range_of(v->y) <= 1.1 * needed)
             return NN_OK;
         return nn_find_as(c, NN_SEVERITY_WARNING, v, v->y_id,
                           "the output's codes span %g, and the function's values only %g",
