@@ -113,8 +113,8 @@ static nn_status lower_layer(nn_onnx_op *o)
             "the model was compiled for an execution provider, and vendor code has "
             "replaced its layers; bring the original .onnx file from before compilation");
     if (!node->row && node->domain[0])
-        return nn_fail(o->error, NN_UNSUPPORTED, "nnref does not have this operator of %s",
-                       node->domain);
+        return nn_fail(o->error, NN_UNSUPPORTED,
+                       "nnref does not have this operator of the domain \"%.100s\"", node->domain);
     if (!node->row)
         return nn_fail(o->error, NN_UNSUPPORTED, "nnref does not have this operator");
     NN_REQUIRE(o, o->opset > 0 || node->domain[0], "the model imports no opset for it");

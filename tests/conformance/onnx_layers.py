@@ -214,7 +214,8 @@ def loop(g, turns):
     """Scans an image that it convolves on even turns, with weights from two graphs further out."""
     weights, x = g.name_of(reals(3, 3, 1, 1)), g.input(reals(1, 3, 2, 2))
     body = onnx.parser.parse_graph(f"""
-        body (int64 i, bool c, float[1,3,2,2] v) => (bool more, float[1,3,2,2] w, float[1,3,2,2] s) {{
+        body (int64 i, bool c, float[1,3,2,2] v)
+            => (bool more, float[1,3,2,2] w, float[1,3,2,2] s) {{
             two = Constant<value_int = 2>()
             rest = Mod(i, two)
             odd = Cast<to = 9>(rest)

@@ -1,8 +1,8 @@
 """Runs the published ONNX models.
 
-Outputs must match the published data. Then every layer must match ONNX Runtime, which is given
-nnref's tensors as that layer's inputs: floats to 1e-4 of the peak, and integers and bfloat16 but for
-one step in a few elements, where the runtime's float32 sums fall on the other side of a tie.
+Outputs must match the published data (with 16 bits, in their top class). Every layer must match
+ONNX Runtime, which is given nnref's tensors as that layer's inputs: floats to 1e-4 of the peak, and
+integers and bfloat16 but for one step in a few elements, where float32 sums tip a rounding.
 
 usage: onnx_models.py NNREF SHARED
 """
