@@ -5,6 +5,8 @@ enum {
     FAR_CACHE_BYTES = 256 << 10,
     MOST_BLOCK_ROWS = 10 * NN_CHUNK_ROWS,
     MOST_PARTS = 1 << 10,
+    MOST_BYTES_PER_WEIGHT = 64, /* once packed, and beyond SPARE_BYTES */
+    SPARE_BYTES = 16 << 20,
 };
 
 bool nn_start_gemm(const nn_setup *s, const nn_twin *twin, nn_call *c, nn_gemm *gemm)
@@ -144,7 +146,8 @@ static void choose_parts(nn_gemm *gemm)
     const nn_matrices *all = &gemm->all;
     size_t panels = (all->columns + panel_width(gemm) - 1) / panel_width(gemm);
     size_t tiles = (all->most_rows + NN_TILE_ROWS - 1) / NN_TILE_ROWS;
-    double work = (double)all->most_rows * (double)(gemm->matrix_bytes / gemm->lanes / 4);
+    double work =
+        (double)all->most_rows * (double)gemm->matrix_bytes / (double)(gemm->lanes * NN_WORD_BYTES);
     gemm->parts_are_columns = all->most_rows < all->columns && (panels >= 4 || tiles < 4);
     gemm->parts = nn_smaller(gemm->parts_are_columns ? panels : tiles, MOST_PARTS);
     if (work < NN_LEAST_SHARED_WORK)
@@ -169,7 +172,9 @@ static nn_status pack_now(const nn_setup *s, const nn_call *c, nn_gemm *gemm)
 nn_status nn_accept_gemm(const nn_setup *s, nn_call *c, const nn_gemm *given, nn_twin *twin)
 {
     size_t columns = nn_round_up(given->all.columns, given->lanes) + given->extra_columns;
-    if (columns > SIZE_MAX / 8 / (given->column_bytes + 1))
+    double bytes = (double)given->all.weight_sets * (double)columns * (double)given->column_bytes;
+    double most = (double)nn_count(s->in[NN_LINEAR_WEIGHTS]) * MOST_BYTES_PER_WEIGHT + SPARE_BYTES;
+    if (bytes > most || bytes > (double)(SIZE_MAX / 8))
         return NN_OK;
     nn_gemm *gemm = nn_arena_copy(s->arena, given, 1, sizeof *gemm);
     if (!gemm)

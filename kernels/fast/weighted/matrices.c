@@ -48,7 +48,7 @@ static nn_matrix group_matrix(const nn_call *c, size_t group)
     const nn_linear_plan *plan = c->state;
     const nn_shape *x = &c->in[NN_LINEAR_X]->shape, *y = &c->out[0]->shape;
     const nn_shape *w = &c->in[NN_LINEAR_WEIGHTS]->shape;
-    size_t channel = group * (plan->channels / plan->groups);
+    size_t channel = plan->groups > 1 ? group * (plan->channels / plan->groups) : 0;
     size_t filter = plan->channel_axis == 0 ? nn_span(w, 1, 4) : 1;
     return (nn_matrix){.window = plan->geometry,
                        .images = x->dim[0],

@@ -32,7 +32,8 @@
 #endif
 /* Up to NN_TILE_ROWS turns. clang unrolls only what has a constant bound before it is inlined. */
 #define NN_EACH(index, count)                                                                      \
-    NN_TILE_UNROLLED for (size_t index = 0; index < NN_TILE_ROWS; index++) if (index < (count))
+    NN_TILE_UNROLLED for (size_t index = 0; (index) < NN_TILE_ROWS;                                \
+                          (index)++) if ((index) < (count))
 
 /* Calls function(..., vectors) with the constant number of vectors that hold `columns`. */
 #define NN_WITH_VECTORS(columns, lanes, function, ...)                                             \
