@@ -190,6 +190,12 @@ nn_status nn_dump_fit(nn_dump_reading *r, const nn_dump_entry *e, const nn_conve
     }
     if (e->is_input && conventions->states_other_sign)
         NN_TRY(undo_sign_shift(r, &array, &expected, &options));
+    NN_REQUIRE(r,
+               !e->is_free || e->is_input || array.has_shape || !value->channels_last ||
+                   nn_count(&array.tensor) == nn_count(&expected),
+               "%s: the tensor's shape is not known before a run, and this file has none; save it "
+               "as .npy",
+               e->file.path);
     if (e->is_free && (array.has_shape || nn_count(&array.tensor) != nn_count(&expected)))
         expected.shape = array.tensor.shape;
     NN_TRY(fit_file(r, &array, expected, &options, e->is_input));

@@ -72,7 +72,7 @@ typedef struct {
 
 static flag_label flags_for(reading_rule rule)
 {
-    static const char *const widths[] = {"", "--dtype float32 ", "--dtype f16 "};
+    static const char *const widths[] = {"", "--dtype float32 ", "--precision f16 "};
     flag_label label;
     snprintf(label.text, sizeof label.text,
              rule.padding.bytes ? "%s--padding %s:%zu" : "%s--padding none", widths[rule.width],
@@ -98,21 +98,26 @@ static nn_status choose_rule(nn_dump_reading *r, raw_files files, reading_rule *
     for (size_t i = 0; i < 2 * NN_LENGTH(alignments) && !r->options->padding.kind; i++)
         paddings[count++] =
             (nn_buffer_padding){i % 2 ? NN_PADDED_ROWS : NN_PADDED_LAST, alignments[i / 2]};
+    /* A stated 16-bit precision goes before the other readings of the same sizes. */
+    nn_format precision = files.at[0].entry->file.options.precision;
+    size_t first =
+        precision == NN_FORMAT_F16 || precision == NN_FORMAT_BF16 ? AS_16_BITS : AS_STORED;
     bool is_found = false;
     for (size_t i = 0; i < count * WIDTH_COUNT; i++) {
-        reading_rule rule = {(width)(i % WIDTH_COUNT), paddings[i / WIDTH_COUNT]};
-        /* A stated precision rules out the padding that would give the same sizes. */
-        bool is_told = rule.width == AS_16_BITS && files.at[0].entry->file.options.precision;
-        /* `expose` widens bfloat16 in this way. */
-        is_told |= i == AS_FLOAT32 && has_bfloat16(files);
-        if (!explains(files, rule) || (is_found && read_alike(files, *chosen, rule)))
+        reading_rule rule = {(width)((first + i) % WIDTH_COUNT), paddings[i / WIDTH_COUNT]};
+        bool is_settled = is_found && first == AS_16_BITS && chosen->width == AS_16_BITS &&
+                          rule.width != AS_16_BITS;
+        if (is_settled || !explains(files, rule) || (is_found && read_alike(files, *chosen, rule)))
             continue;
         NN_REQUIRE(r, !is_found,
                    "%s: the sizes of its files fit two readings; give either %s or %s", r->path,
                    flags_for(*chosen).text, flags_for(rule).text);
         *chosen = rule;
         is_found = true;
-        if (i == 0 || is_told || r->options->padding.kind)
+        /* `expose` widens bfloat16 to float32. */
+        bool is_plain = i < WIDTH_COUNT && (rule.width == AS_STORED || rule.width == first ||
+                                            (rule.width == AS_FLOAT32 && has_bfloat16(files)));
+        if (is_plain || r->options->padding.kind)
             break;
     }
     return NN_OK;

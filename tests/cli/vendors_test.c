@@ -282,6 +282,9 @@ Test(vendors, sixteen_bit_floats_need_their_format)
     expect_outcome(NNREF("diff", model, y, "-i", x), 2, "give --precision f16");
     expect_status(NNREF("diff", model, y, "-i", x, "--precision", "f16"), 0);
     expect_status(NNREF("diff", model, y, "-i", x, "--precision", "bf16"), 1);
+    y = scratch_file("y.bin", (uint16_t[8]){0xbc00, 0xc000, 0x3800}, 16);
+    expect_outcome(NNREF("diff", model, y, "-i", x), 2, "or --precision f16 --padding last:16");
+    expect_status(NNREF("diff", model, y, "-i", x, "--precision", "f16"), 0);
 }
 
 Test(vendors, floats_are_not_clipped_into_a_pass)

@@ -221,7 +221,12 @@ def ask_rewritten(nnref, model, values, precision, layout):
         if case.mapped:
             case.write("map.json", json.dumps({"format": 1, "outputs": case.mapped}))
             arguments += ["--map", case.folder / "map.json"]
-        return ask(nnref, model, arguments)
+        answer = ask(nnref, model, arguments)
+        # A last axis of a few floats fills 16 bytes in either width, so the user has to say which.
+        if layout == "mediatek" and "give either --padding last:16 or" in (answer.trouble or ""):
+            print(f"{model.path.stem}: mediatek needs --padding last:16")
+            return ask(nnref, model, [*arguments, "--padding", "last:16"])
+        return answer
 
 
 def main(nnref, root, *layouts):
