@@ -4,14 +4,14 @@
 
 enum { LONGEST_PHASED_STRIDE = 16 };
 
-static nn_slide line_of(size_t cells, size_t taps)
+static nn_slide unpadded_slide(size_t cells, size_t taps)
 {
     return (nn_slide){cells, cells - taps + 1, taps, .stride = 1, .dilation = 1};
 }
 
 static nn_matrix dense_matrix(size_t rows, size_t depth, size_t columns)
 {
-    return (nn_matrix){.window = {line_of(1, 1), line_of(rows, 1)},
+    return (nn_matrix){.window = {unpadded_slide(1, 1), unpadded_slide(rows, 1)},
                        .images = 1,
                        .depth = depth,
                        .x = {0, rows * depth, rows * depth, depth},
@@ -35,7 +35,7 @@ static nn_matrix batch_matrix(const nn_call *c, size_t index)
     }
     /* A transposed x is an image of `depth` lines under a window of its full height. */
     if (c->params->linear.transpose_x) {
-        m.window.rows = line_of(depth, depth);
+        m.window.rows = unpadded_slide(depth, depth);
         m.depth = m.x.pixel = 1;
         m.x.line = rows;
         m.w.tap_row = m.w.depth;
@@ -171,7 +171,7 @@ size_t nn_stretch_at(const nn_slide *slide, size_t position, size_t end, nn_taps
     return count < end - position ? count : end - position;
 }
 
-static const void *input_at(const nn_call *c, size_t i)
+static const void *input_address(const nn_call *c, size_t i)
 {
     const nn_tensor *x = c->in[NN_LINEAR_X];
     return (const char *)x->data + i * nn_types[x->type].size;
@@ -192,7 +192,7 @@ static void stage_stretch(const nn_call *c, const nn_matrix *m, const nn_staging
         for (size_t k = 0; k < columns.count; k += adjacent) {
             size_t tap = (rows.first + r) * across->taps + columns.first + k;
             runs.to = to + tap * m->depth * how->size;
-            runs.from = input_at(c, line + (columns.cell + k * across->dilation) * m->x.pixel);
+            runs.from = input_address(c, line + (columns.cell + k * across->dilation) * m->x.pixel);
             how->copy(c, &runs);
         }
     }
@@ -207,8 +207,8 @@ void nn_stage_rows(const nn_call *c, const nn_matrix *m, const nn_staging *how, 
         return;
     if (nn_is_pointwise(m)) {
         size_t joined = m->x.pixel == terms ? count : 1;
-        how->copy(c, &(nn_runs){to, input_at(c, m->x.first + first * m->x.pixel), terms, m->x.pixel,
-                                joined * terms, count / joined});
+        how->copy(c, &(nn_runs){to, input_address(c, m->x.first + first * m->x.pixel), terms,
+                                m->x.pixel, joined * terms, count / joined});
         return;
     }
     nn_runs runs = {.to = to, .to_stride = terms, .from_stride = across->stride * m->x.pixel};

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-static bool sums_in_order(const nn_setup *s)
+static bool adds_one_by_one(const nn_setup *s)
 {
     const nn_sum_order *order = &s->profile->order;
     return !order->bias_first && !order->channels_outermost &&
@@ -13,7 +13,7 @@ static bool sums_in_order(const nn_setup *s)
 bool nn_suits_floats(const nn_setup *s)
 {
     const nn_tensor *bias = s->in[NN_LINEAR_BIAS];
-    return s->math->mode == NN_MATH_FLOAT32 && sums_in_order(s) &&
+    return s->math->mode == NN_MATH_FLOAT32 && adds_one_by_one(s) &&
            s->params->activation <= NN_ACTIVATION_RELU6 && s->in[NN_LINEAR_X]->type == NN_F32 &&
            s->in[NN_LINEAR_WEIGHTS]->type == NN_F32 && (!bias || bias->type == NN_F32) &&
            s->out[0]->type == NN_F32;
@@ -55,7 +55,7 @@ bool nn_suits_doubles(const nn_setup *s, size_t terms)
     if (s->lane == NN_INTEGER_LANE)
         return !rules->saturates && rules->product_bits == 0 && terms <= MOST_EXACT_TERMS &&
                is_short_integer(x) && is_short_integer(w);
-    return s->math->mode == NN_MATH_SHADOW && sums_in_order(s) && s->out[0]->type == NN_SHADOW &&
+    return s->math->mode == NN_MATH_SHADOW && adds_one_by_one(s) && s->out[0]->type == NN_SHADOW &&
            w->type != NN_SHADOW;
 }
 
