@@ -93,6 +93,7 @@ static nn_status fill_model(model_source source, const nnref_options *options, n
         if (nn_model_load_at(source.path, made->file.bytes, made->file.size, &allocator,
                              &made->model, error) != NN_OK)
             return nn_error_within(error, "%s", source.path);
+        made->model->is_mapped = made->file.ownership == NN_MAPPED;
     }
     return nn_public_add_custom_ops(made->model, options, error);
 }

@@ -237,6 +237,22 @@ static void run_task(void *argument, size_t task)
     call.error->status = work->step->run(&call, begin, begin + share + (task < extra ? 1 : 0));
 }
 
+/* The integer lane is int64, so it would misread the upper half of uint64. Copies do not mind. */
+static nn_status check_unsigned_range(const nn_operation *o, const nn_step *step, nn_error *error)
+{
+    if (o->op->kind == NN_MOVES && step->lane != NN_INTEGER_LANE)
+        return NN_OK;
+    for (size_t k = 0; k < o->in_count; k++) {
+        const nn_tensor *t = o->in[k];
+        for (size_t i = 0, count = t && t->data && t->type == NN_U64 ? nn_count(t) : 0; i < count;
+             i++)
+            if (((const uint64_t *)t->data)[i] > INT64_MAX)
+                return nn_fail(error, NN_UNSUPPORTED, "input %zu holds a uint64 of 2^63 or more",
+                               k);
+    }
+    return NN_OK;
+}
+
 nn_status nn_execute(const nn_operation *operation, const nn_step *step, const nn_workers *workers,
                      void *scratch, nn_error *error)
 {
@@ -247,6 +263,8 @@ nn_status nn_execute(const nn_operation *operation, const nn_step *step, const n
         results += o.out[k] ? nn_count(o.out[k]) : 0;
     if (step->units == 0 || (results == 0 && !o.op->shrinks_outputs))
         return NN_OK;
+
+    NN_TRY(check_unsigned_range(&o, step, error));
 
     shared_work work = {.step = step, .tasks = task_count(step, workers), .memory = scratch};
     work.call = (nn_call){.op = o.op,
