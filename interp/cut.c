@@ -1,5 +1,7 @@
 #include "interp/cut.h"
 
+#include <string.h>
+
 typedef struct {
     const nn_graph *graph;
     nn_cut *cut;
@@ -127,6 +129,19 @@ static nn_status require_activations(const cutter *c, const bool *chosen)
                    "the layers");
 }
 
+/* Runtimes fold ONNX's arithmetic on shapes away, and an NPU's compiler fails if they cannot. */
+static void treat_shapes_as_constants(cutter *c)
+{
+    for (size_t l = 0; l < c->graph->layer_count; l++) {
+        const nn_layer *layer = &c->graph->layers[l];
+        bool is_shape = layer->source_op && strcmp(layer->source_op, "Shape") == 0;
+        bool made = is_shape || makes_constants(c->graph, layer, c->constant);
+        for (size_t k = 0; made && k < layer->out.count; k++)
+            if (layer->out.id[k] != NN_OMITTED)
+                c->constant[layer->out.id[k]] = true;
+    }
+}
+
 nn_status nn_cut_to_expose(const nn_graph *graph, const bool *chosen, int until, nn_arena *arena,
                            nn_cut *cut, nn_error *error)
 {
@@ -134,6 +149,8 @@ nn_status nn_cut_to_expose(const nn_graph *graph, const bool *chosen, int until,
     NN_TRY(start(&c));
     if (chosen)
         NN_TRY(require_activations(&c, chosen));
+    else if (until < 0)
+        treat_shapes_as_constants(&c);
     cut->inputs = graph->inputs;
     NN_TRY(until >= 0 ? end_at(&c, chosen, (size_t)until) : keep_whole(&c));
     for (size_t l = 0; l < graph->layer_count; l++)

@@ -121,7 +121,7 @@ ON_HTP = {
     "lstm_mnist_int8": NO_STATE,
     "svdf_int8": NO_STATE,
     "quark_xint8": "pass",
-    "quark_a8w8": "pass",
+    "quark_a8w8": "signedness",
     "retinaface": "pass",
 }
 
@@ -140,7 +140,7 @@ EXPECTED = {
     "openvino": passing("resnet8_f32", "mobilenet_v1_025_uint8", "mnist")
     | {"resnet8_int8": "pair-saturation"},
     "onnxruntime": passing("mnist", "quark_xint8", "quark_a16w8", "shufflenet"),
-    "onnxruntime-qnn": passing("quark_a8w8"),
+    "onnxruntime-qnn": {"quark_a8w8": "signedness"},
     "htp-unfolded": passing("digits_relu6_int8", "patchwork_int8"),
     "htp-singly": {"digits_relu6_int8": "activation-dropped"},
     "htp-SM8350": ON_HTP,

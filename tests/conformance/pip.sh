@@ -48,7 +48,7 @@ checkout/bin/pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir
 install wheel wheels/nnref-*-linux_*.whl
 try_whole wheel
 native=$(echo "$WORK"/wheel/lib/python*/site-packages/nnref/native)
-if ldd "$native/nnref" | grep '=>' | grep -v -F "=> $native/lib/" | grep -v -E 'lib[cm]\.so'; then
+if ldd "$native/nnref" | grep '=>' | grep -v -F "=> $native/lib/" | grep -v -E 'lib(c|m|pthread)\.so'; then
     echo "the wheel's command takes those from the system"
     exit 1
 fi

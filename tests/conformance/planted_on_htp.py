@@ -14,7 +14,7 @@ import nnref
 import numpy as np
 from backends import MODELS
 from fault_bench import KINDS, visible
-from fault_kinds import Layer, Model
+from fault_kinds import Layer, Model, narrow
 
 INTEGER = ("patchwork_int8", "resnet8_int8", "kws_int8", "vww_int8", "blazeface_int8")
 DUMPS = [
@@ -27,6 +27,7 @@ DUMPS = [
 def plant(model, values, ops, kind, rng):
     """A layer, what is wrong with it and its output; None if no layer shows this kind."""
     precision = "f16" if model.is_float else "f32"
+    values = {tensor: narrow(x, precision) for tensor, x in values.items()}
     for op in map(int, rng.permutation(ops)):
         layer = Layer(model, op, values, "reference", precision)
         if not (variants := list(layer.variants(kind, rng))):

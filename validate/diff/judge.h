@@ -11,6 +11,12 @@ enum { NN_LONGEST_SPAN = 4 };
 
 typedef struct nn_trial nn_trial;
 
+/* What a layer read without its rounding. Beyond this, earlier layers count as they were judged. */
+typedef struct {
+    unsigned inputs; /* as bits */
+    int depth;       /* in place of those: all inputs, and theirs, this many layers back */
+} nn_fusion;
+
 /* A shared state tensor as one layer found it. */
 typedef struct {
     const nn_dump *dump;
@@ -58,6 +64,7 @@ struct nn_trial {
     size_t output; /* the last layer's output that is furthest off */
     nn_distance isolated;
     uint32_t tested, matched; /* by profile */
+    nn_fusion fusion;         /* if that is its basis */
     int accumulator_bits;
     bool sums_floats, fits_narrow_sums;
     bool overflows; /* float16 ran out where float32 does not */
@@ -158,10 +165,12 @@ nn_status nn_question_lone_spans(nn_judge *judge);
 void nn_trial_passes(nn_trial *trial, nn_basis basis);
 nn_status nn_trial_unchecked(nn_trial *trial, const char *format, ...) NN_PRINTF(2, 3);
 
-/* fusion.c: the site with the inputs in `which`, as bits, recomputed without their rounding.
+/* fusion.c: the site with those inputs recomputed without their rounding.
  * NN_UNSUPPORTED if one of them cannot be. */
-nn_status nn_fuse_inputs(const nn_trial *trial, const nn_site *site, unsigned which,
-                         nn_arena *arena, nn_site *fused);
+nn_status nn_fuse_inputs(const nn_trial *trial, const nn_site *site, nn_fusion how, nn_arena *arena,
+                         nn_site *fused);
+/* What a float average inherits from a fused input of coarse arithmetic: its mean error. Else 0. */
+double nn_fused_average_error(const nn_trial *trial, const nn_site *site);
 /* Leaves an estimate clamped only by the site's activation, not by its type. */
 void nn_lift_saturation(const nn_site *site, nn_estimate *estimate);
 /* recurrent.c: as nn_site_estimate, but each step of a sequence starts from the dump's step before

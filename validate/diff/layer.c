@@ -77,6 +77,9 @@ static nn_status try_site(const hearing *h, const nn_site *site, const nn_varian
     for (size_t k = 0; k < site->layer->out.count; k++)
         if (estimates[k].like.type == NN_F32)
             estimates[k].format = nn_precision_of(&h->site->method);
+    double inherited = if_sound == NN_BY_FUSION ? nn_fused_average_error(h->trial, site) : 0;
+    for (size_t i = 0; inherited > 0 && estimates->format && i < estimates->count; i++)
+        estimates->at[i].error += inherited;
     nn_agreement a = agree_outputs(h, estimates, NULL);
     if (a.is_coarse && !nn_is_vacuous(&estimates[h->trial->output])) {
         *basis = if_sound;
@@ -86,17 +89,40 @@ static nn_status try_site(const hearing *h, const nn_site *site, const nn_varian
     return NN_OK;
 }
 
+static bool has_shown_npu(const nn_judge *judge)
+{
+    for (size_t t = 0; t < judge->trial_count; t++)
+        if (judge->trials[t].basis == NN_BY_COARSE || judge->trials[t].basis == NN_BY_FUSION)
+            return true;
+    return false;
+}
+
+/* Later layers build on the choice of inputs, so it is the closest and not the first that passes.
+ */
 static nn_status try_fusion(const hearing *h, nn_basis *basis)
 {
-    unsigned end = h->site->layer->in.count > 1 ? 4 : 2;
-    for (unsigned which = 1; which < end && !*basis; which++) {
+    nn_trial *trial = h->trial;
+    nn_distance closest = trial->isolated;
+    static const nn_fusion ways[] = {{1}, {2}, {3}, {.depth = 1}, {.depth = 2}, {.depth = 3}};
+    for (size_t k = 0; k < NN_LENGTH(ways); k++) {
+        /* A layer's own fusion may be too slight to show, or lie behind a RESHAPE. */
+        if (ways[k].depth > 0 ? *basis || !has_shown_npu(trial->judge)
+                              : ways[k].inputs > 1 && h->site->layer->in.count < 2)
+            continue;
         nn_site fused;
-        nn_status status = nn_fuse_inputs(h->trial, h->site, which, h->arena, &fused);
+        nn_basis found = NN_BY_NOTHING;
+        nn_status status = nn_fuse_inputs(trial, h->site, ways[k], h->arena, &fused);
         if (nn_is_fatal(status))
             return status;
         if (status == NN_OK)
-            NN_TRY(try_site(h, &fused, NULL, NN_BY_FUSION, basis));
+            NN_TRY(try_site(h, &fused, NULL, NN_BY_FUSION, &found));
+        if (found && (!*basis || trial->isolated.max < closest.max)) {
+            *basis = found;
+            closest = trial->isolated;
+            trial->fusion = ways[k];
+        }
     }
+    trial->isolated = closest;
     return NN_OK;
 }
 

@@ -54,7 +54,7 @@ static nn_status emulate_layer(const nn_trial *trial, nn_pass *pass, size_t k, b
     nn_estimate *estimates;
     NN_TRY(nn_pass_site(trial, pass, k, arena, &site));
     if (kind == FUSED_WITH_INPUT && k == 0 &&
-        nn_fuse_inputs(trial, &site, 1, arena, &fused) == NN_OK)
+        nn_fuse_inputs(trial, &site, (nn_fusion){.inputs = 1}, arena, &fused) == NN_OK)
         site = fused;
     if (kind != DITHERED)
         site.method.precision = NN_FORMAT_F32;

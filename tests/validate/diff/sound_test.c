@@ -30,6 +30,16 @@ Test(sound, a_layer_may_read_its_input_unrounded)
     }
 }
 
+Test(sound, fused_layers_may_form_a_chain)
+{
+    toy *t = new_toy(4, NN_FORMAT_UNSET);
+    nn_diff_result r = TOY_DIFF(t, EVERY_IMAGE, UNROUNDED, UNROUNDED, UNROUNDED, SOUND);
+    expect_verdict(r, NN_VERDICT_PASS);
+    cr_expect(r.layers[3].basis == NN_BY_FUSION);
+    expect_verdict(TOY_DIFF(t, EVERY_IMAGE, UNROUNDED, UNROUNDED, UNROUNDED, FLOORS),
+                   NN_VERDICT_FAIL);
+}
+
 Test(sound, precision_is_taken_from_the_values_unless_declared)
 {
     static const nn_format precisions[] = {NN_FORMAT_F32, NN_FORMAT_F16, NN_FORMAT_BF16};

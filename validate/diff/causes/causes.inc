@@ -1,5 +1,6 @@
 /* NN_CAUSE(name, slug, is_fitted) for the function nn_propose_name. Specific bugs come before those
  * that could imitate them. */
+NN_CAUSE(weights_narrowed_again, "weights-narrowed", true)
 NN_CAUSE(input_preprocessing, "input-preprocessing", false)
 NN_CAUSE(activation_dropped, "activation-dropped", false)
 NN_CAUSE(rounding_truncated, "rounding-truncated", false)

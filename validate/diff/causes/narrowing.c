@@ -96,3 +96,18 @@ void nn_propose_weights_narrowed(nn_inquiry *q)
             "narrows its uint8 weights to int8, which puts channel%s %s off by up to %.3g steps",
             count > 1 ? "s" : "", list, worst);
 }
+
+/* Nearly every layer of such a model has this fault, and trying all other causes on each is slow.
+ */
+void nn_propose_weights_narrowed_again(nn_inquiry *q)
+{
+    enum { SHOWN = 2 };
+    const nn_diff_result *result = q->trial->judge->result;
+    size_t alike = 0;
+    for (size_t f = 0; f < result->fault_count; f++)
+        alike += strcmp(result->faults[f].cause, q->cause->slug) == 0;
+    if (alike < SHOWN)
+        return;
+    nn_propose_weights_narrowed(q);
+    q->is_settled = q->finding->cause == q->cause;
+}
