@@ -8,19 +8,16 @@
 
 enum { EXIT_SOUND, EXIT_FINDINGS, EXIT_TROUBLE };
 
+extern const nn_command nn_command_diff, nn_command_expose, nn_command_extract, nn_command_check,
+    nn_command_compare, nn_command_merge, nn_command_run, nn_command_export, nn_command_info,
+    nn_command_ops, nn_command_profiles, nn_command_bench;
+
 /* In the order of the help. */
-#define NN_COMMANDS                                                                                \
-    X(diff)                                                                                        \
-    X(expose) X(extract) X(check) X(compare) X(merge) X(run) X(export) X(info) X(ops) X(profiles)  \
-        X(bench)
-
-#define X(name) extern const nn_command nn_command_##name;
-NN_COMMANDS
-#undef X
-
-#define X(name) &nn_command_##name,
-static const nn_command *const commands[] = {NN_COMMANDS};
-#undef X
+static const nn_command *const commands[] = {
+    &nn_command_diff,    &nn_command_expose, &nn_command_extract,  &nn_command_check,
+    &nn_command_compare, &nn_command_merge,  &nn_command_run,      &nn_command_export,
+    &nn_command_info,    &nn_command_ops,    &nn_command_profiles, &nn_command_bench,
+};
 
 static void print_overview(FILE *stream)
 {
