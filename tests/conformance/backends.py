@@ -116,13 +116,13 @@ ON_HTP = {
     "yolox_nano_int8": "pass",
     "mobilenet_v1_025_uint8": NARROWED,
     "mobilenet_v2_uint8": NARROWED,
-    "ssd_mobilenet_v1_uint8": NARROWED,
+    "ssd_mobilenet_v1_uint8": f"activation-dropped unknown {NARROWED}",
     "deeplabv3_uint8": NARROWED,
     "lstm_mnist_int8": NO_STATE,
     "svdf_int8": NO_STATE,
     "quark_xint8": "pass",
     "quark_a8w8": "signedness",
-    "retinaface": "pass",
+    "retinaface": "unknown",
 }
 
 
@@ -143,7 +143,7 @@ EXPECTED = {
     "onnxruntime-qnn": {"quark_a8w8": "signedness"},
     "htp-unfolded": passing("digits_relu6_int8", "patchwork_int8"),
     "htp-singly": {"digits_relu6_int8": "activation-dropped"},
-    "htp-SM8350": ON_HTP,
+    "htp-SM8350": ON_HTP | {"quark_a8w8": "signedness unknown", "quark_xint8": "unknown"},
     "htp-SM8650": ON_HTP | passing("blazeface_f16", "facemesh_f16", "patchwork_f32", "mnist"),
 }
 

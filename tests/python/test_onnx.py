@@ -8,6 +8,7 @@ import numpy as np
 import onnx
 import pytest
 from conftest import load_dump
+from nnref.capture import cuts, ports
 from onnx import helper
 
 A = np.array([[1, 2, 3], [4, 5, 6]], np.float32)
@@ -46,3 +47,14 @@ def test_onnx_runtime_is_captured_by_name(model, tmp_path):
     # This provider is in every build, and takes no ordinary node.
     done = subprocess.run([*command, "--provider=Azure"], capture_output=True, text=True)
     assert "left layers to the CPU: Sub" in done.stderr
+
+
+def test_arithmetic_on_shapes_is_not_exposed(model, tmp_path):
+    edited = onnx.load(model)
+    edited.graph.node[1].input[0] = "shaped"
+    edited.graph.node.insert(1, helper.make_node("Reshape", ["a/b", "same"], ["shaped"]))
+    edited.graph.node.insert(1, helper.make_node("Abs", ["shape"], ["same"]))
+    edited.graph.node.insert(1, helper.make_node("Shape", ["a"], ["shape"]))
+    onnx.save(edited, model)
+    cut = cuts.expose(ports.read_model(model), tmp_path)
+    assert [tensor.name for tensor in cut.tensors] == ["y", "a/b", "shaped"]

@@ -2,6 +2,8 @@
  * and before the type's saturation. A fused activation always applies. */
 #include "validate/diff/judge.h"
 
+#include <math.h>
+
 void nn_lift_saturation(const nn_site *site, nn_estimate *e)
 {
     if (!nn_is_quantized(&e->like) || e->like.quant.channels > 0)
@@ -51,6 +53,16 @@ static void keep_near_copy(const nn_tensor *copy, nn_estimate *e)
     }
 }
 
+/* A back end that computes in float16 holds the value in that, in place of the integer. */
+static void allow_for_float16(const nn_site *site, nn_tensor *unrounded)
+{
+    if (nn_precision_of(&site->method) != NN_FORMAT_F16)
+        return;
+    nn_real *values = unrounded->data;
+    for (size_t i = 0, count = nn_count(unrounded); i < count; i++)
+        values[i].error = 0x1p-10 * fabs(values[i].value);
+}
+
 static nn_status recompute_unrounded(const nn_trial *reader, int id, int depth, int links,
                                      nn_arena *arena, nn_tensor *unrounded)
 {
@@ -82,7 +94,10 @@ static nn_status recompute_unrounded(const nn_trial *reader, int id, int depth, 
         if (site.layer->out.id[k] == id) {
             keep_near_copy(nn_held(judge->graph, reader->dump, id), &estimates[k]);
             nn_lift_saturation(&site, &estimates[k]);
-            return nn_estimate_unrounded(&estimates[k], arena, judge->error, unrounded);
+            NN_TRY(nn_estimate_unrounded(&estimates[k], arena, judge->error, unrounded));
+            if (links == 1 && nn_is_quantized(&estimates[k].like))
+                allow_for_float16(&site, unrounded);
+            return NN_OK;
         }
     return nn_fail(judge->error, NN_UNSUPPORTED, "no layer computes this input");
 }
