@@ -49,18 +49,21 @@ static nn_status add_value(nn_graph_reader *g, const char *name, nn_tensor tenso
     value.name = name ? nn_arena_text(g->arena, name, strlen(name)) : NULL;
     if (!value.name)
         return nn_out_of_memory(g->error);
-    NN_REQUIRE(g, *name && nn_find_value_named(graph_of(g), name) < 0,
-               "the name \"%.60s\" is empty or taken", name);
+    NN_REQUIRE(g, *name && !json_object_get(g->ids, name), "the name \"%.60s\" is empty or taken",
+               name);
     value.index = (int)graph_of(g)->value_count;
     value.role = role;
     value.claim = NN_SHAPE_IS_HINT;
+    if (json_object_set_new_nocheck(g->ids, name, json_integer(value.index)) != 0)
+        return nn_out_of_memory(g->error);
     return nn_build_value(&g->builder, value, id);
 }
 
 static nn_status find_value(const nn_graph_reader *g, const json_t *name, int *id)
 {
     NN_REQUIRE(g, json_is_string(name), "a tensor's name must be a string");
-    *id = nn_find_value_named(graph_of(g), json_string_value(name));
+    const json_t *found = json_object_get(g->ids, json_string_value(name));
+    *id = found ? (int)json_integer_value(found) : -1;
     NN_REQUIRE(g, *id >= 0, "no input or earlier layer is called \"%.60s\"",
                json_string_value(name));
     return NN_OK;
@@ -331,10 +334,11 @@ nn_status nn_load_json_graph(const char *path, const void *bytes, size_t size, n
 {
     json_t *root;
     NN_TRY(nn_json_parse(bytes, size, &root, error));
-    nn_graph_reader g = {.path = path, .error = error};
+    nn_graph_reader g = {.path = path, .ids = json_object(), .error = error};
     nn_status status = nn_build_start(&g.builder, NN_SOURCE_BUILT, NULL, error);
     g.arena = g.builder.arena;
     status = status == NN_OK ? build(&g, root) : status;
+    json_decref(g.ids);
     json_decref(root);
     if (status != NN_OK) {
         nn_model_free(g.builder.model);

@@ -10,6 +10,7 @@ typedef struct {
     nn_builder builder;
     const char *path;
     nn_arena *arena; /* the model's */
+    json_t *ids;     /* of the values so far, by name */
     nn_error *error;
 } nn_graph_reader;
 

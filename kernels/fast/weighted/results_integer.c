@@ -191,12 +191,16 @@ NN_INLINE int64_t scaled_sum(int64_t sum, const nn_multiplier *m, nn_rule rule)
 NN_INLINE void store_int16(const nn_call *c, const int64_t *sums, const nn_panel_sums *where,
                            size_t column, const nn_multiplier *m, nn_rule rule)
 {
-    int64_t low = c->rescale->low, high = c->rescale->high, zero = c->rescale->zero_point;
+    int64_t low = nn_clamp_int(c->rescale->low, INT16_MIN, INT16_MAX),
+            zero = c->rescale->zero_point;
+    int64_t high = nn_clamp_int(c->rescale->high, INT16_MIN, INT16_MAX);
     int16_t *y = (int16_t *)c->out[0]->data + where->y_first + column;
-    for (size_t row = 0, rows = where->rows; row < rows; row++) {
-        int64_t value = nn_clamp_int(scaled_sum(sums[row], m, rule) + zero, low, high);
-        y[row * where->y_stride] = (int16_t)nn_clamp_int(value, INT16_MIN, INT16_MAX);
-    }
+    /* Copies, which the call on the rare path cannot change, so they stay in registers. */
+    const nn_multiplier multiplier = *m;
+    const size_t rows = where->rows, stride = where->y_stride;
+    for (size_t row = 0; row < rows; row++)
+        y[row * stride] =
+            (int16_t)nn_clamp_int(scaled_sum(sums[row], &multiplier, rule) + zero, low, high);
 }
 
 void nn_store_sums(const nn_call *c, const int64_t *sums, const nn_panel_sums *where, size_t column)
