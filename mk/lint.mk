@@ -1,11 +1,11 @@
-# Formatting and static analysis.
+# Formatting and static analysis, of FILES if it is given.
 
 FILES ?= $(shell git ls-files --cached --others --exclude-standard)
 LINTED = $(wildcard $(FILES))
 TYPED_PYTHON = $(filter-out tests/%,$(filter %.py,$(LINTED)))
 TIDY_FLAGS = -std=c11 -I. -Iinclude $(HOSTED_FLAGS)
 
-.PHONY: lint lint-changed format
+.PHONY: lint format
 
 $(PYTHON_ENV)/.linters: tools/requirements-lint.txt $(PYTHON_ENV)/.created
 	$(PYTHON_ENV)/bin/pip install --quiet -r $<
@@ -19,12 +19,6 @@ lint: $(PYTHON_ENV)/.linters
 	@echo $(filter %.c,$(LINTED)) | xargs -r -n 8 -P $(shell getconf _NPROCESSORS_ONLN) \
 	    sh -c 'report=$$(clang-tidy --quiet "$$@" -- $(TIDY_FLAGS) 2>&1) || \
 	    { echo "$$report" | grep -v " generated\.$$"; exit 1; }' tidy
-
-# Only the files of the commits that this clone made, and uncommitted ones.
-lint-changed:
-	@$(MAKE) --no-print-directory lint FILES="$$( (git reflog --format='%H %gs' | \
-	    awk '$$2 ~ /^commit/ {print $$1}' | xargs -r git show --format= --name-only; \
-	    git status --porcelain -uall | cut -c4-) | sort -u | xargs)"
 
 format: $(PYTHON_ENV)/.linters
 	@echo $(filter %.c %.h,$(LINTED)) | xargs -r clang-format -i

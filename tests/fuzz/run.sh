@@ -30,7 +30,7 @@ manifest) cp testdata/dumps/xnnpack/manifest.json "$home/corpus/" ;;
 esac
 
 if NNREF_FUZZ=$target NNREF_FUZZ_DIR=$home/files ASAN_OPTIONS=allocator_may_return_null=1 \
-    "$build/fuzz/targets" "$home/corpus" -artifact_prefix="$home/" -max_len=16384 -timeout=20 \
+    "$build/fuzz/targets" "$home/corpus" -artifact_prefix="$home/" -max_len=20480 -timeout=20 \
     "$@" >"$home/log" 2>&1; then
     echo "$target: $(tail -n 1 "$home/log")"
 else

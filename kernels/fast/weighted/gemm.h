@@ -55,4 +55,19 @@ void nn_pack_words(const nn_call *c, const nn_piece *piece, size_t width, size_t
 /* The microkernel's part that every arithmetic shares. */
 nn_panel nn_panel_of(const nn_gemm *gemm, const nn_piece *piece, size_t element_size);
 
+/* ---- What the arithmetics on words share ---- */
+
+static inline size_t nn_word_input_size(const nn_gemm *gemm)
+{
+    return NN_WORD_BYTES / gemm->weighted.kernels.group;
+}
+
+nn_panel nn_word_panel_of(const nn_gemm *gemm, const nn_piece *piece);
+/* Whether every zero point is 0 once the weights are int8. */
+bool nn_are_symmetric_bytes(const nn_tensor *w);
+void nn_pack_bytes(const nn_call *c, const nn_piece *piece, size_t width, unsigned char *to);
+/* Each column's sum for a row of `padding` bytes. It uses the piece's staged rows and sums. */
+const uint32_t *nn_sums_of_padding(const nn_gemm *gemm, const nn_piece *piece, const void *weights,
+                                   uint8_t padding);
+
 #endif

@@ -9,14 +9,17 @@
 
 enum { COLUMN_HEADER_BYTES = 2 * sizeof(uint32_t) };
 
-static size_t input_size(const nn_gemm *gemm)
-{
-    return NN_WORD_BYTES / gemm->weighted.kernels.group;
-}
-
 static int32_t signed_zero_point(const nn_tensor *w, size_t channel)
 {
     return nn_zero_point_of(w, w->quant.channels > 1 ? channel : 0) - (w->type == NN_U8 ? 128 : 0);
+}
+
+bool nn_are_symmetric_bytes(const nn_tensor *w)
+{
+    for (size_t channel = 0; channel == 0 || channel < w->quant.channels; channel++)
+        if (signed_zero_point(w, channel) != 0)
+            return false;
+    return true;
 }
 
 static int8_t *ones_of(const nn_gemm *gemm, const nn_piece *piece)
@@ -24,9 +27,9 @@ static int8_t *ones_of(const nn_gemm *gemm, const nn_piece *piece)
     return (int8_t *)piece->weights + gemm->matrix_bytes - gemm->lanes * gemm->column_bytes;
 }
 
-static nn_panel word_panel_of(const nn_gemm *gemm, const nn_piece *piece)
+nn_panel nn_word_panel_of(const nn_gemm *gemm, const nn_piece *piece)
 {
-    nn_panel panel = nn_panel_of(gemm, piece, input_size(gemm));
+    nn_panel panel = nn_panel_of(gemm, piece, nn_word_input_size(gemm));
     panel.steps = gemm->weighted.kernels.group == 2 ? (panel.steps + 1) / 2 : (panel.steps + 3) / 4;
     return panel;
 }
@@ -40,29 +43,41 @@ static void pack_ones(const nn_gemm *gemm, const nn_piece *piece)
         ones[terms / group * step + i] = (int8_t)(i % group < terms % group);
 }
 
-static void pack_bytes(const nn_call *c, const nn_piece *piece, size_t width)
+void nn_pack_bytes(const nn_call *c, const nn_piece *piece, size_t width, unsigned char *to)
+{
+    const nn_weighted *plan = c->twin;
+    uint8_t flip = c->in[NN_LINEAR_WEIGHTS]->type == NN_U8 ? 128 : 0;
+    nn_pack_words(c, piece, width, plan->kernels.group, 1, flip, to);
+}
+
+const uint32_t *nn_sums_of_padding(const nn_gemm *gemm, const nn_piece *piece, const void *weights,
+                                   uint8_t padding)
+{
+    nn_panel panel = nn_word_panel_of(gemm, piece);
+    memset(piece->staged, padding, panel.steps * NN_WORD_BYTES);
+    panel.rows = 1;
+    panel.weights = weights;
+    gemm->weighted.kernels.multiply_words(&panel);
+    return panel.y;
+}
+
+static void pack_byte_panel(const nn_call *c, const nn_piece *piece, size_t width)
 {
     const nn_gemm *gemm = c->twin;
     const nn_weighted *plan = &gemm->weighted;
     const nn_tensor *w = c->in[NN_LINEAR_WEIGHTS], *bias = c->in[NN_LINEAR_BIAS];
     unsigned char *weights = piece->panel + width * COLUMN_HEADER_BYTES;
-    nn_pack_words(c, piece, width, plan->kernels.group, 1, w->type == NN_U8 ? 128 : 0, weights);
+    nn_pack_bytes(c, piece, width, weights);
     if (gemm->extra_columns > 0)
         pack_ones(gemm, piece);
 
-    nn_panel padding = word_panel_of(gemm, piece);
-    memset(piece->staged, plan->padding, padding.steps * NN_WORD_BYTES);
-    padding.rows = 1;
-    padding.weights = weights;
-    plan->kernels.multiply_words(&padding);
-
+    const uint32_t *of_padding = nn_sums_of_padding(gemm, piece, weights, plan->padding);
     uint32_t *header = memset(piece->panel, 0, width * COLUMN_HEADER_BYTES);
     uint32_t p = plan->kernels.has_signed_words ? (uint32_t)(int8_t)plan->padding : plan->padding;
     for (size_t column = 0; column < piece->where.columns; column++) {
         size_t channel = piece->where.channel + column;
         uint32_t z = (uint32_t)signed_zero_point(w, channel);
-        header[column] = (uint32_t)(bias ? nn_int_at(bias, channel) : 0) -
-                         ((const uint32_t *)padding.y)[column] +
+        header[column] = (uint32_t)(bias ? nn_int_at(bias, channel) : 0) - of_padding[column] +
                          p * z * (uint32_t)nn_terms_of(piece->matrix);
         header[width + column] = 0 - z;
     }
@@ -84,12 +99,12 @@ static uint32_t *row_sums_of(const nn_gemm *gemm, const nn_piece *piece)
 static void stage_bytes(const nn_call *c, const nn_piece *block)
 {
     const nn_gemm *gemm = c->twin;
-    nn_staging how = {input_size(gemm), gemm->weighted.padding, recode_byte_runs};
+    nn_staging how = {nn_word_input_size(gemm), gemm->weighted.padding, recode_byte_runs};
     nn_stage_rows(c, block->matrix, &how, block->first_row, block->where.rows, block->staged);
     if (gemm->extra_columns == 0)
         return;
 
-    nn_panel panel = word_panel_of(gemm, block);
+    nn_panel panel = nn_word_panel_of(gemm, block);
     panel.weights = ones_of(gemm, block);
     panel.columns = 1;
     for (size_t first = 0; first < block->where.rows; first += NN_CHUNK_ROWS) {
@@ -105,7 +120,7 @@ static void multiply_byte_piece(const nn_call *c, const nn_piece *piece)
 {
     const nn_gemm *gemm = c->twin;
     size_t width = (piece->where.columns + gemm->lanes - 1) & ~(gemm->lanes - 1);
-    nn_panel panel = word_panel_of(gemm, piece);
+    nn_panel panel = nn_word_panel_of(gemm, piece);
     panel.bias = piece->panel;
     panel.weights = piece->panel + width * COLUMN_HEADER_BYTES;
     if (gemm->extra_columns > 0) {
@@ -117,7 +132,7 @@ static void multiply_byte_piece(const nn_call *c, const nn_piece *piece)
 
 nn_status nn_plan_gemm_words(const nn_setup *s, nn_twin *twin)
 {
-    static const nn_gemm_steps steps = {pack_bytes, stage_bytes, multiply_byte_piece};
+    static const nn_gemm_steps steps = {pack_byte_panel, stage_bytes, multiply_byte_piece};
     nn_gemm gemm;
     nn_call c;
     if (!nn_start_gemm(s, twin, &c, &gemm) || !nn_suits_words(s, gemm.all.most_terms))
@@ -127,10 +142,8 @@ nn_status nn_plan_gemm_words(const nn_setup *s, nn_twin *twin)
     gemm.steps = &steps;
     gemm.lanes = gemm.weighted.kernels.lanes;
     gemm.column_bytes = COLUMN_HEADER_BYTES + nn_round_up(terms, NN_WORD_BYTES);
-    gemm.row_bytes = terms * input_size(&gemm) + sizeof(uint32_t);
+    gemm.row_bytes = terms * nn_word_input_size(&gemm) + sizeof(uint32_t);
     gemm.sums_bytes = NN_WORD_SUMS_BYTES;
-    for (size_t channel = 0; channel < channels; channel++)
-        if (signed_zero_point(s->in[NN_LINEAR_WEIGHTS], channel) != 0)
-            gemm.extra_columns = gemm.lanes;
+    gemm.extra_columns = nn_are_symmetric_bytes(s->in[NN_LINEAR_WEIGHTS]) ? 0 : gemm.lanes;
     return nn_accept_gemm(s, &c, &gemm, twin);
 }

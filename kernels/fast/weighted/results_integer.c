@@ -1,4 +1,4 @@
-/* When sums of words serve, and the rescaling of integer sums. */
+/* When sums of words serve, and their results. */
 #include "kernels/fast/weighted/results.h"
 
 #include <math.h>
@@ -171,56 +171,6 @@ nn_status nn_plan_words(const nn_setup *s, size_t terms, size_t channels, nn_wei
     plan->padding = plan->kernels.group == NN_WORD_BYTES ? zero : 0;
     plan->form = NN_BY_COUNT;
     return plan->goal == NN_ACCUMULATORS ? NN_OK : plan_vector_rescaler(s, terms, channels, plan);
-}
-
-/* nn_scale, with the cases in line that 16-bit activations and unscaled sums take. */
-NN_INLINE int64_t scaled_sum(int64_t sum, const nn_multiplier *m, nn_rule rule)
-{
-    if (rule == NN_RULE_FLOAT32) {
-        float product = (float)sum * (float)m->real;
-        float whole = product + 0x1.8p23F; /* whose last place is 1 */
-        return fabsf(product) < 0x1p22F ? (int32_t)whole - 0xc00000 : nn_scale(sum, m);
-    }
-    int shift = m->bits - 1 - m->exponent;
-    bool is_small = sum > -(INT64_C(1) << 45) && sum < INT64_C(1) << 45;
-    if (is_small && rule == NN_RULE_SINGLE && m->bits <= 16 && shift > 0)
-        return nn_shift_floor(sum * m->mantissa + (INT64_C(1) << (shift - 1)), shift);
-    return is_small && rule == NN_RULE_FLOAT64 && m->real == 1 ? sum : nn_scale(sum, m);
-}
-
-NN_INLINE void store_int16(const nn_call *c, const int64_t *sums, const nn_panel_sums *where,
-                           size_t column, const nn_multiplier *m, nn_rule rule)
-{
-    int64_t low = nn_clamp_int(c->rescale->low, INT16_MIN, INT16_MAX),
-            zero = c->rescale->zero_point;
-    int64_t high = nn_clamp_int(c->rescale->high, INT16_MIN, INT16_MAX);
-    int16_t *y = (int16_t *)c->out[0]->data + where->y_first + column;
-    /* Copies, which the call on the rare path cannot change, so they stay in registers. */
-    const nn_multiplier multiplier = *m;
-    const size_t rows = where->rows, stride = where->y_stride;
-    for (size_t row = 0; row < rows; row++)
-        y[row * stride] =
-            (int16_t)nn_clamp_int(scaled_sum(sums[row], &multiplier, rule) + zero, low, high);
-}
-
-void nn_store_sums(const nn_call *c, const int64_t *sums, const nn_panel_sums *where, size_t column)
-{
-    const nn_weighted *plan = c->twin;
-    const nn_rescaler *r = c->rescale;
-    const nn_multiplier *m = &r->multipliers[(where->channel + column) % r->channels];
-    if (c->out[0]->type == NN_I16 && m->rule == NN_RULE_SINGLE) {
-        store_int16(c, sums, where, column, m, NN_RULE_SINGLE);
-    } else if (c->out[0]->type == NN_I16 && m->rule == NN_RULE_FLOAT32) {
-        store_int16(c, sums, where, column, m, NN_RULE_FLOAT32);
-    } else {
-        for (size_t row = 0; row < where->rows; row++) {
-            int64_t value = sums[row];
-            if (plan->goal != NN_ACCUMULATORS)
-                value =
-                    nn_clamp_int(scaled_sum(value, m, m->rule) + r->zero_point, r->low, r->high);
-            nn_store_int(c->out[0], where->y_first + row * where->y_stride + column, value);
-        }
-    }
 }
 
 static void store_word_sums(const nn_call *c, const nn_panel_sums *sums)

@@ -49,7 +49,7 @@ static bool is_short_integer(const nn_tensor *t)
 
 bool nn_suits_doubles(const nn_setup *s, size_t terms)
 {
-    enum { MOST_EXACT_TERMS = 1 << (53 - 2 * 17) };
+    enum { MOST_EXACT_TERMS = 1 << (52 - 2 * 17) }; /* with a bit to spare for the bias */
     const nn_tensor *x = s->in[NN_LINEAR_X], *w = s->in[NN_LINEAR_WEIGHTS];
     const nn_integer_rules *rules = &s->profile->integer;
     if (s->lane == NN_INTEGER_LANE)
@@ -106,22 +106,6 @@ void nn_widen_errors(const nn_call *c, const nn_runs *runs)
                 ((const nn_real *)runs->from)[n * runs->from_stride + i].error;
 }
 
-static void finish_wide_integers(const nn_call *c, const double *totals, const nn_panel_sums *p)
-{
-    const nn_linear_plan *linear = c->state;
-    const nn_tensor *bias = c->in[NN_LINEAR_BIAS];
-    int bits = nn_int_sum_start(c->profile, linear->sum_type, 0).bits;
-    int64_t sums[NN_CHUNK_ROWS];
-    for (size_t column = 0; column < p->columns; column++) {
-        uint64_t start = bias ? (uint64_t)nn_int_at(bias, p->channel + column) : 0;
-        for (size_t row = 0; row < p->rows; row++) {
-            uint64_t total = (uint64_t)(int64_t)totals[row * NN_WIDEST_PANEL + column];
-            sums[row] = nn_wrap((int64_t)(start + total), bits);
-        }
-        nn_store_sums(c, sums, p, column);
-    }
-}
-
 /* The plain kernel makes whatever is not finite, since NaN's bits depend on how it came about, and
  * since it leaves padding out where a twin multiplies by 0. */
 static void finish_shadows(const nn_call *c, const nn_double_sums *sums, const nn_panel_sums *p,
@@ -151,5 +135,5 @@ void nn_finish_doubles(const nn_call *c, const nn_double_sums *sums, const nn_pa
     if (c->out[0]->type == NN_SHADOW)
         finish_shadows(c, sums, where, terms);
     else
-        finish_wide_integers(c, sums->totals, where);
+        nn_finish_wide_integers(c, sums->totals, where);
 }

@@ -11,6 +11,7 @@ const nn_fast nn_weighted_twins[] = {
     {"depthwise float64", &nn_op_depthwise_conv_2d, nn_plan_depthwise_doubles},
     {"matrix float32", NULL, nn_plan_gemm_floats},
     {"matrix 8-bit", NULL, nn_plan_gemm_words},
+    {"matrix 16-bit", NULL, nn_plan_gemm_split},
     {"matrix float64", NULL, nn_plan_gemm_doubles},
     {0},
 };

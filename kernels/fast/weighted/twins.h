@@ -9,6 +9,7 @@ nn_status nn_plan_depthwise_words(const nn_setup *s, nn_twin *twin);
 nn_status nn_plan_depthwise_doubles(const nn_setup *s, nn_twin *twin);
 nn_status nn_plan_gemm_floats(const nn_setup *s, nn_twin *twin);
 nn_status nn_plan_gemm_words(const nn_setup *s, nn_twin *twin);
+nn_status nn_plan_gemm_split(const nn_setup *s, nn_twin *twin);
 nn_status nn_plan_gemm_doubles(const nn_setup *s, nn_twin *twin);
 
 #endif

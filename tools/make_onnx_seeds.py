@@ -1,0 +1,191 @@
+#!/usr/bin/env python3
+"""Write small ONNX models for the fuzzer to start from. Needs onnx.
+
+Together they have each kind of operand, attribute and subgraph that the front end reads.
+"""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import onnx
+
+
+def filled(declaration: str, count: int) -> str:
+    """An initializer of small positive numbers."""
+    return f"{declaration} = {{{','.join(str(1 + i % 3) for i in range(count))}}}"
+
+
+def linear_pair(name: str, result: str, scale: str = "s", zero: str = "z") -> str:
+    return (
+        f"{name}q = QuantizeLinear({name}, {scale}, {zero})\n"
+        f"{result} = DequantizeLinear({name}q, {scale}, {zero})"
+    )
+
+
+IMAGE = "float[1,2,4,4] x"
+
+# The opset and the graph of each, in ONNX's text form.
+GRAPHS = {
+    "convolutions": (
+        13,
+        f"""({IMAGE}) => (float y) <{filled("float[2,1,3,3] w", 18)}, {filled("float[2] b", 2)}> {{
+        c = Conv<group=2, pads=[1,1,1,1], dilations=[1,1]>(x, w, b)
+        n = BatchNormalization<epsilon=0.01>(c, b, b, b, b)
+        t = ConvTranspose<strides=[2,2], output_padding=[1,1]>(n, w)
+        p = MaxPool<kernel_shape=[2,2], strides=[2,2], ceil_mode=1>(t)
+        a = AveragePool<kernel_shape=[3,3], auto_pad="SAME_UPPER">(p)
+        y = GlobalAveragePool(a) }}""",
+    ),
+    "images": (
+        18,
+        f"""({IMAGE}) => (float y) <float[4] s = {{1,1,2,1.5}}, int64[8] p = {{0,0,1,1,0,0,1,1}},
+            {filled("float[2] b", 2)}> {{
+        r = Resize<mode="linear", coordinate_transformation_mode="align_corners">(x, , s)
+        e = Pad<mode="reflect">(r, p)
+        n = InstanceNormalization(e, b, b)
+        l = LRN<size=3>(n)
+        d = SpaceToDepth<blocksize=2>(l)
+        y = DepthToSpace<blocksize=2, mode="CRD">(d) }}""",
+    ),
+    "old": (
+        7,
+        f"""({IMAGE}) => (float y) {{
+        u = Upsample<scales=[1.0,1.0,2.0,2.0]>(x)
+        s = Slice<starts=[1], ends=[5], axes=[2]>(u)
+        p = Pad<pads=[0,0,1,0,0,0,0,1], value=1.0>(s)
+        c = Clip<min=0.5, max=1.5>(p)
+        a, b = Split<axis=1, split=[1,1]>(c)
+        q = Squeeze<axes=[1]>(a)
+        m = ReduceMean<axes=[1], keepdims=0>(q)
+        y = Softmax(m) }}""",
+    ),
+    "qdq": (
+        21,
+        f"""({IMAGE}) => (float y) <float s = {{0.5}}, int8 z = {{-3}}, uint16 u = {{9}},
+            {filled("int8[2,2,1,1] k", 4)}, float[2] ks = {{0.25,0.5}}, int32[2] i = {{5,-5}},
+            float[2] bs = {{0.125,0.25}}> {{
+        {linear_pair("x", "a")}
+        w = DequantizeLinear<axis=0>(k, ks)
+        b = DequantizeLinear<axis=0>(i, bs)
+        c = Conv(a, w, b)
+        r = Relu(c)
+        {linear_pair("r", "d")}
+        e = Add(a, d)
+        {linear_pair("e", "f", zero="u")}
+        g = Sigmoid(f)
+        {linear_pair("g", "y")} }}""",
+    ),
+    "qlinear": (
+        13,
+        f"""(uint8[1,2,4,4] x, float[2,4] f) => (uint8 y, int32 i, int32 j) <float s = {{0.5}},
+            uint8 z = {{3}}, {filled("uint8[2,2,1,1] w", 4)}, {filled("uint8[4,2] m", 8)}> {{
+        c = QLinearConv(x, s, z, w, s, z, s, z)
+        a = com.microsoft.QLinearAdd(c, s, z, x, s, z, s, z)
+        p = QLinearMatMul(a, s, z, m, s, z, s, z)
+        y = com.microsoft.QLinearGlobalAveragePool<channels_last=0>(p, s, z, s, z)
+        i = ConvInteger(x, w, z, z)
+        d, ds, dz = DynamicQuantizeLinear(f)
+        j = MatMulInteger(d, m, dz, z) }}""",
+    ),
+    "shapes": (
+        17,
+        """(float[1,2,4] x) => (float y) <int64[1] one = {1}, int64[1] last = {-1}, int64 k = {0},
+            int64 step = {1}, int64 end = {8}> {
+        s = Shape<start=0>(x)
+        n = Gather(s, k)
+        v = Unsqueeze(n, last)
+        t = Concat<axis=0>(v, last)
+        r = Reshape(x, t)
+        c = ConstantOfShape<value=float[1] {2}>(one)
+        i = Range(k, end, step)
+        f = Cast<to=1>(i)
+        e = Expand(c, one)
+        g = Greater(r, f)
+        w = Where(g, r, e)
+        y = Slice(w, last, one, one, last) }""",
+    ),
+    "indices": (
+        18,
+        """(float[3,3] x, int64[2,1] i) => (float y, int64 n, float c) <int64[1] k = {2},
+            int64[2] twice = {1,2}, int64 axis = {1}, float[2] hot = {0,1}> {
+        g = GatherND(x, i)
+        s = ScatterND<reduction="add">(x, i, g)
+        e = GatherElements<axis=1>(s, i)
+        u = ScatterElements(s, i, e)
+        l = Trilu<upper=0>(u)
+        v, j = TopK(l, k)
+        t = Tile(v, twice)
+        y = CumSum<reverse=1>(t, axis)
+        a = ArgMax<axis=1, select_last_index=1>(x)
+        c = OneHot(a, k, hot)
+        n = NonZero(x) }""",
+    ),
+    "products": (
+        20,
+        f"""(float[2,4] x) => (float y) <{filled("float[4,4] w", 16)}, {filled("float[4] b", 4)}> {{
+        g = Gemm<transB=1, alpha=0.5>(x, w, b)
+        n = LayerNormalization(g, b, b)
+        a = Gelu<approximate="tanh">(n)
+        t = Transpose<perm=[1,0]>(a)
+        m = MatMul(w, t)
+        e = Einsum<equation="ij,jk->ik">(m, x)
+        h = Cast<to=10>(e)
+        d = Cast<to=11>(h)
+        r = ReduceL2<keepdims=0>(d)
+        y = Cast<to=1>(r) }}""",
+    ),
+    "recurrent": (
+        14,
+        f"""(float[2,1,2] x) => (float y, float g, float r) <{filled("float[2,4,2] w", 16)},
+            {filled("float[2,4,1] u", 8)}, {filled("float[1,3,2] gw", 6)}, int32[1] n = {{2}},
+            {filled("float[1,3,1] gu", 3)}, float[1,1,2] rw = {{1,2}}, float[1,1,1] ru = {{1}}> {{
+        y, h, c = LSTM<hidden_size=1, direction="bidirectional">(x, w, u, , n)
+        g = GRU<hidden_size=1, linear_before_reset=1>(x, gw, gu)
+        r = RNN<hidden_size=1, activations=["Relu"]>(x, rw, ru) }}""",
+    ),
+    "control": (
+        16,
+        """(float[2] x, bool c) => (float y, float all) <int64 n = {3}> {
+        a = If<then_branch = yes () => (float[2] p) { p = Neg(x) },
+               else_branch = no () => (float[2] q) { q = Constant<value_floats=[1.0,2.0]>() }>(c)
+        y, all = Loop<body = turn (int64 i, bool go, float[2] v) => (bool on, float[2] w, float[2] s) {
+            on = Identity(go)
+            w = Add(v, x)
+            s = Mul(w, w) }>(n, c, a) }""",
+    ),
+    "decoder": (
+        17,
+        f"""(float[1,1,16] x, float[1,1,1,16] past) => (float y, float k, float v)
+            <{filled("float[16] g", 16)}, {filled("uint8[16,1,8] w", 128)}, int64[1,1] at = {{1}},
+             {filled("float[2,8] t", 16)}, int32[1] seen = {{1}}, int32 total = {{2}}> {{
+        n = SimplifiedLayerNormalization<axis=-1>(x, g)
+        q = com.microsoft.MatMulNBits<K=16, N=16, bits=4, block_size=16>(n, w, g)
+        r = com.microsoft.RotaryEmbedding(q, at, t, t)
+        a, k, v = com.microsoft.GroupQueryAttention<num_heads=1, kv_num_heads=1>(
+            r, r, q, past, past, seen, total)
+        y = com.microsoft.SkipSimplifiedLayerNormalization(a, x, g) }}""",
+    ),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    folder = parser.parse_args().folder
+    for name, (opset, graph) in GRAPHS.items():
+        imports = f'["" : {opset}, "com.microsoft" : 1]'
+        model = onnx.parser.parse_model(f"<ir_version: 10, opset_import: {imports}> {name} {graph}")
+        for value in model.graph.output:
+            value.type.tensor_type.ClearField("shape")
+        # The parser writes typed fields, and exporters write raw data.
+        for tensor in model.graph.initializer[::2]:
+            array = np.asarray(onnx.numpy_helper.to_array(tensor))
+            tensor.CopyFrom(onnx.numpy_helper.from_array(array, tensor.name))
+        onnx.save(model, folder / f"{name}.onnx")
+
+
+if __name__ == "__main__":
+    main()
