@@ -153,22 +153,14 @@ nnref_status nnref_get(nnref_runner *runner, int index, nnref_tensor *tensor, nn
                             error);
 }
 
-static bool is_among(nn_ids ids, int id)
-{
-    for (size_t k = 0; k < ids.count; k++)
-        if (ids.id[k] == id)
-            return true;
-    return false;
-}
-
 static nn_status bind_memory(nnref_runner *r, int index, void *data, size_t bytes, nn_error *error)
 {
     const nn_graph *graph = running_graph(r);
     int id;
     NN_TRY(find_tensor(r, index, &id, error));
     const nn_value *value = &graph->values[id];
-    bool is_input = is_among(graph->inputs, id);
-    NN_CHECK(error, is_input || is_among(graph->outputs, id), "tensor %d is no input or output",
+    bool is_input = nn_ids_have(graph->inputs, id);
+    NN_CHECK(error, is_input || nn_ids_have(graph->outputs, id), "tensor %d is no input or output",
              index);
     NN_CHECK(error,
              value->tensor.type < NN_RESOURCE &&
@@ -210,13 +202,13 @@ static nn_status run_range(nnref_runner *r, size_t first, size_t end, nn_error *
 {
     const nn_graph *graph = running_graph(r);
     for (const copied_binding *b = r->bindings; b && b < r->bindings + r->binding_count; b++)
-        if (b->data && is_among(graph->inputs, b->id))
+        if (b->data && nn_ids_have(graph->inputs, b->id))
             NN_TRY(copy_in(r, b->id, b->data, b->bytes, error));
     NN_TRY(nn_runner_run_layers(r->runner, first, end, error));
     for (const copied_binding *b = r->bindings; b && b < r->bindings + r->binding_count; b++) {
         int writer = graph->values[b->id].layer;
         bool is_due = writer < 0 || ((size_t)writer >= first && (size_t)writer < end);
-        if (b->data && is_due && !is_among(graph->inputs, b->id))
+        if (b->data && is_due && !nn_ids_have(graph->inputs, b->id))
             NN_TRY(copy_out(r, b, error));
     }
     return NN_OK;

@@ -69,8 +69,7 @@ nn_status nn_flag_choice(nn_cli *cli, const char *name, const char *choices, int
 /* A RANGE like "3,7-12" as a flag for each layer position. Without the flag, NULL. */
 nn_status nn_flag_layers(nn_cli *cli, const char *name, const nn_graph *graph, bool **chosen);
 
-/* For a flag whose value has several parts. The position is -1 if `text` is not a choice. */
-int nn_find_choice(const char *choices, const char *text);
+/* For a flag whose value has several parts. */
 nn_status nn_parse_layers(nn_cli *cli, const char *name, const char *range, const nn_graph *graph,
                           bool *chosen);
 

@@ -1,12 +1,12 @@
 /* The values of parsed flags. */
 #include "cli/cli.h"
 #include "interp/range.h"
+#include "base/choices.h"
 
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 size_t nn_flag_count(const nn_cli *cli, const char *name)
 {
@@ -62,23 +62,12 @@ nn_status nn_flag_number(nn_cli *cli, const char *name, double *value)
     return NN_OK;
 }
 
-int nn_find_choice(const char *choices, const char *text)
-{
-    for (int position = 0; *choices; position++) {
-        size_t length = strcspn(choices, "|");
-        if (strlen(text) == length && strncasecmp(choices, text, length) == 0)
-            return position;
-        choices += length + (choices[length] ? 1 : 0);
-    }
-    return -1;
-}
-
 nn_status nn_flag_choice(nn_cli *cli, const char *name, const char *choices, int *value)
 {
     const char *text = nn_flag_text(cli, name);
     if (!text)
         return NN_OK;
-    int position = nn_find_choice(choices, text);
+    int position = nn_choice_in_any_case(choices, text);
     NN_REQUIRE(cli, position >= 0, "--%s takes %s, not \"%s\"", name, choices, text);
     *value = position;
     return NN_OK;

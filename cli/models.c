@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 #include "formats/model_file.h"
 #include "formats/profile_file.h"
+#include "base/choices.h"
 
 #include <string.h>
 
@@ -84,7 +85,7 @@ static nn_status choose_precisions(nn_cli *cli, const nn_graph *graph, nn_plan_o
     NN_NEW(cli->arena, cli->error, by_layer, graph->layer_count);
     for (size_t k = 0; k < nn_flag_count(cli, "precision"); k++) {
         const char *text = nn_flag_at(cli, "precision", k), *equals = strchr(text, '=');
-        int choice = nn_find_choice("f32|f16|bf16", equals ? equals + 1 : text);
+        int choice = nn_choice_in_any_case("f32|f16|bf16", equals ? equals + 1 : text);
         NN_REQUIRE(cli, choice >= 0,
                    "--precision takes f32, f16 or bf16, or for some layers 3,7-12=f16; not \"%s\"",
                    text);

@@ -43,18 +43,10 @@ static bool is_conversion(const char *type)
     return strcmp(type, "QuantizeLinear") == 0 || strcmp(type, "DequantizeLinear") == 0;
 }
 
-static bool has_id(nn_ids ids, int id)
-{
-    for (size_t k = 0; k < ids.count; k++)
-        if (ids.id[k] == id)
-            return true;
-    return false;
-}
-
 static bool is_edge_layer(const nn_graph *graph, const nn_layer *layer)
 {
     return is_conversion(layer->source_op) && layer->in.count > 0 && layer->out.count > 0 &&
-           (has_id(graph->inputs, layer->in.id[0]) || has_id(graph->outputs, layer->out.id[0]));
+           (nn_ids_have(graph->inputs, layer->in.id[0]) || nn_ids_have(graph->outputs, layer->out.id[0]));
 }
 
 /* ---- The report ---- */

@@ -130,20 +130,12 @@ static json_t *value_entry(exporter *e, const nn_value *value)
     return entry;
 }
 
-static bool is_graph_output(const nn_graph *graph, int id)
-{
-    for (size_t k = 0; k < graph->outputs.count; k++)
-        if (graph->outputs.id[k] == id)
-            return true;
-    return false;
-}
-
 static nn_status export_activations(exporter *e, nn_ids ids, size_t layer)
 {
     for (size_t k = 0; k < ids.count; k++) {
         int id = ids.id[k];
         if (id == NN_OMITTED || e->is_written[id] ||
-            (nn_plan_is_constant(e->plan, id) && !is_graph_output(e->graph, id)))
+            (nn_plan_is_constant(e->plan, id) && !nn_ids_have(e->graph->outputs, id)))
             continue;
         const nn_value *value = &e->graph->values[id];
         nn_tensor t = *nn_runner_tensor(e->runner, id);

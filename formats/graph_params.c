@@ -27,9 +27,10 @@ nn_status nn_graph_params(const json_t *layer, const nn_op *op, nn_params *param
     size_t count = 0;
     const char *key;
     const json_t *member;
-    json_object_foreach((json_t *)layer, key,
-                        member) if (nn_position_in(NN_ATTRIBUTE_NAMES, key) >= 0 &&
-                                    count < NN_LENGTH(attributes)) attributes[count++] =
-        attribute_of(key, member);
+    json_object_foreach((json_t *)layer, key, member)
+    {
+        if (nn_choice_position(NN_ATTRIBUTE_NAMES, key) >= 0 && count < NN_LENGTH(attributes))
+            attributes[count++] = attribute_of(key, member);
+    }
     return nn_params_from(op, attributes, count, params, error);
 }

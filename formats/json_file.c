@@ -31,17 +31,6 @@ nn_status nn_json_load(const char *path, json_t **root, nn_error *error)
     return status == NN_OK ? NN_OK : nn_error_within(error, "%s", path);
 }
 
-int nn_choice_position(const char *choices, const char *text)
-{
-    for (int position = 0; *choices; position++) {
-        size_t length = strcspn(choices, "|");
-        if (length == strlen(text) && strncmp(choices, text, length) == 0)
-            return position;
-        choices += length + (choices[length] == '|');
-    }
-    return -1;
-}
-
 json_t *nn_json_choice(const char *choices, int position)
 {
     for (; position > 0 && strchr(choices, '|'); position--)
@@ -116,7 +105,7 @@ nn_status nn_json_get_choice(const json_t *object, const char *key, const char *
     if (!member)
         return NN_OK;
     NN_CHECK(error, json_is_string(member), "\"%s\" must be one of %s", key, choices);
-    int position = nn_choice_position(choices, json_string_value(member));
+    int position = nn_choice_in_any_case(choices, json_string_value(member));
     NN_CHECK(error, position >= 0, "\"%s\" is \"%.60s\", and must be one of %s", key,
              json_string_value(member), choices);
     *value = position;

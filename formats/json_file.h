@@ -3,6 +3,7 @@
 #define NN_FORMATS_JSON_FILE_H
 
 #include "formats/tensor_file.h"
+#include "base/choices.h"
 
 #include <jansson.h>
 
@@ -18,8 +19,6 @@ nn_status nn_json_read_options(const json_t *entry, nn_read_options *options, nn
 
 /* 3 and 3.0 alike. */
 bool nn_json_is_whole(const json_t *value, double min, double max);
-/* The position of a text in a list like "real|stored", or -1. */
-int nn_choice_position(const char *choices, const char *text);
 
 /* The choice at a position, as a JSON string. */
 json_t *nn_json_choice(const char *choices, int position);

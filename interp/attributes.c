@@ -1,5 +1,7 @@
 #include "interp/attributes.h"
 
+#include "base/choices.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -12,17 +14,6 @@ typedef struct {
     size_t count;
     nn_error *error;
 } attribute_list;
-
-int nn_position_in(const char *list, const char *word)
-{
-    for (int position = 0; *list; position++) {
-        size_t length = strcspn(list, "|");
-        if (strlen(word) == length && memcmp(list, word, length) == 0)
-            return position;
-        list += length + (list[length] ? 1 : 0);
-    }
-    return -1;
-}
 
 nn_format nn_precision_named(const char *name)
 {
@@ -83,7 +74,7 @@ static nn_status take_choice(const attribute_list *list, const char *name, const
 {
     const nn_attribute *a = attribute_named(list, name);
     if (a)
-        *value = a->text ? nn_position_in(choices, a->text) : -1;
+        *value = a->text ? nn_choice_position(choices, a->text) : -1;
     NN_REQUIRE(list, *value >= 0, "\"%s\" must be one of %s", name, choices);
     return NN_OK;
 }
@@ -137,7 +128,7 @@ static bool takes_attribute(const nn_op *op, const char *name)
     snprintf(marked, sizeof marked, "^%s$", op->name);
     for (size_t i = 0; i < NN_LENGTH(uses); i++)
         for (const char *const *part = uses[i].parts; *part; part++)
-            if (strstr(marked, *part) && nn_position_in(uses[i].names, name) >= 0)
+            if (strstr(marked, *part) && nn_choice_position(uses[i].names, name) >= 0)
                 return true;
     return false;
 }

@@ -22,7 +22,4 @@ nn_status nn_params_from(const nn_op *op, const nn_attribute *attributes, size_t
 /* "f32", "f16" or "bf16"; unset for any other name. */
 nn_format nn_precision_named(const char *name);
 
-/* The position of `word` in a list like "none|relu", or -1. */
-int nn_position_in(const char *list, const char *word);
-
 #endif

@@ -8,6 +8,14 @@ void nn_model_free(nn_model *model)
         nn_arena_free(&model->arena);
 }
 
+bool nn_ids_have(nn_ids ids, int id)
+{
+    for (size_t k = 0; k < ids.count; k++)
+        if (ids.id[k] == id)
+            return true;
+    return false;
+}
+
 int nn_find_layer(const nn_graph *graph, int index)
 {
     if (index >= 0 && (size_t)index < graph->layer_count && graph->layers[index].index == index)

@@ -16,6 +16,8 @@ typedef struct {
     int *id;
 } nn_ids;
 
+bool nn_ids_have(nn_ids ids, int id);
+
 typedef enum {
     NN_ACTIVATION, /* a graph input or a node's output */
     NN_CONSTANT,

@@ -8,6 +8,7 @@
 #include "interp/range.h"
 #include "interp/runner.h"
 #include "nnref.h"
+#include "base/choices.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -202,7 +203,7 @@ static nn_status configure(delegate *d, char **keys, char **values, size_t count
     enum { MODEL, OPS, PROFILE, PRECISION, OPTION_COUNT };
     const char *given[OPTION_COUNT] = {[PROFILE] = "litert"};
     for (size_t i = 0; i < count; i++) {
-        int option = nn_position_in("model|ops|profile|precision", keys[i]);
+        int option = nn_choice_position("model|ops|profile|precision", keys[i]);
         NN_CHECK(error, option >= 0,
                  "there is no option \"%s\", only model, ops, profile and precision", keys[i]);
         given[option] = values[i];

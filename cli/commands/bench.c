@@ -1,8 +1,8 @@
 #include "base/os.h"
 #include "cli/inputs.h"
-#include "kernels/registry.h"
 #include "report/json.h"
 #include "report/text.h"
+#include "validate/multiply_adds.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -128,24 +128,13 @@ static nn_status time_each_layer(benchmark *b)
 /* Of convolutions and matrix products, padding included. */
 static double node_multiply_adds(const benchmark *b, const nn_node *node)
 {
-    const nn_op *op = node->op;
-    bool is_product = op == &nn_op_batch_matmul, spreads = op == &nn_op_transpose_conv_2d;
-    if (!is_product && !spreads && op != &nn_op_conv_2d && op != &nn_op_depthwise_conv_2d &&
-        op != &nn_op_fully_connected)
+    if (node->in.count < 2 || node->out.count < 1)
         return 0;
-    const nn_tensor *x = nn_runner_tensor(b->runner, node->in.id[0]);
-    const nn_tensor *w = nn_runner_tensor(b->runner, node->in.id[1]);
-    const nn_tensor *y = nn_runner_tensor(b->runner, node->out.id[0]);
-    if (nn_count(x) == 0 || nn_count(y) == 0)
+    int x = node->in.id[0], w = node->in.id[1], y = node->out.id[0];
+    if (x == NN_OMITTED || w == NN_OMITTED || y == NN_OMITTED)
         return 0;
-    if (is_product) {
-        size_t rows = y->shape.rank > 1 ? y->shape.dim[y->shape.rank - 2] : 1;
-        size_t matrix =
-            nn_span(&x->shape, x->shape.rank > 1 ? x->shape.rank - 2 : 0, x->shape.rank);
-        return (double)nn_count(y) * (double)matrix / (double)rows;
-    }
-    const nn_tensor *image = spreads ? x : y;
-    return (double)nn_count(image) / (double)nn_last_dim(image) * (double)nn_count(w);
+    return nn_multiply_adds(node->op->name, nn_runner_tensor(b->runner, x),
+                            nn_runner_tensor(b->runner, w), nn_runner_tensor(b->runner, y));
 }
 
 static double multiply_adds(const benchmark *b, size_t first, size_t end)

@@ -144,14 +144,13 @@ static inline double nn_stated_scale(const nn_tensor *t, size_t channel)
 const nn_tensor *nn_view_input(const nn_checker *c, const nn_layer_view *v, size_t k);
 /* The layer that writes a value, or NULL. */
 const nn_layer_view *nn_writer_of(const nn_checker *c, int id);
-bool nn_ids_have(nn_ids ids, int id);
 /* Whether the layer rounds, as opposed to moving values or choosing among them. */
 bool nn_layer_computes(const nn_layer_view *v);
 /* Whether the layer's result lies in a range of its own, as SOFTMAX's does. */
 bool nn_has_fixed_range(const nn_layer_view *v);
 /* Whether the bias has one constant integer, and a scale, for each channel of a scaled layer. */
 bool nn_has_plain_bias(const nn_layer_view *v);
-double nn_multiply_adds(const nn_checker *c, const nn_layer_view *v);
+double nn_layer_multiply_adds(const nn_checker *c, const nn_layer_view *v);
 
 /* The layer's measure if the limit is for it and is passed, else 0. */
 double nn_past_limit(const nn_checker *c, const nn_target_limit *limit, const nn_layer_view *v);

@@ -1,6 +1,7 @@
 /* Sorts each layer's operands into their roles, trusting nothing about them. */
 #include "interp/cut.h"
 #include "validate/check/rule.h"
+#include "validate/multiply_adds.h"
 
 #include <string.h>
 
@@ -25,14 +26,6 @@ const nn_layer_view *nn_writer_of(const nn_checker *c, int id)
     return layer < 0 ? NULL : &c->g->views[layer];
 }
 
-bool nn_ids_have(nn_ids ids, int id)
-{
-    for (size_t k = 0; k < ids.count; k++)
-        if (ids.id[k] == id)
-            return true;
-    return false;
-}
-
 bool nn_layer_computes(const nn_layer_view *v)
 {
     return v->node && v->node->op->kind == NN_COMPUTES;
@@ -47,27 +40,18 @@ bool nn_has_plain_bias(const nn_layer_view *v)
             (bias->quant.channels == v->channels && nn_quant_fits(bias)));
 }
 
-double nn_multiply_adds(const nn_checker *c, const nn_layer_view *v)
+double nn_layer_multiply_adds(const nn_checker *c, const nn_layer_view *v)
 {
     if (!v->x || !v->y)
         return 0;
-    if (v->weights && v->channels > 0) {
-        /* A transposed convolution applies its filter once for each pixel of the input. */
-        const nn_tensor *pixels = strstr(v->op, "TRANSPOSE") ? v->x : v->y;
-        size_t depth = nn_last_dim(pixels);
-        size_t positions = depth ? nn_count(pixels) / depth : 0;
-        return (double)positions * (double)nn_count(v->weights);
-    }
-    const nn_tensor *other = nn_view_input(c, v, 1);
-    if (strncmp(v->op, "BATCH_MATMUL", 12) == 0 && other && other->shape.rank >= 2 &&
-        nn_last_dim(v->y) > 0)
-        return (double)nn_count(v->y) / (double)nn_last_dim(v->y) *
-               (double)nn_span(&other->shape, other->shape.rank - 2, other->shape.rank);
+    const nn_tensor *w = nn_view_input(c, v, 1);
+    bool recurrent = strstr(v->op, "LSTM") || strstr(v->op, "RNN") || nn_layer_is(v, "SVDF");
+    if (!recurrent)
+        return w ? nn_multiply_adds(v->node ? v->node->op->name : v->op, v->x, w, v->y) : 0;
 
     /* A recurrent layer applies each matrix once for each row of its input. */
     double weights = 0;
-    bool recurrent = strstr(v->op, "LSTM") || strstr(v->op, "RNN") || nn_layer_is(v, "SVDF");
-    for (size_t k = 1; recurrent && k < v->in.count; k++) {
+    for (size_t k = 1; k < v->in.count; k++) {
         const nn_tensor *t = nn_view_input(c, v, k);
         if (t && c->g->constant[v->in.id[k]] && t->shape.rank == 2)
             weights += (double)nn_count(t);

@@ -17,14 +17,6 @@ typedef struct {
     size_t computing, matched, weighted, unlike;
 } matcher;
 
-static bool lists(nn_ids ids, int id)
-{
-    for (size_t k = 0; k < ids.count; k++)
-        if (ids.id[k] == id)
-            return true;
-    return false;
-}
-
 static int first_output(const nn_layer *layer)
 {
     for (size_t k = 0; k < layer->out.count; k++)
@@ -81,13 +73,13 @@ static const nn_layer *sole_reader(const nn_graph *graph, int id)
 {
     const nn_layer *found = NULL;
     for (size_t i = 0; i < graph->layer_count; i++) {
-        if (!lists(graph->layers[i].in, id))
+        if (!nn_ids_have(graph->layers[i].in, id))
             continue;
         if (found)
             return NULL;
         found = &graph->layers[i];
     }
-    return lists(graph->outputs, id) ? NULL : found;
+    return nn_ids_have(graph->outputs, id) ? NULL : found;
 }
 
 /* Directly, or through conversions. */
@@ -95,7 +87,7 @@ static bool is_read_by(const nn_graph *graph, int id, const nn_op *op, int depth
 {
     for (size_t i = 0; id != NN_OMITTED && depth < 4 && i < graph->layer_count; i++) {
         const nn_layer *layer = &graph->layers[i];
-        if (!lists(layer->in, id))
+        if (!nn_ids_have(layer->in, id))
             continue;
         if (is_same_kind(op_of(graph, layer), op) ||
             (converts(graph, layer) && is_read_by(graph, first_output(layer), op, depth + 1)))
@@ -135,7 +127,7 @@ static bool share_inputs(const matcher *m, const nn_layer *f, const nn_layer *q)
     size_t shared = 0;
     for (size_t k = 0; k < q->in.count; k++) {
         int twin = nn_varies(m->plans.quantized, q->in.id[k]) ? m->twin[q->in.id[k]] : -1;
-        if (twin >= 0 && !lists(f->in, twin))
+        if (twin >= 0 && !nn_ids_have(f->in, twin))
             return false;
         shared += twin >= 0;
     }
@@ -152,7 +144,7 @@ static double score(const matcher *m, size_t float_layer, size_t quant_layer)
             nn_holds_reals(&m->quantized->values[q_out].tensor))
         return 0;
     bool is_named = share_a_name(m, f, q);
-    bool are_last = lists(m->floating->outputs, f_out) && lists(m->quantized->outputs, q_out);
+    bool are_last = nn_ids_have(m->floating->outputs, f_out) && nn_ids_have(m->quantized->outputs, q_out);
     if (!is_same_kind(op_of(m->floating, f), op_of(m->quantized, q)))
         return 2 * is_named + are_last;
     bool is_fed_alike = share_inputs(m, f, q);

@@ -68,7 +68,7 @@ nn_status nn_make_partition(nn_checker *c)
     for (size_t l = 0; l < c->g->graph->layer_count; l++) {
         if (!nn_needs_placing(&c->g->views[l]))
             continue;
-        double work = nn_multiply_adds(c, &c->g->views[l]);
+        double work = nn_layer_multiply_adds(c, &c->g->views[l]);
         p->multiply_adds += work;
         if (is_on_cpu(c, l)) {
             NN_APPEND(&c->arena, c->error, p->fallbacks, p->fallback_count, c->g->fallbacks[l]);
