@@ -50,6 +50,10 @@ void nn_cli_release_all(nn_cli *cli);
 /* A message on stderr that does not stop the command. */
 void nn_cli_note(const char *format, ...) NN_PRINTF(1, 2);
 
+/* After `2>&-` the next file to be opened would become stderr, and get the messages. Writes to a
+ * stream that was closed still fail. */
+void nn_cli_occupy_closed_streams(void);
+
 /* Whether the stream is a terminal, and NO_COLOR allows colour on it. */
 bool nn_cli_is_terminal(FILE *stream);
 bool nn_cli_has_colour(FILE *stream);

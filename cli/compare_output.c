@@ -35,12 +35,10 @@ nn_status nn_cli_report_comparison(nn_cli *cli, nn_comparison *comparison,
                comparison->skipped_count > 0 ? comparison->skipped[0].reason : "there are none");
     if (files->html.output)
         NN_TRY(nn_print_compare_html(files->html.stream, &report, cli->arena, cli->error));
-    if (files->csv.output) {
+    if (files->csv.output)
         nn_print_compare_csv(files->csv.stream, &report);
-        NN_TRY(nn_output_commit(files->csv.output, cli->error));
-    }
-    if (files->html.output)
-        NN_TRY(nn_output_commit(files->html.output, cli->error));
+    nn_output *outputs[] = {files->csv.output, files->html.output};
+    NN_TRY(nn_output_commit_all(outputs, NN_LENGTH(outputs), cli->error));
     if (nn_flag_given(cli, "json"))
         return nn_json_print(nn_compare_json(&report), stdout, cli->error);
     nn_print_compare(stdout, &report, nn_flag_given(cli, "all"));

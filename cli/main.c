@@ -74,6 +74,7 @@ int main(int argc, char **argv)
         print_overview(stderr);
         return EXIT_TROUBLE;
     }
+    nn_cli_occupy_closed_streams();
     nn_output_guard_signals();
 
     nn_arena arena = {0};
@@ -81,7 +82,7 @@ int main(int argc, char **argv)
     nn_cli cli = {.arena = &arena, .error = &error};
     nn_status status = dispatch(&cli, argc - 1, argv + 1);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == NN_OK)
-        status = nn_fail(&error, NN_IO, "the results could not be written: %s", strerror(errno));
+        status = nn_fail(&error, NN_IO, "cannot write the results: %s", strerror(errno));
     if (status != NN_OK)
         nn_cli_note("%s", error.message);
     if (status == NN_LIMIT && strstr(error.message, "memory limit of"))

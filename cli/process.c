@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 #include "report/text.h"
 
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,6 +44,13 @@ void nn_cli_note(const char *format, ...)
     fputs("nnref: ", stderr);
     nn_print_text(stderr, message);
     fputc('\n', stderr);
+}
+
+void nn_cli_occupy_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY);
 }
 
 bool nn_cli_is_terminal(FILE *stream)

@@ -298,25 +298,52 @@ static nn_status refill_folder(nn_output *output, nn_error *error)
     return NN_OK;
 }
 
-nn_status nn_output_commit(nn_output *output, nn_error *error)
+static nn_status finish_writing(nn_output *output, nn_error *error)
 {
     if (output->kind != SINGLE_FILE) {
         FILE *stamp;
         NN_TRY(nn_output_add(output, NN_STAMP_NAME, &stamp, error));
         NN_TRY(nn_stamp_write(output->stage, stamp, &output->arena, error));
     }
-    NN_TRY(close_stream(output, error));
+    return close_stream(output, error);
+}
 
+static nn_status move_into_place(nn_output *output, nn_error *error)
+{
+    if (output->kind == OLD_FOLDER)
+        NN_TRY(refill_folder(output, error));
+    else if (output->stage && rename(output->stage, output->path) != 0)
+        return cannot_write(output->path, error);
+    output->leftovers = NULL;
+    return NN_OK;
+}
+
+static bool have_one_path(const nn_output *a, const nn_output *b)
+{
+    return a && b && a->stage && strcmp(a->path, b->path) == 0;
+}
+
+nn_status nn_output_commit_all(nn_output *const *outputs, size_t count, nn_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        for (size_t k = 0; k < i; k++)
+            NN_CHECK(error, !have_one_path(outputs[i], outputs[k]),
+                     "%s: two outputs have this name; give each its own", outputs[i]->path);
+        if (outputs[i])
+            NN_TRY(finish_writing(outputs[i], error));
+    }
     sigset_t before = hold_signals();
     nn_status status = NN_OK;
-    if (output->kind == OLD_FOLDER)
-        status = refill_folder(output, error);
-    else if (output->stage && rename(output->stage, output->path) != 0)
-        status = cannot_write(output->path, error);
-    if (status == NN_OK)
-        output->leftovers = NULL;
+    for (size_t i = 0; i < count && status == NN_OK; i++)
+        if (outputs[i])
+            status = move_into_place(outputs[i], error);
     release_signals(&before);
     return status;
+}
+
+nn_status nn_output_commit(nn_output *output, nn_error *error)
+{
+    return nn_output_commit_all(&output, 1, error);
 }
 
 static void discard(nn_output *output)

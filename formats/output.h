@@ -29,6 +29,9 @@ nn_arena *nn_output_arena(nn_output *output);
 
 /* Moves the output into place, unless a write has failed. */
 nn_status nn_output_commit(nn_output *output, nn_error *error);
+/* Several that belong together: a failed write or a signal leaves all the old ones. An entry may be
+ * NULL. */
+nn_status nn_output_commit_all(nn_output *const *outputs, size_t count, nn_error *error);
 /* Removes what was not committed. It takes NULL, and has the type that nn_cli_defer wants. */
 void nn_output_free(void *output);
 

@@ -3,6 +3,7 @@
 #include "formats/json_file.h"
 #include "formats/utf8.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -74,7 +75,7 @@ nn_status nn_write_statistics(FILE *stream, const nn_shard *shard, const nn_comp
     if (failed || !root)
         status = nn_out_of_memory(error);
     else if (json_dumpf(root, stream, JSON_COMPACT) != 0 || fputc('\n', stream) == EOF)
-        status = nn_fail(error, NN_IO, "the statistics could not be written");
+        status = nn_fail(error, NN_IO, "cannot write the statistics: %s", strerror(errno));
     json_decref(root);
     return status;
 }

@@ -136,10 +136,7 @@ static nn_status write_file_reports(nn_cli *cli, const nn_model *model,
         NN_TRY(nn_cli_defer(cli, nn_output_free, outputs[i]));
         file_reports[i].print(stream, result);
     }
-    for (size_t i = 0; i < NN_LENGTH(outputs); i++)
-        if (outputs[i])
-            NN_TRY(nn_output_commit(outputs[i], cli->error));
-    return NN_OK;
+    return nn_output_commit_all(outputs, NN_LENGTH(outputs), cli->error);
 }
 
 static nn_status diff(nn_cli *cli)

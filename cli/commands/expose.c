@@ -64,12 +64,10 @@ static nn_status stage(nn_cli *cli, const char *path, const char *mark, const vo
     FILE *stream;
     NN_TRY(nn_output_file(path, mark, output, &stream, cli->error));
     NN_TRY(nn_cli_defer(cli, nn_output_free, *output));
-    NN_REQUIRE(cli, fwrite(bytes, 1, size, stream) == size && fflush(stream) == 0,
-               "%s: it could not be written; is the disk full?", path);
+    fwrite(bytes, 1, size, stream);
     return NN_OK;
 }
 
-/* Both files are complete before either is moved into place. */
 static nn_status write_both(nn_cli *cli, const char *path, const nn_model_file *file,
                             const char *map_path, json_t *map)
 {
@@ -78,8 +76,7 @@ static nn_status write_both(nn_cli *cli, const char *path, const nn_model_file *
     NN_TRY(nn_cli_json_text(cli, map, &text));
     NN_TRY(stage(cli, path, NN_MODEL_MARK, file->bytes, file->size, &model_output));
     NN_TRY(stage(cli, map_path, MAP_MARK, text, strlen(text), &map_output));
-    NN_TRY(nn_output_commit(model_output, cli->error));
-    return nn_output_commit(map_output, cli->error);
+    return nn_output_commit_all((nn_output *[]){model_output, map_output}, 2, cli->error);
 }
 
 static void print_summary(const char *original, const char *path, const char *map_path,
