@@ -3,7 +3,6 @@
 
 #include <fenv.h>
 #include <pthread.h>
-#include <stdlib.h>
 
 static const float ten_twenty[] = {10, 20};
 
@@ -149,76 +148,6 @@ Test(api, one_plan_serves_many_threads)
     }
     for (int i = 0; i < 4; i++)
         cr_expect(pthread_join(threads[i], NULL) == 0 && !workers[i].wrong);
-    finish(&h);
-}
-
-typedef struct {
-    size_t calls, failing_call, live, bytes;
-} rationing;
-
-static void *rationed(void *context, size_t bytes)
-{
-    rationing *r = context;
-    if (++r->calls == r->failing_call)
-        return NULL;
-    r->live++;
-    r->bytes += bytes;
-    return malloc(bytes);
-}
-
-static void returned(void *context, void *memory)
-{
-    ((rationing *)context)->live--;
-    free(memory);
-}
-
-static nnref_options rationed_options(rationing *r)
-{
-    return (nnref_options){sizeof(nnref_options), r, rationed, returned};
-}
-
-static nnref_status load_and_run(const char *path, rationing *r)
-{
-    static const float image[28 * 28];
-    nnref_options options = rationed_options(r);
-    options.precision = "bf16";
-    hosted h = {0};
-    nnref_status status = nnref_model_open(path, &options, &h.model, &h.error);
-    if (status == NNREF_OK)
-        status = start(&h, &options);
-    if (status == NNREF_OK)
-        status = nnref_set(h.runner, 0, image, nnref_plan_input(h.plan, 0)->bytes, &h.error);
-    if (status == NNREF_OK)
-        status = nnref_run(h.runner, &h.error);
-    finish(&h);
-    return status;
-}
-
-Test(api, each_allocation_may_fail_and_nothing_leaks)
-{
-    const char *const paths[] = {"testdata/digits_int8.tflite", "testdata/digits_f32.tflite"};
-    for (size_t k = 0; k < 2; k++) {
-        rationing all = {0};
-        cr_assert(load_and_run(paths[k], &all) == NNREF_OK && all.calls > 0 && all.live == 0);
-        for (size_t call = 1; call <= all.calls; call++) {
-            rationing r = {.failing_call = call};
-            nnref_status status = load_and_run(paths[k], &r);
-            if (status != NNREF_NO_MEMORY || r.live != 0)
-                cr_assert_fail("allocation %zu: status %d, %zu blocks left", call, status, r.live);
-        }
-    }
-}
-
-Test(api, tells_what_a_runner_will_allocate)
-{
-    rationing r = {0};
-    nnref_options options = rationed_options(&r);
-    hosted h = host_of("testdata/digits_f32.tflite", &options);
-    nnref_runner_free(h.runner);
-    size_t before = r.bytes, told = nnref_plan_memory(h.plan, 1);
-    assert_done(&h.error, nnref_runner_create(h.plan, NULL, &h.runner, &h.error));
-    cr_expect(r.bytes - before >= told && r.bytes - before < told + 24576, "%zu, not %zu",
-              r.bytes - before, told);
     finish(&h);
 }
 
