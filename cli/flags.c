@@ -1,7 +1,7 @@
 /* The values of parsed flags. */
+#include "base/choices.h"
 #include "cli/cli.h"
 #include "interp/range.h"
-#include "base/choices.h"
 
 #include <errno.h>
 #include <math.h>

@@ -46,7 +46,8 @@ static bool is_conversion(const char *type)
 static bool is_edge_layer(const nn_graph *graph, const nn_layer *layer)
 {
     return is_conversion(layer->source_op) && layer->in.count > 0 && layer->out.count > 0 &&
-           (nn_ids_have(graph->inputs, layer->in.id[0]) || nn_ids_have(graph->outputs, layer->out.id[0]));
+           (nn_ids_have(graph->inputs, layer->in.id[0]) ||
+            nn_ids_have(graph->outputs, layer->out.id[0]));
 }
 
 /* ---- The report ---- */

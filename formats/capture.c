@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_SIGNALS = 8 };
+enum { MAX_SIGNALS = 8, MAX_TITLE_ROWS = 20 };
 
 typedef struct {
     size_t column;
@@ -35,17 +35,16 @@ static bool is_called(const char *heading, const char *name, size_t length)
 
 static const nn_row *row_with(const nn_table *table, const char *name, size_t length)
 {
-    for (const nn_row *row = table->rows;
-         row < table->rows + table->count && row < table->rows + 20; row++)
-        for (size_t i = 0; i < row->count; i++)
-            if (is_called(row->cells[i], name, length))
-                return row;
+    for (size_t k = 0; k < table->count && k < MAX_TITLE_ROWS; k++)
+        for (size_t i = 0; i < table->rows[k].count; i++)
+            if (is_called(table->rows[k].cells[i], name, length))
+                return &table->rows[k];
     return NULL;
 }
 
 static const nn_row *ila_header(const nn_table *table)
 {
-    return row_with(table, "Sample in Buffer", strlen("Sample in Buffer"));
+    return row_with(table, NN_ILA_HEADING, strlen(NN_ILA_HEADING));
 }
 
 bool nn_is_capture(const nn_table *table)
@@ -159,6 +158,12 @@ static nn_status guess_signal(const nn_reading *r, const nn_table *table, captur
     return NN_OK;
 }
 
+/* Vivado starts the row with "Radix - ", and a spreadsheet may have moved that column. */
+static bool starts_radixes(const char *cell)
+{
+    return strncasecmp(cell, "Radix", 5) == 0;
+}
+
 static nn_status find_radix(const nn_reading *r, const capture *c, int *radix)
 {
     static const struct {
@@ -169,6 +174,7 @@ static nn_status find_radix(const nn_reading *r, const capture *c, int *radix)
     if (!c->radixes)
         return NN_OK;
     const char *name = cell_at(c->radixes, c->data);
+    name = starts_radixes(name) && strrchr(name, ' ') ? strrchr(name, ' ') + 1 : name;
     for (size_t i = 0; i < NN_LENGTH(known); i++)
         if (strncasecmp(name, known[i].name, strlen(known[i].name)) == 0) {
             *radix = known[i].radix;
@@ -204,8 +210,9 @@ static nn_status find_header(const nn_reading *r, const nn_table *table, capture
     }
     c->header = c->header ? c->header : table->rows;
     c->first_row = (size_t)(c->header - table->rows) + 1;
-    if (c->first_row < table->count && strncasecmp(c->header[1].cells[0], "Radix", 5) == 0)
-        c->radixes = &table->rows[c->first_row++];
+    for (size_t i = 0; c->first_row < table->count && !c->radixes && i < c->header[1].count; i++)
+        if (starts_radixes(c->header[1].cells[i]))
+            c->radixes = &table->rows[c->first_row++];
     return NN_OK;
 }
 
@@ -222,11 +229,12 @@ nn_status nn_pick_column(const nn_reading *r, const nn_table *table, nn_word_lis
         NN_TRY(find_radix(r, &c, &list->radix));
         list->width = width_of(c.header->cells[c.data]);
     }
-    for (const nn_row *row = table->rows + c.first_row; row < table->rows + table->count; row++) {
+    for (size_t k = c.first_row; k < table->count; k++) {
+        const nn_row *row = &table->rows[k];
         bool is_valid;
         NN_TRY(is_valid_row(r, &c, row, &is_valid));
         nn_word_token token = {cell_at(row, c.data), row->line};
-        NN_REQUIRE(r, !is_valid || *token.text, "line %u: %s has no value", row->line,
+        NN_REQUIRE(r, !is_valid || *token.text, "line %u: the column \"%.60s\" is empty", row->line,
                    c.header->cells[c.data]);
         if (is_valid)
             NN_TRY(nn_place_word(r, list, list->count, token));

@@ -5,6 +5,8 @@
 #include "formats/table.h"
 #include "formats/words.h"
 
+#define NN_ILA_HEADING "Sample in Buffer"
+
 bool nn_is_capture(const nn_table *table);
 
 /* The data column's cells in the rows where the valid signals hold. The list has a radix only if

@@ -86,8 +86,10 @@ static nn_status refuse_count(const nn_reading *r)
                nn_shape_text(&t->shape).text, type, shape.text);
     if (r->array->kind != NN_FILE_RAW) {
         bool has_words = r->array->kind != NN_FILE_TEXT && !r->options->words.word_bits;
-        return nn_fail(r->error, NN_INVALID, "it has %zu %s for %zu (the tensor is %s %s)",
-                       nn_count(t), has_words ? "words" : "values", nn_count(e), type, shape.text);
+        const char *doubt = r->array->doubt;
+        return nn_fail(r->error, NN_INVALID, "it has %zu %s for %zu (the tensor is %s %s)%s%s",
+                       nn_count(t), has_words ? "words" : "values", nn_count(e), type, shape.text,
+                       doubt ? "; " : "", doubt ? doubt : "");
     }
     const char *hint =
         nn_bytes(t) == 4 * nn_count(e)   ? "; if they are floats, give --dtype float32"

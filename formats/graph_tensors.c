@@ -6,6 +6,9 @@
 #include <float.h>
 #include <string.h>
 
+/* The readers' messages name flags, which do not reach a graph's constants. */
+#define FLAG_HINT " (here as a key of the constant, without the dashes)"
+
 nn_status nn_graph_shape(const json_t *json, nn_shape *shape, nn_error *error)
 {
     NN_CHECK(error, json_is_array(json) && json_array_size(json) <= NN_MAX_RANK,
@@ -89,8 +92,8 @@ static nn_status read_data(nn_graph_reader *g, const json_t *json, nn_read_optio
     bool are_whole = true;
     NN_TRY(gather_numbers(g, json, 0, &shape, &values, &count, &are_whole));
     *array = (nn_array){"the data", .tensor = {NN_F64, shape, .data = values}, .has_shape = true};
-    if (!options->values)
-        options->values = are_whole ? NN_VALUES_STORED : NN_VALUES_REAL;
+    if (!options->values && are_whole)
+        options->values = NN_VALUES_STORED;
     return NN_OK;
 }
 
@@ -141,7 +144,8 @@ static nn_status read_values(nn_graph_reader *g, const json_t *json, const char 
 
     if (axes) {
         int first = tensor->shape.rank - (int)strlen(axes);
-        NN_REQUIRE(g, first >= 0, "%s: it needs a \"shape\" with the axes %s", array.path, axes);
+        NN_REQUIRE(g, first >= 0, "%s: it needs a \"shape\" with the axes %s%s%s", array.path, axes,
+                   array.doubt ? "; " : "", array.doubt ? array.doubt : "");
         tensor->quant.axis = tensor->quant.channels ? first + (int)(strchr(axes, 'o') - axes) : 0;
     }
     NN_REQUIRE(g, nn_quant_fits(tensor), "there are %zu scales, and its shape is %s",
@@ -178,5 +182,8 @@ nn_status nn_graph_constant(nn_graph_reader *g, json_t *json, const char *axes, 
                          : json_pack("{s:O}", json_is_string(json) ? "file" : "data", json);
     nn_status status = read_constant(g, object, axes, tensor);
     json_decref(object);
+    if (status != NN_OK && strstr(g->error->message, " --") &&
+        !strstr(g->error->message, FLAG_HINT))
+        return nn_fail(g->error, status, "%s" FLAG_HINT, g->error->message);
     return status;
 }

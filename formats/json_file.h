@@ -2,8 +2,8 @@
 #ifndef NN_FORMATS_JSON_FILE_H
 #define NN_FORMATS_JSON_FILE_H
 
-#include "formats/tensor_file.h"
 #include "base/choices.h"
+#include "formats/tensor_file.h"
 
 #include <jansson.h>
 

@@ -1,52 +1,82 @@
 #include "formats/labels.h"
 
-#include "base/os.h"
 #include "formats/reading.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* What follows the number in "7: cat", or NULL. */
-static const char *after_number(const char *line, size_t number)
+static void trim_end(char *text, const char *padding)
 {
-    char *end;
-    bool matches = strtoull(line, &end, 10) == number && end != line;
+    for (size_t length = strlen(text); length > 0 && strchr(padding, text[length - 1]);)
+        text[--length] = '\0';
+}
+
+static char *unquoted(char *name)
+{
+    size_t length = strlen(name);
+    if (length < 2 || !strchr("\"'", name[0]) || name[length - 1] != name[0])
+        return name;
+    name[length - 1] = '\0';
+    return name + 1;
+}
+
+/* What follows the number in `7 cat`, in a spreadsheet's `"7","cat"` or in Python's `{7: 'cat',`;
+ * or NULL. */
+static char *after_number(char *line, size_t number)
+{
+    char *digits = line + strspn(line, "{\"' "), *end;
+    bool matches = strtoull(digits, &end, 10) == number && end != digits;
+    end += *end == '"' || *end == '\'';
     size_t gap = strspn(end, " \t:,;");
     return matches && gap > 0 ? end + gap : NULL;
 }
 
-static void drop_numbers(nn_labels *labels)
+/* The numbers tell the labels from empty rows, and from titles above them. */
+static bool are_numbered(char *const *lines, size_t count)
 {
-    for (size_t i = 0; i < labels->count; i++)
-        if (!after_number(labels->names[i], i))
-            return;
-    for (size_t i = 0; i < labels->count; i++)
-        labels->names[i] = after_number(labels->names[i], i);
+    size_t numbered = 0, titles = 0;
+    for (size_t i = 0; i < count; i++)
+        if (after_number(lines[i], numbered))
+            numbered++;
+        else if (lines[i][strspn(lines[i], " \t,;}")] && numbered > 0)
+            return false;
+        else
+            titles += numbered == 0;
+    return numbered > titles;
+}
+
+static nn_status split_lines(char *text, char ***lines, size_t *count, nn_arena *arena,
+                             nn_error *error)
+{
+    trim_end(text, " \t\n");
+    for (text += strspn(text, " \t\n"); *text; text += strspn(text, " \t")) {
+        char *line = text, *end = line + strcspn(line, "\n");
+        text = end + (*end != '\0');
+        *end = '\0';
+        trim_end(line, " \t");
+        NN_APPEND(arena, error, *lines, *count, line);
+    }
+    return NN_OK;
 }
 
 nn_status nn_read_labels(const char *path, nn_labels *labels, nn_arena *arena, nn_error *error)
 {
-    nn_mapping file;
-    char *text;
-    NN_TRY(nn_map_file(path, &file, error));
-    nn_status status = nn_decode_text(file.bytes, file.size, &text, arena, error);
-    nn_unmap_file(&file);
-    if (status != NN_OK)
-        return nn_error_within(error, "%s", path);
+    char *text, **lines = NULL;
+    size_t count = 0;
+    NN_TRY(nn_read_text_file(path, &text, arena, error));
+    NN_TRY(split_lines(text, &lines, &count, arena, error));
+    NN_CHECK(error, count > 0, "%s: it holds no labels", path);
 
+    bool has_numbers = are_numbered(lines, count);
     *labels = (nn_labels){0};
-    for (text += strspn(text, " \t\n"); *text; text += strspn(text, " \t")) {
-        char *line = text, *end = line + strcspn(line, "\n");
-        text = end + (*end != '\0');
-        while (end > line && (end[-1] == ' ' || end[-1] == '\t'))
-            end--;
-        *end = '\0';
-        NN_APPEND(arena, error, labels->names, labels->count, line);
+    for (size_t i = 0; i < count; i++) {
+        char *name = has_numbers ? after_number(lines[i], labels->count) : lines[i];
+        if (!name)
+            continue;
+        if (has_numbers)
+            trim_end(name, " \t,;}");
+        NN_APPEND(arena, error, labels->names, labels->count, unquoted(name));
     }
-    while (labels->count > 0 && !*labels->names[labels->count - 1])
-        labels->count--;
-    NN_CHECK(error, labels->count > 0, "%s: it holds no labels", path);
-    drop_numbers(labels);
     return NN_OK;
 }
 

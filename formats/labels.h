@@ -9,7 +9,7 @@ typedef struct {
     size_t count;
 } nn_labels;
 
-/* Line numbers in front of the names, as in "0 cat", are left out. */
+/* Quotes, and numbers in front of the names as in "0 cat", are left out. */
 nn_status nn_read_labels(const char *path, nn_labels *labels, nn_arena *arena, nn_error *error);
 
 /* Whether they name this many classes. With ImageNet's thousand or more, either side may have an

@@ -61,11 +61,16 @@ static size_t first_filled(const nn_row *row)
     return i;
 }
 
+static size_t value_count(const nn_row *row)
+{
+    return row->count - first_filled(row);
+}
+
 static size_t cell_count(const nn_table *table)
 {
     size_t count = 0;
     for (size_t i = 0; i < table->count; i++)
-        count += table->rows[i].count - first_filled(&table->rows[i]);
+        count += value_count(&table->rows[i]);
     return count;
 }
 
@@ -149,9 +154,9 @@ static nn_status join_decimal_commas(const nn_reading *r, nn_table *table)
 
 static nn_status check_orientation(const nn_reading *r, const nn_table *table)
 {
-    size_t columns = table->count ? table->rows[0].count - first_filled(&table->rows[0]) : 0;
+    size_t columns = table->count ? value_count(table->rows) : 0;
     for (size_t i = 0; i < table->count; i++)
-        if (table->rows[i].count - first_filled(&table->rows[i]) != columns)
+        if (value_count(&table->rows[i]) != columns)
             return NN_OK;
     r->array->columns = columns;
     size_t dims[NN_MAX_RANK], rank = 0;
@@ -166,22 +171,44 @@ static nn_status check_orientation(const nn_reading *r, const nn_table *table)
     return NN_OK;
 }
 
+/* A bad first value looks like a heading, and an empty cell at a row's end like a shorter row. */
+static nn_status note_doubt(const nn_reading *r, const nn_table *table, const nn_row *heading)
+{
+    size_t odd = 1;
+    while (odd < table->count && value_count(&table->rows[odd]) == value_count(table->rows))
+        odd++;
+    if (odd < table->count)
+        r->array->doubt = nn_arena_format(r->arena, "line %u has %zu, and line %u has %zu",
+                                          table->rows[0].line, value_count(table->rows),
+                                          table->rows[odd].line, value_count(&table->rows[odd]));
+    else if (heading)
+        r->array->doubt = nn_arena_format(r->arena, "line %u, \"%.40s\", was taken for a heading",
+                                          heading->line, heading->cells[first_filled(heading)]);
+    else
+        return NN_OK;
+    return r->array->doubt ? NN_OK : nn_out_of_memory(r->error);
+}
+
 static nn_status list_cells(const nn_reading *r, nn_table table, nn_word_list *list)
 {
+    const nn_row *heading = NULL;
     while (table.count > 0 && !is_data(r, &table.rows[0]))
-        table.rows++, table.count--;
+        heading = table.rows++, table.count--;
     NN_REQUIRE(r, table.count > 0 || nn_count(r->expected) == 0,
                "it has no line of numbers; for hex words give --radix 16, and for one column of a "
                "table, --column");
     NN_TRY(drop_numbering(r, &table));
     NN_TRY(join_decimal_commas(r, &table));
     NN_TRY(check_orientation(r, &table));
+    NN_TRY(note_doubt(r, &table, heading));
     NN_NEW(r->scratch, r->error, list->tokens, cell_count(&table));
-    for (const nn_row *row = table.rows; row < table.rows + table.count; row++)
+    for (size_t k = 0; k < table.count; k++) {
+        const nn_row *row = &table.rows[k];
         for (size_t i = first_filled(row); i < row->count; i++) {
             NN_REQUIRE(r, *row->cells[i], "line %u: value %zu is missing", row->line, i + 1);
             list->tokens[list->count++] = (nn_word_token){row->cells[i], row->line};
         }
+    }
     return NN_OK;
 }
 
@@ -203,7 +230,8 @@ static nn_status check_commas(const nn_reading *r, const nn_word_list *list)
 {
     const nn_word_token *doubtful = NULL;
     bool has_point = false, is_decimal = false;
-    for (const nn_word_token *token = list->tokens; token < list->tokens + list->count; token++) {
+    for (size_t i = 0; i < list->count; i++) {
+        const nn_word_token *token = &list->tokens[i];
         const char *comma = strchr(token->text, ','), *digits = token->text + (*token->text == '-');
         has_point |= strchr(token->text, '.') != NULL;
         is_decimal |= comma && (strlen(comma) != 4 || *digits == '0' || comma - digits > 3);
@@ -225,6 +253,10 @@ static nn_status parse_cell(const nn_reading *r, const nn_word_token *token, siz
     if (t->type == NN_I64) {
         ((int64_t *)t->data)[i] = strtoll(text, NULL, 10);
         NN_REQUIRE(r, !errno, "line %u: %.40s does not fit int64", token->line, text);
+    } else if (t->type == NN_U64) {
+        uint64_t number = ((uint64_t *)t->data)[i] = strtoull(text, NULL, 10);
+        NN_REQUIRE(r, !errno && (*text != '-' || number == 0), "line %u: %.40s does not fit uint64",
+                   token->line, text);
     } else if (!parse_real(text, t->type == NN_F32, &value)) {
         NN_REQUIRE(r, errno != ERANGE,
                    "line %u: %.40s is too large for %s; for hex words give --radix 16", token->line,
@@ -246,7 +278,10 @@ nn_status nn_read_table(const nn_reading *r, char *text)
     const nn_read_options *o = r->options;
     nn_table table;
     nn_word_list list = {0};
+    bool starts_as_capture = strncmp(text, NN_ILA_HEADING ",", strlen(NN_ILA_HEADING ",")) == 0;
     NN_TRY(nn_split_table(text, &table, r->scratch, r->error));
+    NN_REQUIRE(r, !starts_as_capture || nn_is_capture(&table),
+               "its rows lack the columns of its header; is it cut short?");
     if (o->column || o->valid || nn_is_capture(&table))
         NN_TRY(nn_pick_column(r, &table, &list));
     else
@@ -268,11 +303,9 @@ nn_status nn_read_table(const nn_reading *r, char *text)
 
     NN_TRY(check_commas(r, &list));
     bool is_integer = !nn_is_float(r->expected) && all_cells(&list, is_whole);
-    NN_TRY(nn_reading_allocate(r,
-                               is_integer                    ? NN_I64
-                               : r->expected->type == NN_F32 ? NN_F32
-                                                             : NN_F64,
-                               list.count));
+    nn_type integers = r->expected->type == NN_U64 ? NN_U64 : NN_I64;
+    nn_type floats = r->expected->type == NN_F32 ? NN_F32 : NN_F64;
+    NN_TRY(nn_reading_allocate(r, is_integer ? integers : floats, list.count));
     for (size_t i = 0; i < list.count; i++)
         NN_TRY(parse_cell(r, &list.tokens[i], i));
     return NN_OK;

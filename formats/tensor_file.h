@@ -90,6 +90,7 @@ typedef struct {
     bool has_shape;    /* otherwise the tensor is flat */
     nn_values values;  /* what the file itself says: the words of a memory file are stored codes */
     size_t columns;    /* of a table whose rows are all that long, else 0 */
+    const char *doubt; /* what in a table may explain a wrong number of values; or NULL */
     size_t *unwritten; /* positions in `tensor`, ascending */
     size_t unwritten_count;
     const char *note; /* what was assumed or done, to be shown to the user; or NULL */

@@ -127,8 +127,11 @@ static nn_status choose_packing(const nn_reading *r, memory *m)
     nn_packing packed = nn_packing_of(width, bits, given->order),
                plain = nn_packing_of(bits, bits, given->order);
     bool is_packed = shows_width && packed.elements_per_word * packed.words_per_element > 1;
-    bool is_plain =
-        m->words.count == nn_count(r->expected) && !(given->word_bits && fits(r, m, &packed));
+    /* A short word may be a whole integer, but never a float or one of a stated width. */
+    bool must_split = given->word_bits && packed.words_per_element > 1 &&
+                      (given->element_bits || nn_type_in(m->dtype.type, NN_FLOATS));
+    bool is_plain = m->words.count == nn_count(r->expected) && !must_split &&
+                    !(given->word_bits && fits(r, m, &packed));
 
     if (is_packed && !is_plain && (given->word_bits || (given->order && fits(r, m, &packed)))) {
         m->packing = packed;

@@ -4,11 +4,11 @@
 
 #include <string.h>
 
-/* Controls, and the marks that reverse the direction of what follows. */
+/* Controls, the marks that reverse the direction of what follows, and what XML forbids. */
 static bool is_unsafe(uint32_t c)
 {
     return c < 0x20 || (c >= 0x7f && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) ||
-           (c >= 0x2066 && c <= 0x2069) || c == NN_REPLACEMENT_CHARACTER;
+           (c >= 0x2066 && c <= 0x2069) || (c >= NN_REPLACEMENT_CHARACTER && c <= 0xffff);
 }
 
 static size_t copy_safely(const char **text, char *to)

@@ -1,5 +1,6 @@
 /* A LiteRT external delegate that runs chosen layers in nnref. It reads the model from its own copy
  * of the file, in which nodes and tensors have the numbers that LiteRT gives them. */
+#include "base/choices.h"
 #include "bindings/litert/identity.h"
 #include "formats/model_file.h"
 #include "formats/profile_file.h"
@@ -8,7 +9,6 @@
 #include "interp/range.h"
 #include "interp/runner.h"
 #include "nnref.h"
-#include "base/choices.h"
 
 #include <stdlib.h>
 #include <string.h>

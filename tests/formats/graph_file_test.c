@@ -72,6 +72,8 @@ Test(graph_file, names_the_layer_and_the_mistake)
         {"{'op': 'FULLY_CONNECTED', 'weights': {'data': [1, 2, 3], 'shape': [1, 4]}}", "[1,4]"},
         {"{'op': 'FULLY_CONNECTED', 'weights': {'data': [[1, 2, 3, 4]], 'weight_order': 'oo'}}",
          "letters"},
+        {"{'op': 'ADD', 'inputs': ['input', {'data': [3.0], 'type': 'int8', 'scale': 0.5}]}",
+         "--values real or --values stored (here as a key"},
         {"{'op': 'QUANTIZE', 'type': 'int8', 'scale': 0}", "above 0"},
         {"{'op': 'QUANTIZE', 'type': 'int8', 'scale': 1}, {'op': 'LOGISTIC'}",
          "op 1 (LOGISTIC): its output needs a \"scale\""},

@@ -181,6 +181,14 @@ Test(text, refuses_what_it_would_have_to_guess)
     expect_bad_text("x.txt", "3f80\nc000\n3f00\n0000", DEFAULTS, FOUR_FLOATS, "--radix 16");
 }
 
+Test(text, says_which_line_may_explain_a_wrong_count)
+{
+    expect_bad_text("x.csv", "n/a\n2\n3\n4", DEFAULTS, FOUR_FLOATS,
+                    "line 1, \"n/a\", was taken for a heading");
+    expect_bad_text("x.csv", "a,b\n1,2\n3,\n", DEFAULTS, FOUR_FLOATS,
+                    "line 2 has 2, and line 3 has 1");
+}
+
 Test(text, holds_words_when_told)
 {
     expect_text("x.txt", "3f80\nc000\n3f00\n0000", WITH(.words.radix = 16), FOUR_FLOATS);
@@ -303,6 +311,13 @@ Test(capture, takes_the_valid_rows)
                 "Sample in Buffer,Sample in Window,TRIGGER,y[7:0],y_valid\nRadix - "
                 "UNSIGNED,UNSIGNED,UNSIGNED,SIGNED,HEX\n"
                 "0,0,1,1,1\n1,1,0,9,0\n2,2,0,-2,1\n3,3,0,127,1\n4,4,0,-128,1\n",
+                DEFAULTS, FOUR_CODES);
+}
+
+Test(capture, may_have_its_columns_moved)
+{
+    expect_text("x.csv",
+                "y[7:0],Sample in Buffer\nSIGNED,Radix - UNSIGNED\n1,0\n-2,1\n127,2\n-128,3\n",
                 DEFAULTS, FOUR_CODES);
 }
 

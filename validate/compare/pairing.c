@@ -144,7 +144,8 @@ static double score(const matcher *m, size_t float_layer, size_t quant_layer)
             nn_holds_reals(&m->quantized->values[q_out].tensor))
         return 0;
     bool is_named = share_a_name(m, f, q);
-    bool are_last = nn_ids_have(m->floating->outputs, f_out) && nn_ids_have(m->quantized->outputs, q_out);
+    bool are_last =
+        nn_ids_have(m->floating->outputs, f_out) && nn_ids_have(m->quantized->outputs, q_out);
     if (!is_same_kind(op_of(m->floating, f), op_of(m->quantized, q)))
         return 2 * is_named + are_last;
     bool is_fed_alike = share_inputs(m, f, q);
