@@ -42,9 +42,10 @@ typedef struct {
     uint32_t open_dims;   /* a bit for each dimension that may change; it holds a default, or 1 */
     bool channels_last;   /* the file has it as NC..., and nnref stores it as N...C */
     bool keeps_precision; /* a float parameter, such as a threshold, that is never narrowed */
-    int stored_bits;      /* 4 for weights that were unpacked from nibbles, else 0 */
-    int next_state_of;    /* the NN_STATE value that this one replaces after its node, or -1 */
-    int layer;            /* position of the layer that writes it, or -1 */
+    bool is_scale, is_output_scale; /* ONNX gives a tensor's scale as an operand */
+    int stored_bits;                /* 4 for weights that were unpacked from nibbles, else 0 */
+    int next_state_of; /* the NN_STATE value that this one replaces after its node, or -1 */
+    int layer;         /* position of the layer that writes it, or -1 */
 } nn_value;
 
 typedef struct {

@@ -57,6 +57,22 @@ static nn_status check_scales(const nn_graph *graph, nn_ids ids, bool are_output
     return NN_OK;
 }
 
+static nn_status check_scale_operands(const nn_planned_graph *g, nn_ids ids, nn_error *error)
+{
+    for (size_t k = 0; k < ids.count; k++) {
+        const nn_value *value = ids.id[k] == NN_OMITTED ? NULL : &g->graph->values[ids.id[k]];
+        if (!value || !value->is_scale || !g->values[ids.id[k]].is_constant)
+            continue;
+        const nn_tensor *scales = &g->values[ids.id[k]].tensor;
+        for (size_t i = 0; nn_is_float(scales) && i < nn_count(scales); i++) {
+            double scale = nn_real_at(scales, i).value;
+            NN_CHECK(error, isfinite(scale) && (scale != 0 || !value->is_output_scale),
+                     "the scale \"%.80s\" is %g; quantize the model again", value->name, scale);
+        }
+    }
+    return NN_OK;
+}
+
 /* Finds the constants among a node's inputs, narrowed to its precision. */
 static nn_status bind_constants(nn_planner *p, nn_planned_graph *g, size_t n,
                                 const nn_method *method)
@@ -185,6 +201,7 @@ static nn_status plan_node(nn_planner *p, nn_planned_graph *g, size_t n)
     g->most_operands = operands > g->most_operands ? operands : g->most_operands;
     NN_TRY(check_scales(g->graph, node->in, false, p->error));
     NN_TRY(check_scales(g->graph, node->out, true, p->error));
+    NN_TRY(check_scale_operands(g, node->in, p->error));
     NN_TRY(bind_constants(p, g, n, &method));
     if (node->op->kind == NN_CONTROLS)
         return nn_plan_control(p, g, n);

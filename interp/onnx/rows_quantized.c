@@ -8,7 +8,19 @@ static int without_scale(nn_onnx_op *o, int id)
 
 static int scale_input(nn_onnx_op *o, size_t k)
 {
-    return nn_onnx_parameter(o, nn_onnx_required(o, k));
+    int id = nn_onnx_parameter(o, nn_onnx_required(o, k));
+    if (id != NN_OMITTED)
+        nn_built_value(o->builder, id)->is_scale = true;
+    return id;
+}
+
+/* Weights may have a scale of 0 for a channel of zeros. */
+static int output_scale_input(nn_onnx_op *o, size_t k, int quantized)
+{
+    int id = scale_input(o, k);
+    if (id != NN_OMITTED && nn_onnx_value(o, quantized).role != NN_CONSTANT)
+        nn_built_value(o->builder, id)->is_output_scale = true;
+    return id;
 }
 
 static bool is_single(const nn_onnx_op *o, int id)
@@ -51,7 +63,7 @@ static nn_status lower_float_scaling(nn_onnx_op *o, int x, nn_type type)
 
 static nn_status lower_quantize(nn_onnx_op *o)
 {
-    int x = without_scale(o, read_scaling(o)), scale = scale_input(o, 1),
+    int x = without_scale(o, read_scaling(o)), scale = output_scale_input(o, 1, x),
         zero = nn_onnx_input(o, 2);
     int code = nn_onnx_int(o, "output_dtype", 0);
     nn_onnx_has(o, "saturate"); /* only for float8 */
@@ -232,7 +244,8 @@ static nn_status lower_qlinear_product(nn_onnx_op *o)
 {
     bool is_conv = o->node->row->traits & NN_ONNX_IMAGES;
     quantized_operand x = operand_at(o, 0), w = operand_at(o, 3);
-    int scale = scale_input(o, 6), zero = nn_onnx_required(o, 7), bias = nn_onnx_input(o, 8);
+    int scale = output_scale_input(o, 6, x.values), zero = nn_onnx_required(o, 7),
+        bias = nn_onnx_input(o, 8);
     nn_quant quant;
     NN_TRY(refuse_channels_last(o));
     if (is_single(o, x.scale) && has_quant_at(o, 1, 0, &quant) && has_quant_at(o, 4, 0, &quant) &&

@@ -185,3 +185,22 @@ Test(onnx_damage, ends_in_a_model_or_an_error)
         cr_expect(refused == size, "a truncated file was accepted");
     }
 }
+
+Test(onnx_groups, a_scale_must_be_finite_and_an_output_s_not_zero)
+{
+    const char *pair =
+        "input x float32 2; const s float32 - = %s; QuantizeLinear x s -> y; output y;";
+    const char *weights =
+        "const w int8 2 = 1; const s float32 2 = 1,%s; DequantizeLinear w s -> y axis=0; output y;";
+    const char *product =
+        "input x uint8 1,1; const w uint8 1,1 = 1; const z uint8 - = 0; const s float32 - = 1;"
+        "const sw float32 - = %s; const sy float32 - = %s; QLinearMatMul x s z w sw z sy z -> y; "
+        "output y;";
+    expect_contains(onnx_refusal(onnx_model(pair, "nan")), "the scale \"s\" is nan");
+    expect_contains(onnx_refusal(onnx_model(pair, "0")), "the scale \"s\" is 0");
+    expect_contains(onnx_refusal(onnx_model(weights, "inf")), "the scale \"s\" is inf");
+    expect_contains(onnx_refusal(onnx_model(product, "inf", "1")), "the scale \"sw\" is inf");
+    expect_contains(onnx_refusal(onnx_model(product, "1", "0")), "the scale \"sy\" is 0");
+    expect_tensor((nn_tensor[]){onnx_result(onnx_model(weights, "0"), 0, NULL, 0)},
+                  F32(SHAPE(2), 1, 0), 0);
+}
