@@ -102,10 +102,12 @@ static nn_status read_input(gathering *g, const source *from, size_t k)
     options.open_dims = open_dims_in_file(value);
     options.channels_first = value->channels_last;
 
-    nn_array array = {from->path, NN_FILE_NPZ, .has_shape = true};
-    if (from->array)
-        array.tensor = *from->array;
-    else if (nn_read_array(from->path, &expected, &options, &array, g->arena, g->error) != NN_OK)
+    nn_array array;
+    nn_status status =
+        from->array
+            ? nn_array_of_member(from->path, from->array, &expected, &options, &array, g->error)
+            : nn_read_array(from->path, &expected, &options, &array, g->arena, g->error);
+    if (status != NN_OK)
         return nn_error_within(g->error, "input \"%s\"", nn_short_name(value->name, 40).text);
     if (value->claim == NN_SHAPE_IS_FREE && expected.shape.rank == 0)
         expected.shape = array.tensor.shape;
@@ -233,6 +235,8 @@ nn_status nn_cli_inputs(nn_cli *cli, const nn_model *model, const nn_plan_option
     for (size_t k = 0; seed >= 0 && k < inputs->count; k++) {
         if (inputs->sources[k])
             continue;
+        NN_TRY(nn_check_memory(nn_bytes(&inputs->tensors[k]), planning ? planning->memory_limit : 0,
+                               cli->error));
         NN_TRY(nn_random_tensor(&inputs->tensors[k], (uint64_t)seed + ((uint64_t)k << 48),
                                 cli->arena, cli->error));
         inputs->sources[k] = "random";

@@ -151,9 +151,9 @@ static nn_status apply_stated_shape(nn_dump_reading *r, nn_dump_entry *e)
 nn_status nn_dump_load(nn_dump_reading *r, nn_dump_entry *e)
 {
     nn_array *array = &e->array;
-    *array = (nn_array){e->file.path, NN_FILE_NPY, .has_shape = true};
     if (e->file.array)
-        array->tensor = *e->file.array;
+        NN_TRY(nn_array_of_member(e->file.path, e->file.array, &e->expected, &e->file.options,
+                                  array, r->error));
     else
         NN_TRY(
             nn_read_array(e->file.path, &e->expected, &e->file.options, array, r->arena, r->error));

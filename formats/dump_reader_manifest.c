@@ -69,13 +69,15 @@ static nn_status find_value(manifest *m, const json_t *entry, const char **name,
     NN_TRY(nn_json_get_int(entry, "index", 0, INT_MAX, &index, m->error));
     NN_TRY(nn_json_get_text(entry, "name", name, m->error));
     NN_REQUIRE(m, index >= 0 || *name, "it has neither \"index\" nor \"name\"");
-    if (index < 0 || (*name && r->model->source == NN_SOURCE_ONNX))
+    *id = nn_find_value(r->graph, index);
+    /* ONNX tensors go by name, unless JSON cannot spell it. */
+    bool can_spell = *id < 0 || nn_utf8_is_valid(r->graph->values[*id].name);
+    if (index < 0 || (*name && can_spell && r->model->source == NN_SOURCE_ONNX))
         return nn_dump_match_name(r, *name, id);
 
-    *id = nn_find_value(r->graph, index);
     NN_REQUIRE(m, *id >= 0, "the model has no tensor %d, so this comes from another model", index);
-    const char *own = r->graph->values[*id].name, *clean = nn_utf8_clean(r->arena, own);
-    if (!*name || !**name || !*own || !clean || strcmp(clean, own) != 0)
+    const char *own = r->graph->values[*id].name;
+    if (!*name || !**name || !*own || !can_spell)
         return NN_OK;
     m->named++;
     if (strcmp(*name, own) != 0 && m->misnamed++ == 0) {

@@ -91,8 +91,8 @@ static nn_status find_or_add(nn_dump_writer *writer, size_t subgraph, const nn_v
     *file = subgraph == 0
                 ? nn_arena_format(arena, "%st%d.npy", writer->prefix, value->index)
                 : nn_arena_format(arena, "%ss%zu_t%d.npy", writer->prefix, subgraph, value->index);
-    entry added = {subgraph, value->index, nn_utf8_clean(arena, value->name ? value->name : ""),
-                   *file};
+    entry added = {subgraph, value->index,
+                   nn_arena_format(arena, "%s", value->name ? value->name : ""), *file};
     if (!added.file || !added.name)
         return nn_out_of_memory(error);
     NN_APPEND(arena, error, writer->entries, writer->entry_count, added);
@@ -150,7 +150,7 @@ static void write_entry(FILE *stream, const nn_dump_writer *writer, const entry 
     fputs("  {", stream);
     if (e->subgraph > 0)
         fprintf(stream, "\"subgraph\": %zu, ", e->subgraph);
-    if (!writer->goes_by_name)
+    if (!writer->goes_by_name || !nn_utf8_is_valid(e->name))
         fprintf(stream, "\"index\": %d, ", e->index);
     fputs("\"name\": ", stream);
     nn_write_json_string(stream, e->name);

@@ -124,7 +124,7 @@ static json_t *value_entry(exporter *e, const nn_value *value)
     size_t subgraph = (size_t)(e->graph - nn_plan_model(e->plan)->graphs);
     if (subgraph > 0)
         json_object_set_new(entry, "subgraph", json_integer((json_int_t)subgraph));
-    if (nn_plan_model(e->plan)->source != NN_SOURCE_ONNX)
+    if (nn_plan_model(e->plan)->source != NN_SOURCE_ONNX || !nn_utf8_is_valid(value->name))
         json_object_set_new(entry, "index", json_integer(value->index));
     json_object_set_new(entry, "name", json_string(nn_utf8_clean(e->arena, value->name)));
     return entry;

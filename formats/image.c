@@ -1,27 +1,17 @@
 /* A picture as a model's input. */
 #include "formats/reading.h"
 
+#include "formats/picture_decoder.h"
 #include "kernels/driver.h"
 #include "kernels/registry.h"
 
-#include <limits.h>
 #include <math.h>
-#include <stb/stb_image.h>
-#include <stdlib.h>
-
-enum { MAX_PIXELS = 1 << 27 };
 
 /* What the tensor makes room for. */
 typedef struct {
     size_t height, width, channels;
     bool is_planar;
 } frame;
-
-bool nn_is_image(const unsigned char *bytes, size_t size)
-{
-    int width, height, channels;
-    return size <= INT_MAX && stbi_info_from_memory(bytes, (int)size, &width, &height, &channels);
-}
 
 static bool is_channel_count(size_t size)
 {
@@ -70,22 +60,6 @@ static void convert_pixels(const unsigned char *rgb, bool bgr, nn_tensor *pictur
         for (size_t c = 0; c < channels; c++)
             to[i + c] = (float)(channels == 1 ? grey : rgb[bgr ? 2 - c : c]);
     }
-}
-
-static nn_status load_picture(const nn_reading *r, const unsigned char *bytes, size_t size,
-                              nn_tensor *picture)
-{
-    int width, height, channels;
-    NN_TRY(nn_tensor_alloc(picture, r->scratch, r->error));
-    unsigned char *rgb = stbi_load_from_memory(bytes, (int)size, &width, &height, &channels, 3);
-    NN_REQUIRE(r, rgb, "the picture is damaged or truncated (%s)", stbi_failure_reason());
-    bool is_as_announced =
-        (size_t)height == picture->shape.dim[1] && (size_t)width == picture->shape.dim[2];
-    if (is_as_announced)
-        convert_pixels(rgb, r->options->image.bgr, picture);
-    stbi_image_free(rgb);
-    NN_REQUIRE(r, is_as_announced, "the picture is damaged: it states two sizes");
-    return NN_OK;
 }
 
 static nn_status resize(const nn_reading *r, size_t height, size_t width, nn_tensor *picture)
@@ -173,28 +147,23 @@ static nn_status store_reals(const nn_reading *r, const nn_tensor *picture, cons
 
 nn_status nn_read_image(const nn_reading *r, const unsigned char *bytes, size_t size)
 {
-    int width, height, channels;
-    NN_REQUIRE(r,
-               size <= INT_MAX &&
-                   stbi_info_from_memory(bytes, (int)size, &width, &height, &channels) &&
-                   width > 0 && height != 0,
-               "it is not a PNG, JPEG, BMP, GIF, TGA or PNM picture, or it is damaged");
-    size_t rows = (size_t)llabs(height), columns = (size_t)width;
-    if (rows > MAX_PIXELS / columns)
-        return nn_fail(r->error, NN_LIMIT, "its %zux%zu pixels are above the limit of 2^27",
-                       columns, rows);
+    nn_picture_file file;
     frame f;
     nn_shape shape;
-    NN_TRY(find_frame(r, rows, columns, &f, &shape));
-    nn_tensor picture = {NN_F32, NN_SHAPE(1, rows, columns, f.channels)};
-    NN_TRY(load_picture(r, bytes, size, &picture));
+    unsigned char *rgb;
+    NN_TRY(nn_open_picture(bytes, size, &file, r->error));
+    NN_TRY(find_frame(r, file.height, file.width, &f, &shape));
+    NN_TRY(nn_decode_picture(&file, &rgb, r->scratch, r->error));
+    nn_tensor picture = {NN_F32, NN_SHAPE(1, file.height, file.width, f.channels)};
+    NN_TRY(nn_tensor_alloc(&picture, r->scratch, r->error));
+    convert_pixels(rgb, r->options->image.bgr, &picture);
 
     const nn_image_options *o = &r->options->image;
     NN_TRY(nn_reading_note(r, "%s%s",
                            f.channels == 1 ? "grey"
                            : o->bgr        ? "BGR"
                                            : "RGB",
-                           channels % 2 == 0 ? ", alpha dropped" : ""));
+                           file.has_alpha ? ", alpha dropped" : ""));
     NN_TRY(fit_picture(r, &f, &picture));
     bool spans_type =
         nn_types[r->expected->type].size == 1 && !o->has_range && !o->mean_count && !o->std_count;

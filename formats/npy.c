@@ -45,7 +45,8 @@ static const char *value_of(const char *header, const char *key)
 
 static nn_status parse_type(const char *at, nn_type *type, bool *is_big_endian, nn_error *error)
 {
-    NN_CHECK(error, *at != '[', "it holds records; save a plain array of numbers");
+    if (*at == '[')
+        return nn_fail(error, NN_UNSUPPORTED, "it holds records; save a plain array of numbers");
     NN_CHECK(error, *at == '\'' || *at == '"', "its .npy header names no type");
     const char *code = at + 1 + strspn(at + 1, "<>|=");
     *is_big_endian = at[1] == '>';
@@ -54,7 +55,9 @@ static nn_status parse_type(const char *at, nn_type *type, bool *is_big_endian, 
             *type = (nn_type)t;
             return NN_OK;
         }
-    NN_CHECK(error, *code != 'O', "it holds pickled Python objects; save a plain array of numbers");
+    if (*code == 'O')
+        return nn_fail(error, NN_UNSUPPORTED,
+                       "it holds pickled Python objects; save a plain array of numbers");
     return nn_fail(error, NN_UNSUPPORTED, "its type, %.*s, is not a number type that nnref reads",
                    (int)strcspn(at + 1, "'\""), at + 1);
 }

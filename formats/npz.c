@@ -42,7 +42,10 @@ static nn_status read_members(zip_t *zip, nn_named_tensor **arrays, size_t *coun
             nn_arena_text(arena, info.name, strlen(info.name) - strlen(".npy"))};
         if (!array.name)
             return nn_out_of_memory(error);
-        if (read_member(zip, &info, &array.tensor, arena, error) != NN_OK)
+        nn_status status = read_member(zip, &info, &array.tensor, arena, error);
+        if (status == NN_UNSUPPORTED)
+            array.tensor = (nn_tensor){NN_OPAQUE};
+        else if (status != NN_OK)
             return nn_error_within(error, "array \"%.100s\"", array.name);
         NN_APPEND(arena, error, *arrays, *count, array);
     }

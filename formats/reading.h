@@ -35,7 +35,6 @@ nn_status nn_read_mem(const nn_reading *r, char *text);
 nn_status nn_read_mif(const nn_reading *r, char *text);
 nn_status nn_read_c(const nn_reading *r, char *text);
 
-bool nn_is_image(const unsigned char *bytes, size_t size);
 nn_status nn_read_image(const nn_reading *r, const unsigned char *bytes, size_t size);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/os.h"
 #include "formats/npy.h"
+#include "formats/picture_decoder.h"
 #include "formats/words.h"
 #include "interp/onnx/schema.h"
 #include "interp/onnx/tensor_proto.h"
@@ -52,6 +53,13 @@ nn_status nn_reading_allocate(const nn_reading *r, nn_type type, size_t count)
     return nn_tensor_alloc(&r->array->tensor, r->arena, r->error);
 }
 
+static nn_status require_numbers(const nn_tensor *member, nn_error *error)
+{
+    NN_CHECK(error, member->type != NN_OPAQUE,
+             "the array holds text, objects or another type that nnref does not read");
+    return NN_OK;
+}
+
 static nn_status pick_member(const nn_reading *r, const nn_named_tensor *arrays, size_t count)
 {
     const char *member = r->options->member;
@@ -59,7 +67,7 @@ static nn_status pick_member(const nn_reading *r, const nn_named_tensor *arrays,
     for (size_t i = 0; i < count; i++) {
         if (member ? strcmp(arrays[i].name, member) == 0 : count == 1) {
             r->array->tensor = arrays[i].tensor;
-            return NN_OK;
+            return require_numbers(&arrays[i].tensor, r->error);
         }
         snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", i ? ", " : "",
                  arrays[i].name);
@@ -217,6 +225,16 @@ nn_status nn_read_array(const char *path, const nn_tensor *expected, const nn_re
     nn_arena_free(&scratch);
     nn_unmap_file(&file);
     return status;
+}
+
+nn_status nn_array_of_member(const char *path, const nn_tensor *member, const nn_tensor *expected,
+                             const nn_read_options *options, nn_array *array, nn_error *error)
+{
+    *array = (nn_array){path, NN_FILE_NPZ, *member, .has_shape = true};
+    if (require_numbers(member, error) != NN_OK)
+        return nn_error_within(error, "%s", path);
+    reinterpret_words(&(nn_reading){expected, options, array});
+    return NN_OK;
 }
 
 nn_status nn_read_tensor(const char *path, const nn_tensor *expected,

@@ -118,13 +118,18 @@ nn_status nn_read_tensor_name(const char *path, const char **name, nn_arena *are
  * "output". */
 int nn_test_data_position(const char *path, const char *side);
 
-/* Every array of an .npz, named without ".npy". */
+/* Every array of an .npz, named without ".npy". One that holds no numbers is NN_OPAQUE, and an
+ * error only when it is used. */
 typedef struct {
     const char *name;
     nn_tensor tensor;
 } nn_named_tensor;
 nn_status nn_read_npz(const char *path, nn_named_tensor **arrays, size_t *count, nn_arena *arena,
                       nn_error *error);
+
+/* nn_read_array, for one of those. */
+nn_status nn_array_of_member(const char *path, const nn_tensor *member, const nn_tensor *expected,
+                             const nn_read_options *options, nn_array *array, nn_error *error);
 
 /* The entries of a folder as paths, without hidden ones, sorted with numbers by value: 2 before 10.
  */

@@ -34,6 +34,14 @@ size_t nn_utf8_put(uint32_t character, char *to)
     return length;
 }
 
+bool nn_utf8_is_valid(const char *text)
+{
+    for (const char *start = text; *text; start = text)
+        if (nn_utf8_next(&text) == NN_REPLACEMENT_CHARACTER && text == start + 1)
+            return false;
+    return true;
+}
+
 char *nn_utf8_clean(nn_arena *arena, const char *text)
 {
     char *clean = nn_arena_alloc(arena, strlen(text) + 1, 3);

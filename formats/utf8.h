@@ -14,6 +14,7 @@ enum { NN_REPLACEMENT_CHARACTER = 0xfffd };
 uint32_t nn_utf8_next(const char **text);
 /* Writes 1 to 4 bytes and returns how many. */
 size_t nn_utf8_put(uint32_t character, char *to);
+bool nn_utf8_is_valid(const char *text);
 
 /* A valid copy, as it stands in nnref's JSON. NULL if there is no memory. */
 char *nn_utf8_clean(nn_arena *arena, const char *text);

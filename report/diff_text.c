@@ -117,8 +117,11 @@ static void print_fault(const diff_page *p, const nn_fault *f, bool is_first)
         fprintf(p->stream, ", in %s", nn_short_name(r->dumps[f->dump].name, 80).text);
     fputc('\n', p->stream);
     /* The verdict repeats the first fault's evidence. */
-    if (!is_first)
-        fprintf(p->stream, "  %s.\n", f->evidence);
+    if (!is_first) {
+        fputs("  ", p->stream);
+        nn_print_text(p->stream, f->evidence);
+        fputs(".\n", p->stream);
+    }
     if (f->layer_count > 1)
         fprintf(p->stream,
                 "  It is the likeliest of the %zu layers, from op %d to op %d, between the dumped "

@@ -1,6 +1,7 @@
 #include "formats/npy.h"
 #include "formats/tensor_file.h"
-#include "tests/support.h"
+#include "tests/sketch.h"
+#include <zip.h>
 
 static const char *subtraction(void)
 {
@@ -49,6 +50,43 @@ Test(run, plans_again_for_another_batch)
                           scratch_text("b.txt", "1 1 1"))
                         .out,
                     "[2,3]\n  1 2 3 4 5 6\n");
+}
+
+static void add_array(zip_t *zip, const char *name, const char *type, const char *data, size_t size)
+{
+    char *bytes = nn_arena_format(
+        test_arena(), "\x93NUMPY\1%c%c%c%-54s%-*s", 0, 54, 0,
+        nn_arena_format(test_arena(), "{'descr': '%s', 'shape': (3,)}", type), (int)size, "");
+    memcpy(bytes + 64, data, size);
+    cr_assert(zip_file_add(zip, name, zip_source_buffer(zip, bytes, 64 + size, 0), 0) >= 0);
+}
+
+Test(run, reads_an_archive_s_arrays_as_it_would_files_and_ignores_the_rest)
+{
+    const char *path = scratch_path("x.npz");
+    zip_t *zip = zip_open(path, ZIP_CREATE, NULL);
+    add_array(zip, "x.npy", "<u2", "\x80\x3f\0\xc0\0\x3f", 6);
+    add_array(zip, "notes.npy", "|S1", "abc", 3);
+    cr_assert(zip_close(zip) == 0);
+    expect_contains(
+        NNREF("run", sketch("x float32 3; y float32 3; NEG x -> y;"), "-i", path, "--dtype", "bf16")
+            .out,
+        "-1 2 -0.5");
+    expect_contains(
+        NNREF("run", sketch("notes float32 3; y float32 3; NEG notes -> y;"), "-i", path).err,
+        "holds text");
+}
+
+Test(run, random_inputs_are_held_to_the_memory_limit_in_every_command)
+{
+    const char *model = sketch("x float32 65536,65536; y float32 65536,65536; NEG x -> y;");
+    const char *out = scratch_path("out");
+    nn_outcome outcomes[] = {NNREF("diff", model, out, "--random", "1"),
+                             NNREF("check", model, "--random", "1"),
+                             NNREF("extract", model, "--random", "1", "--ops", "0", "-o", out),
+                             NNREF("export", model, "--random", "1", "--sdk", "qnn", "-o", out)};
+    for (size_t i = 0; i < NN_LENGTH(outcomes); i++)
+        expect_contains(outcomes[i].err, "past the memory limit of 8192.0 MiB");
 }
 
 Test(run, ranks_classes_by_label)

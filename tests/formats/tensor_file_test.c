@@ -355,6 +355,31 @@ Test(image, is_resized_bilinearly)
                     filled(NN_F32, SHAPE(1, 1, 2, 3), 0), "damaged");
 }
 
+Test(image, is_refused_if_it_lacks_a_byte_of_its_pixels)
+{
+    static const char gif[] =
+        "GIF89a\2\0\1\0\x80\0\0\xff\0\0\0\0\xff,\0\0\0\0\2\0\1\0\0\2\2\x44\x0a\0;";
+    static const char ppm[] = "P6 # 7\n2 1 255\n\xff\0\0\0\0\xff", pixels[] = "\xff\0\0\0\0\xff";
+    nn_tensor expected = U8(SHAPE(1, 1, 2, 3), PLAIN, 255, 0, 0, 0, 0, 255);
+    cr_assert(stbi_write_bmp(scratch_path("x.bmp"), 2, 1, 3, pixels) &&
+              stbi_write_tga(scratch_path("x.tga"), 2, 1, 3, pixels));
+    scratch_file("x.gif", gif, sizeof gif - 1);
+    scratch_file("x.ppm", ppm, sizeof ppm - 1);
+    const struct {
+        const char *name;
+        size_t after_pixels;
+    } files[] = {{"x.bmp", 2}, {"x.tga", 0}, {"x.gif", 2}, {"x.ppm", 0}};
+    for (size_t k = 0; k < NN_LENGTH(files); k++) {
+        size_t size;
+        const char *bytes = file_contents(scratch_path(files[k].name), &size);
+        expect_file(scratch_path(files[k].name), DEFAULTS, expected);
+        expect_bad_file(scratch_file(files[k].name, bytes, size - files[k].after_pixels - 1),
+                        DEFAULTS, expected, "truncated");
+    }
+    expect_bad_text("x.pgm", "P5 2 1 65535\nabcd", DEFAULTS, expected, "its white is 65535");
+    expect_bad_text("x.pgm", "P5 2 1 15\n\1\2", DEFAULTS, expected, "its white is 15");
+}
+
 Test(folder, sorts_numbers_by_value)
 {
     cr_assert(mkdir(scratch_path("d"), 0777) == 0);
