@@ -172,6 +172,32 @@ bool nn_dump_has_bare_codes(const nn_dump_entry *e)
            !e->has_given_type && !e->file.options.values;
 }
 
+/* Where the shape is not known before a run, the file's is taken, with its channels where the model
+ * has them. Channels cannot be moved in a flat file, which would then look like a `layout` fault.
+ */
+static nn_status adopt_shape(nn_dump_reading *r, const nn_dump_entry *e,
+                             const nn_read_options *options, nn_shape *shape)
+{
+    const nn_shape *file = &e->array.tensor.shape;
+    bool is_first = options->channels_first;
+    bool is_other =
+        nn_dump_is_picture(r, e) && options->layout == (is_first ? NN_LAYOUT_NHWC : NN_LAYOUT_NCHW);
+    if (!e->array.has_shape) {
+        if (nn_count(&e->array.tensor) == nn_count(&e->expected))
+            return NN_OK;
+        NN_REQUIRE(r, e->is_input || !(is_first || is_other),
+                   "%s: the tensor's shape is not known before a run, and this file has none; save "
+                   "it as .npy",
+                   e->file.path);
+    }
+    *shape = *file;
+    for (int d = 1, last = file->rank - 1; is_other && last >= 2 && d <= last; d++) {
+        int next = d < last ? d + 1 : 1;
+        shape->dim[is_first ? next : d] = file->dim[is_first ? d : next];
+    }
+    return NN_OK;
+}
+
 nn_status nn_dump_fit(nn_dump_reading *r, const nn_dump_entry *e, const nn_conventions *conventions)
 {
     const nn_value *value = &r->graph->values[e->file.id];
@@ -190,14 +216,8 @@ nn_status nn_dump_fit(nn_dump_reading *r, const nn_dump_entry *e, const nn_conve
     }
     if (e->is_input && conventions->states_other_sign)
         NN_TRY(undo_sign_shift(r, &array, &expected, &options));
-    NN_REQUIRE(r,
-               !e->is_free || e->is_input || array.has_shape || !value->channels_last ||
-                   nn_count(&array.tensor) == nn_count(&expected),
-               "%s: the tensor's shape is not known before a run, and this file has none; save it "
-               "as .npy",
-               e->file.path);
-    if (e->is_free && (array.has_shape || nn_count(&array.tensor) != nn_count(&expected)))
-        expected.shape = array.tensor.shape;
+    if (e->is_free)
+        NN_TRY(adopt_shape(r, e, &options, &expected.shape));
     NN_TRY(fit_file(r, &array, expected, &options, e->is_input));
 
     if (e->file.holds_sums && !r->dump->accumulators)

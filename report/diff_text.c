@@ -242,7 +242,9 @@ static void print_advice(const diff_page *p)
             "Next, dump the output of op %d, \"%s\"; or cut the model there: nnref expose ",
             cut->index, nn_short_name(cut->name, 48).text);
     nn_print_text(p->stream, p->style->model);
-    fprintf(p->stream, " --until %d -o cut.tflite\n", cut->index);
+    const char *suffix = strrchr(p->style->model, '.');
+    fprintf(p->stream, " --until %d -o cut%s\n", cut->index,
+            suffix && strcmp(suffix, ".onnx") == 0 ? suffix : ".tflite");
 }
 
 void nn_print_diff(FILE *stream, const nn_diff_result *result, const nn_diff_style *style)

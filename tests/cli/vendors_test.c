@@ -189,6 +189,51 @@ Test(vendors, qnn_holds_an_onnx_model_channels_last)
                      16);
 }
 
+/* Two pixels, (1, 10) and (2, 20), are doubled to four; the new size comes with the inputs. */
+static nn_outcome diff_resized(const char *model, const char *x, const char *sizes,
+                               const char *file, const char *layout)
+{
+    return NNREF("diff", model, file, "-i", scratch_text("x.txt", x), "-i",
+                 scratch_text("sizes.txt", sizes), "--layout", layout);
+}
+
+static const char *save_resized(const char *name, bool is_nchw, bool has_shape)
+{
+    static const double planes[] = {1, 1, 2, 2, 10, 10, 20, 20};
+    static const double pixels[] = {1, 10, 1, 10, 2, 20, 2, 20};
+    nn_tensor t = tensor_of(NN_F32, is_nchw ? SHAPE(1, 2, 1, 4) : SHAPE(1, 1, 4, 2), (nn_quant){0},
+                            is_nchw ? planes : pixels, NN_LENGTH(planes));
+    FILE *stream = fopen(scratch_path(name), "wb");
+    cr_assert(stream);
+    (has_shape ? nn_npy_write : nn_raw_write)(stream, &t);
+    fclose(stream);
+    return scratch_path(name);
+}
+
+Test(vendors, a_picture_of_unknown_shape_is_never_taken_for_a_layout_fault)
+{
+    const char *model =
+        sketch("x float32 1,1,2,2; size int32 2; y float32 1,1,1,2; RESIZE_NEAREST_NEIGHBOR x size "
+               "-> y;");
+    expect_status(
+        diff_resized(model, "1 10 2 20", "1 4", save_resized("a.npy", false, true), "nhwc"), 0);
+    expect_status(
+        diff_resized(model, "1 10 2 20", "1 4", save_resized("a.raw", false, false), "nhwc"), 0);
+    expect_status(
+        diff_resized(model, "1 2 10 20", "1 4", save_resized("b.npy", true, true), "nchw"), 0);
+    expect_outcome(
+        diff_resized(model, "1 2 10 20", "1 4", save_resized("b.raw", true, false), "nchw"), 2,
+        "save it as .npy");
+    model = onnx_model(
+        "input x float32 1,2,1,2; input size int64 4; Resize x - - size -> y; output y;");
+    expect_status(diff_resized(model, "1 2 10 20", "1 2 1 4", scratch_path("b.npy"), "nchw"), 0);
+    expect_status(diff_resized(model, "1 10 2 20", "1 2 1 4", scratch_path("a.npy"), "nhwc"), 0);
+    expect_outcome(diff_resized(model, "1 2 10 20", "1 2 1 4", scratch_path("b.raw"), "nchw"), 2,
+                   "save it as .npy");
+    expect_outcome(diff_resized(model, "1 10 2 20", "1 2 1 4", scratch_path("a.raw"), "nhwc"), 2,
+                   "save it as .npy");
+}
+
 Test(vendors, qnn_folds_quantize_and_dequantize_into_a_tensor)
 {
     const char *model =
