@@ -81,12 +81,16 @@ void nn_sum_add(nn_sum *sum, nn_real term)
     }
 }
 
+static inline double product_error(nn_real a, nn_real b)
+{
+    return a.error > 0 || b.error > 0
+               ? fabs(a.value) * b.error + fabs(b.value) * a.error + a.error * b.error
+               : 0;
+}
+
 void nn_sum_mac(nn_sum *sum, nn_real a, nn_real b)
 {
-    nn_real product = nn_exact(nn_product(sum->math, a.value, b.value));
-    if (a.error > 0 || b.error > 0)
-        product.error = fabs(a.value) * b.error + fabs(b.value) * a.error + a.error * b.error;
-    nn_sum_add(sum, product);
+    nn_sum_add(sum, (nn_real){nn_product(sum->math, a.value, b.value), product_error(a, b)});
 }
 
 static const float *floats_of(nn_strip strip)
@@ -117,6 +121,24 @@ static void dot_in_shadow(nn_sum *sum, nn_strip a, nn_strip b, size_t count)
     sum->terms += count;
 }
 
+/* An ONNX layer dequantizes its own weights, which leaves them with a bound too. */
+static void dot_of_shadows(nn_sum *sum, nn_strip a, nn_strip b, size_t count)
+{
+    const nn_real *xs = (const nn_real *)a.tensor->data + a.first;
+    const nn_real *ys = (const nn_real *)b.tensor->data + b.first;
+    double total = sum->total, magnitude = sum->magnitude, error = sum->inherited_error;
+    for (size_t k = 0; k < count; k++) {
+        nn_real x = xs[k * a.stride], y = ys[k * b.stride];
+        total += x.value * y.value;
+        magnitude += fabs(x.value * y.value);
+        error += product_error(x, y);
+    }
+    sum->total = total;
+    sum->magnitude = magnitude;
+    sum->inherited_error = error;
+    sum->terms += count;
+}
+
 void nn_sum_dot(nn_sum *sum, nn_strip a, nn_strip b, size_t count)
 {
     bool is_simple =
@@ -125,6 +147,9 @@ void nn_sum_dot(nn_sum *sum, nn_strip a, nn_strip b, size_t count)
         dot_in_float32(sum, a, b, count);
     } else if (is_simple && sum->math->mode == NN_MATH_SHADOW) {
         dot_in_shadow(sum, a, b, count);
+    } else if (count > 0 && a.tensor->type == NN_SHADOW && b.tensor->type == NN_SHADOW &&
+               sum->math->mode == NN_MATH_SHADOW) {
+        dot_of_shadows(sum, a, b, count);
     } else {
         for (size_t k = 0; k < count; k++)
             nn_sum_mac(sum, nn_real_at(a.tensor, a.first + k * a.stride),
