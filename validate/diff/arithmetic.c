@@ -105,10 +105,25 @@ nn_status nn_trial_find_profile(nn_trial *trial, uint32_t skipped, const nn_scre
     return NN_OK;
 }
 
+/* An inexact layer that is quick to run in any arithmetic, or NULL. */
+static nn_trial *cheap_witness(nn_judge *judge)
+{
+    for (nn_trial *trial = judge->trials; trial < judge->trials + judge->trial_count; trial++) {
+        const nn_node *node = nn_main_node(judge->graph, nn_trial_layer(trial, 0));
+        if (trial->status == NN_LAYER_ROUNDING && trial->count == 1 && node &&
+            !node->op->accumulator_at)
+            return trial;
+    }
+    return NULL;
+}
+
 static nn_status reproduces_trials(nn_judge *judge, size_t profile, bool faults_too, bool *all)
 {
     size_t counted = 0;
     *all = !(judge->refuted & NN_BIT(profile));
+    nn_trial *witness = *all && judge->trial_count > 0 ? cheap_witness(judge) : NULL;
+    if (witness)
+        NN_TRY(nn_trial_matches(witness, profile, NULL, all));
     /* Faults and inexact layers come first, since they are the likeliest to refute it. */
     for (int status = NN_LAYER_FAULT; status >= NN_LAYER_EXACT; status--) {
         if (status == NN_LAYER_UNCHECKED || (status == NN_LAYER_FAULT && !faults_too))

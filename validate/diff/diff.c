@@ -95,6 +95,7 @@ static nn_status open_court(nn_judge *judge, const nn_model *model, const nn_pro
 
 static void close_court(nn_judge *judge)
 {
+    nn_forget_unrounded(judge);
     nn_runner_free(judge->reference);
     nn_runner_free(judge->runner);
     nn_plan_free(judge->plan);

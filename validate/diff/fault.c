@@ -2,6 +2,7 @@
 #include "validate/diff/inquiry.h"
 
 #include <math.h>
+#include <string.h>
 
 static nn_status explain_overflow(const nn_trial *trial, nn_fault *f, nn_arena *arena)
 {
@@ -98,7 +99,7 @@ static nn_status find_cause(const nn_trial *trial, const nn_pass *pass, nn_fault
     return NN_OK;
 }
 
-static nn_status explain_in(const nn_trial *trial, nn_arena *arena)
+static nn_status explain_in(nn_trial *trial, nn_arena *arena)
 {
     nn_judge *judge = trial->judge;
     size_t last = trial->count - 1;
@@ -124,6 +125,13 @@ static nn_status explain_in(const nn_trial *trial, nn_arena *arena)
     } else {
         NN_TRY(status);
         NN_TRY(find_cause(trial, &pass, &f, arena));
+        if (strcmp(f.cause, "unknown") == 0) {
+            nn_site site;
+            NN_TRY(nn_pass_site(trial, &pass, last, arena, &site));
+            NN_TRY(nn_excuse_heir(trial, &site, arena));
+            if (trial->status != NN_LAYER_FAULT)
+                return NN_OK;
+        }
         NN_TRY(nn_measure_effect(judge, trial->dump, trial->layers[last], pass.outputs[last],
                                  &f.effect));
     }

@@ -11,11 +11,15 @@ enum { NN_LONGEST_SPAN = 4 };
 
 typedef struct nn_trial nn_trial;
 
-/* What a layer read without its rounding. Beyond this, earlier layers count as they were judged. */
+/* What a layer read without its rounding. */
 typedef struct {
-    unsigned inputs; /* as bits */
-    int depth;       /* in place of those: all inputs, and theirs, this many layers back */
+    int input;      /* or NN_ALL_INPUTS */
+    bool saturates; /* it was still held to its type's range */
 } nn_fusion;
+enum { NN_ALL_INPUTS = -1, NN_MOST_FUSIONS = 6 };
+
+/* The values behind some tensors of a dump, before their rounding and saturation. */
+typedef struct nn_unrounded_cache nn_unrounded_cache;
 
 /* A shared state tensor as one layer found it. */
 typedef struct {
@@ -42,6 +46,7 @@ typedef struct {
     size_t trial_count;
     nn_carried *carried;
     size_t carried_count;
+    nn_unrounded_cache *unrounded;
     bool is_mostly_reproduced;
     size_t judged_sums; /* dumped tensors of accumulators */
     bool has_gaps;      /* something was dumped and could not be judged */
@@ -64,7 +69,6 @@ struct nn_trial {
     size_t output; /* the last layer's output that is furthest off */
     nn_distance isolated;
     uint32_t tested, matched; /* by profile */
-    nn_fusion fusion;         /* if that is its basis */
     int accumulator_bits;
     bool sums_floats, fits_narrow_sums;
     bool overflows; /* float16 ran out where float32 does not */
@@ -95,6 +99,8 @@ const nn_tensor *nn_trial_actual(const nn_trial *trial, size_t output);
 /* Finds the layers of the trial that ends at `layer`. One that cannot be run gets a note. */
 nn_status nn_trial_open(nn_judge *judge, const nn_dump *dump, size_t layer, nn_arena *arena,
                         nn_trial *trial);
+/* How the layer that makes a value was judged in the reader's dump, or NULL. */
+const nn_trial *nn_trial_behind(const nn_trial *reader, int id);
 /* Whether the layer can round. */
 bool nn_layer_rounds(const nn_judge *judge, size_t position);
 /* How many of the layers before the last can. */
@@ -162,17 +168,12 @@ nn_status nn_judge_spread(nn_trial *trial, const nn_pass *pass, nn_arena *arena)
  * is. Once all are judged, this turns those into faults that a known bug explains. */
 nn_status nn_question_lone_spans(nn_judge *judge);
 
+/* In -1..1, and the same on every machine. */
+double nn_noise_at(uint64_t seed, uint64_t i);
+
 void nn_trial_passes(nn_trial *trial, nn_basis basis);
 nn_status nn_trial_unchecked(nn_trial *trial, const char *format, ...) NN_PRINTF(2, 3);
 
-/* fusion.c: the site with those inputs recomputed without their rounding.
- * NN_UNSUPPORTED if one of them cannot be. */
-nn_status nn_fuse_inputs(const nn_trial *trial, const nn_site *site, nn_fusion how, nn_arena *arena,
-                         nn_site *fused);
-/* What a float average inherits from a fused input of coarse arithmetic: its mean error. Else 0. */
-double nn_fused_average_error(const nn_trial *trial, const nn_site *site);
-/* Leaves an estimate clamped only by the site's activation, not by its type. */
-void nn_lift_saturation(const nn_site *site, nn_estimate *estimate);
 /* recurrent.c: as nn_site_estimate, but each step of a sequence starts from the dump's step before
  * it. Integer recurrent layers round many times over, and are NN_UNSUPPORTED. */
 nn_status nn_estimate_layer(const nn_trial *trial, const nn_site *site, nn_arena *arena,
@@ -180,6 +181,28 @@ nn_status nn_estimate_layer(const nn_trial *trial, const nn_site *site, nn_arena
 /* ties.c: judges a layer that picks among its values, if it is one. */
 nn_status nn_judge_ties(nn_trial *trial, const nn_site *site, const nn_tensor *results,
                         nn_arena *arena, bool *judged);
+
+/* ---- fusion.c ---- */
+
+/* The ways in which the site could have read its inputs, the most fused first. */
+size_t nn_list_fusions(const nn_trial *trial, const nn_site *site, nn_fusion *ways);
+/* The site with those inputs unrounded. NN_UNSUPPORTED if they cannot be, or if `saturates` makes
+ * no difference. */
+nn_status nn_fuse_inputs(const nn_trial *trial, const nn_site *site, nn_fusion how, nn_arena *arena,
+                         nn_site *fused);
+/* What a float average inherits from a fused input of coarse arithmetic: its mean error. Else 0. */
+double nn_fused_average_error(const nn_trial *trial, const nn_site *site);
+/* Leaves an estimate clamped only by the site's activation, not by its type. */
+void nn_lift_saturation(const nn_site *site, nn_estimate *estimate);
+
+/* ---- unrounded.c ---- */
+
+/* The back end's likeliest value behind a tensor, as a shadow. */
+nn_status nn_unrounded_value(const nn_trial *reader, int id, nn_arena *arena, nn_tensor *unrounded);
+void nn_forget_unrounded(nn_judge *judge);
+
+/* inheritance.c: makes a failed trial unchecked if a faulty layer before it may be to blame. */
+nn_status nn_excuse_heir(nn_trial *trial, const nn_site *site, nn_arena *arena);
 
 /* ---- digits.c ---- */
 

@@ -9,6 +9,7 @@ typedef struct {
     const nn_site *site;
     const nn_tensor *results;
     nn_arena *arena;
+    double most_squares; /* that another reading's errors may add up to; 0 for any */
 } hearing;
 
 /* Over all dumped outputs. `worst` is the first one that fails. */
@@ -28,6 +29,7 @@ static nn_agreement agree_outputs(const hearing *h, const nn_estimate *estimates
             *worst = k;
         all.is_legal = all.is_legal && a.is_legal;
         all.is_coarse = all.is_coarse && a.is_coarse;
+        all.squares += a.squares;
         nn_raise_distance(&all.distance, a.distance);
     }
     return all;
@@ -81,7 +83,8 @@ static nn_status try_site(const hearing *h, const nn_site *site, const nn_varian
     for (size_t i = 0; inherited > 0 && estimates->format && i < estimates->count; i++)
         estimates->at[i].error += inherited;
     nn_agreement a = agree_outputs(h, estimates, NULL);
-    if (a.is_coarse && !nn_is_vacuous(&estimates[h->trial->output])) {
+    bool is_near = h->most_squares == 0 || a.squares < h->most_squares;
+    if (a.is_coarse && is_near && !nn_is_vacuous(&estimates[h->trial->output])) {
         *basis = if_sound;
         if (if_sound == NN_BY_FUSION)
             h->trial->isolated = a.distance;
@@ -89,40 +92,28 @@ static nn_status try_site(const hearing *h, const nn_site *site, const nn_varian
     return NN_OK;
 }
 
-static bool has_shown_npu(const nn_judge *judge)
+static nn_status try_fusion(const hearing *h, nn_agreement plain, nn_basis *basis)
 {
-    for (size_t t = 0; t < judge->trial_count; t++)
-        if (judge->trials[t].basis == NN_BY_COARSE || judge->trials[t].basis == NN_BY_FUSION)
-            return true;
-    return false;
-}
-
-/* Later layers build on the choice of inputs, so it is the closest and not the first that passes.
- */
-static nn_status try_fusion(const hearing *h, nn_basis *basis)
-{
-    nn_trial *trial = h->trial;
-    nn_distance closest = trial->isolated;
-    static const nn_fusion ways[] = {{1}, {2}, {3}, {.depth = 1}, {.depth = 2}, {.depth = 3}};
-    for (size_t k = 0; k < NN_LENGTH(ways); k++) {
-        /* A layer's own fusion may be too slight to show, or lie behind a RESHAPE. */
-        if (ways[k].depth > 0 ? *basis || !has_shown_npu(trial->judge)
-                              : ways[k].inputs > 1 && h->site->layer->in.count < 2)
-            continue;
+    /* Rounding before or after a RESHAPE gives the same, so fusion could only excuse its faults. */
+    if (!nn_layer_rounds(h->trial->judge, h->site->position))
+        return NN_OK;
+    /* Likewise if all but a few values are exact, as in a MAXIMUM, though those few would fit. A
+     * CONCATENATION may have exact parts beside fused ones. */
+    bool is_telling =
+        plain.distance.in_steps && h->site->node->op->family != NN_FAMILY_CONCATENATION;
+    nn_fusion ways[NN_MOST_FUSIONS];
+    size_t count = nn_list_fusions(h->trial, h->site, ways);
+    for (size_t k = 0; k < count && !*basis; k++) {
+        nn_arena scratch = {0};
+        hearing own = {h->trial, h->site, h->results, &scratch, is_telling ? 2 * plain.squares : 0};
         nn_site fused;
-        nn_basis found = NN_BY_NOTHING;
-        nn_status status = nn_fuse_inputs(trial, h->site, ways[k], h->arena, &fused);
+        nn_status status = nn_fuse_inputs(h->trial, h->site, ways[k], &scratch, &fused);
+        if (status == NN_OK)
+            status = try_site(&own, &fused, NULL, NN_BY_FUSION, basis);
+        nn_arena_free(&scratch);
         if (nn_is_fatal(status))
             return status;
-        if (status == NN_OK)
-            NN_TRY(try_site(h, &fused, NULL, NN_BY_FUSION, &found));
-        if (found && (!*basis || trial->isolated.max < closest.max)) {
-            *basis = found;
-            closest = trial->isolated;
-            trial->fusion = ways[k];
-        }
     }
-    trial->isolated = closest;
     return NN_OK;
 }
 
@@ -216,7 +207,7 @@ static nn_status judge_by_bounds(const hearing *h, nn_estimate *estimates)
     if (!basis)
         NN_TRY(try_float_ways(h, estimates, &basis));
     if (!basis)
-        NN_TRY(try_fusion(h, &basis));
+        NN_TRY(try_fusion(h, a, &basis));
     return basis ? pass_unless_explained(h, basis, e->count) : NN_OK;
 }
 

@@ -14,8 +14,7 @@ typedef struct {
     size_t count, channels;
 } deviation;
 
-/* In -1..1, and the same on every machine. */
-static double noise_at(uint64_t seed, uint64_t i)
+double nn_noise_at(uint64_t seed, uint64_t i)
 {
     uint64_t z = (seed * 0x632be59bd9b4e019U + i + 1) * 0x9e3779b97f4a7c15U;
     z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9U;
@@ -37,11 +36,11 @@ static void dither(nn_estimate *e, uint64_t seed)
             double rounding = nn_last_rounding(e, fabs(x->value));
             bool is_bounded = has_bounds && isfinite(x->error);
             x->value +=
-                noise_at(seed, i) * (rounding + (is_bounded ? share * x->error : 64 * rounding));
+                nn_noise_at(seed, i) * (rounding + (is_bounded ? share * x->error : 64 * rounding));
         } else if (nn_is_quantized(&e->like)) {
             /* An NPU's errors lean one way in each channel. */
-            x->value += noise_at(seed, i) * fmax(e->coarse_limit - 0.5, x->error) +
-                        0.15 * noise_at(~seed, i % e->channels);
+            x->value += nn_noise_at(seed, i) * fmax(e->coarse_limit - 0.5, x->error) +
+                        0.15 * nn_noise_at(~seed, i % e->channels);
         }
     }
 }
@@ -54,7 +53,7 @@ static nn_status emulate_layer(const nn_trial *trial, nn_pass *pass, size_t k, b
     nn_estimate *estimates;
     NN_TRY(nn_pass_site(trial, pass, k, arena, &site));
     if (kind == FUSED_WITH_INPUT && k == 0 &&
-        nn_fuse_inputs(trial, &site, (nn_fusion){.inputs = 1}, arena, &fused) == NN_OK)
+        nn_fuse_inputs(trial, &site, (nn_fusion){.input = 0}, arena, &fused) == NN_OK)
         site = fused;
     if (kind != DITHERED)
         site.method.precision = NN_FORMAT_F32;

@@ -27,6 +27,18 @@ const nn_tensor *nn_trial_actual(const nn_trial *trial, size_t output)
                    nn_trial_layer(trial, trial->count - 1)->out.id[output]);
 }
 
+const nn_trial *nn_trial_behind(const nn_trial *reader, int id)
+{
+    const nn_judge *judge = reader->judge;
+    int position = id == NN_OMITTED ? -1 : judge->graph->values[id].layer;
+    for (size_t t = 0; position >= 0 && t < judge->trial_count; t++) {
+        const nn_trial *trial = &judge->trials[t];
+        if (trial->dump == reader->dump && trial->layers[trial->count - 1] == (size_t)position)
+            return trial;
+    }
+    return NULL;
+}
+
 void nn_trial_passes(nn_trial *trial, nn_basis basis)
 {
     trial->status = NN_LAYER_ROUNDING;

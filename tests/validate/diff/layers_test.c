@@ -62,6 +62,47 @@ Test(layers, moving_data_is_exact)
               r.faults->words[0].actual == 2);
 }
 
+Test(layers, fusion_does_not_excuse_a_moved_value)
+{
+    /* Before rounding, y is (5.3, 2). */
+    const char *model = "x int8 2 s=0.1; y int8 2 s=1; shape int32 2 = 1,2; z int8 1,2 s=1;"
+                        "QUANTIZE x -> y; RESHAPE y shape -> z;";
+    expect_verdict(DIFF(model, AT(0, 53, 20), AT(1, 5, 2), AT(3, 5, 2)), NN_VERDICT_PASS);
+    expect_only_fault(DIFF(model, AT(0, 53, 20), AT(1, 5, 2), AT(3, 6, 2)), 1, "unknown", "op 1");
+}
+
+Test(layers, fusion_does_not_excuse_one_wrong_maximum)
+{
+    const char *model = "x int8 32 s=0.1; y int8 32 s=1; k int8 1 s=1 = 0; z int8 32 s=1;"
+                        "QUANTIZE x -> y; MAXIMUM y k -> z;";
+    double x[32], y[32], z[32];
+    for (size_t i = 0; i < 32; i++) {
+        x[i] = i % 2 ? 53 : 47;
+        y[i] = z[i] = 5;
+    }
+    expect_verdict(DIFF(model, {0, x, 32}, {1, y, 32}, {3, z, 32}), NN_VERDICT_PASS);
+    z[1] = 6;
+    expect_only_fault(DIFF(model, {0, x, 32}, {1, y, 32}, {3, z, 32}), 1, "unknown", "1 of 32");
+}
+
+Test(layers, a_layer_fused_with_a_faulty_one_is_not_blamed_for_it)
+{
+    /* Each of two branches rounds x / 10, then multiplies by 10 what it had before rounding. The
+     * second has a fault: in place of (1.3, 2.4, 3.1, 4.4) it holds (7.6, 2.4, 0.3, 4.4). */
+    const char *model =
+        "x int8 4 s=0.1; a int8 4 s=1; b int8 4 s=0.1; c int8 4 s=1; d int8 4 s=0.1;"
+        "QUANTIZE x -> a; QUANTIZE a -> b; QUANTIZE x -> c; QUANTIZE c -> d;";
+    const dumped_values x = AT(0, 13, 24, 31, 44), a = AT(1, 1, 2, 3, 4), c = AT(3, 8, 2, 0, 4);
+    const dumped_values fused = AT(2, 13, 24, 31, 44), rounded = AT(2, 10, 20, 30, 40);
+    nn_diff_result r = DIFF(model, x, a, fused, c, AT(4, 76, 24, 3, 44));
+    expect_only_fault(r, 2, "unknown", "op 2");
+    cr_expect(r.layers[3].status == NN_LAYER_UNCHECKED);
+    expect_contains(r.layers[3].note, "faulty op 2");
+    /* Neither a larger error is excused, nor one of a back end that shows no fusion. */
+    cr_expect(DIFF(model, x, a, fused, c, AT(4, 76, 44, 3, 44)).fault_count == 2);
+    cr_expect(DIFF(model, x, a, rounded, c, AT(4, 76, 24, 3, 44)).fault_count == 2);
+}
+
 Test(layers, a_requantize_must_rescale)
 {
     const char *model = "x int8 3 s=0.5 z=0; y int8 3 s=0.25 z=10; QUANTIZE x -> y;";

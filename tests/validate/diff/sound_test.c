@@ -40,6 +40,26 @@ Test(sound, fused_layers_may_form_a_chain)
                    NN_VERDICT_FAIL);
 }
 
+Test(sound, a_whole_model_may_saturate_and_never_round)
+{
+    toy *t = new_toy(MOST_LAYERS, NN_FORMAT_UNSET);
+    bug bugs[MOST_LAYERS];
+    for (size_t k = 0; k < MOST_LAYERS; k++)
+        bugs[k] = CLIPPED;
+    expect_verdict(toy_diff(t, EVERY_IMAGE, bugs), NN_VERDICT_PASS);
+    size_t saturated = 0;
+    for (size_t i = 0; i < VALUES_IN_IMAGE; i++)
+        saturated += t->images[1][i] == 127;
+    cr_expect(saturated > 0);
+
+    nn_dump dump = toy_dump(t, EVERY_IMAGE);
+    const bool only_last[MOST_LAYERS] = {[MOST_LAYERS - 1] = true};
+    expect_verdict(judged(t->model, &dump, 1, (nn_diff_options){.chosen = only_last}),
+                   NN_VERDICT_PASS);
+    bugs[MOST_LAYERS - 1] = FLOORS;
+    expect_verdict(toy_diff(t, EVERY_IMAGE, bugs), NN_VERDICT_FAIL);
+}
+
 Test(sound, precision_is_taken_from_the_values_unless_declared)
 {
     static const nn_format precisions[] = {NN_FORMAT_F32, NN_FORMAT_F16, NN_FORMAT_BF16};

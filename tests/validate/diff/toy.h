@@ -9,12 +9,13 @@
 #include <math.h>
 
 enum { SIDE = 12, DEPTH = 10, TAPS = 9 * DEPTH, VALUES_IN_IMAGE = SIDE * SIDE * DEPTH };
-enum { MOST_LAYERS = 8, ZERO = -20 };
+enum { MOST_LAYERS = 12, ZERO = -20 };
 
 typedef enum {
     SOUND,
     COARSE,
     UNROUNDED, /* hands its unrounded result to the next layer */
+    CLIPPED,   /* the same, but within int8's range */
     NO_ACTIVATION,
     NO_BIAS,
     TRIPLE_BIAS,
@@ -196,8 +197,9 @@ static inline void run_toy(toy *t, const bug *bugs)
             size_t place = bugs[k] == WRITES_NCHW ? i % DEPTH * SIDE * SIDE + i / DEPTH : i;
             exact[i] = toy_unrounded(t, k, x, i, bugs[k]);
             t->images[k + 1][place] = toy_stored(t, exact[i], i, bugs[k]);
+            exact[i] = bugs[k] == CLIPPED ? fmin(exact[i], 127) : exact[i];
         }
-        x = bugs[k] == UNROUNDED ? exact : t->images[k + 1];
+        x = bugs[k] == UNROUNDED || bugs[k] == CLIPPED ? exact : t->images[k + 1];
     }
 }
 
