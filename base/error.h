@@ -2,6 +2,8 @@
 #ifndef NN_BASE_ERROR_H
 #define NN_BASE_ERROR_H
 
+#include "base/newlib.h"
+
 #if defined(__GNUC__) && !defined(_WIN32)
 #define NN_PRINTF(string, first) __attribute__((format(printf, string, first)))
 #else

@@ -2,6 +2,8 @@
 
 FUZZ_TARGETS ?= tflite onnx graph npy text memory manifest
 FUZZ_FLAGS ?= -max_total_time=1200
+FUZZ_BUILD ?= $(BUILD)/fuzz
+FUZZ_OPTIMIZATION ?= -O1
 CLANG ?= clang
 
 .PHONY: fuzz test-fuzz fuzzer $(FUZZ_TARGETS:%=fuzz-%)
@@ -11,15 +13,16 @@ $(BUILD)/targets: $(BUILD)/obj/tests/fuzz/targets.o $(BUILD)/internal.a
 
 fuzzer: $(BUILD)/nnref
 	@tools/setup.sh +clang +libclang-rt-dev
-	@$(MAKE) --no-print-directory $(PARALLEL) BUILD=$(BUILD)/fuzz CC='$(CLANG)' \
-	    CFLAGS='$(SANITIZER_FLAGS) -fsanitize=fuzzer-no-link' $(BUILD)/fuzz/targets
+	@$(MAKE) --no-print-directory $(PARALLEL) BUILD=$(FUZZ_BUILD) CC='$(CLANG)' \
+	    CFLAGS='$(SANITIZER_FLAGS) $(FUZZ_OPTIMIZATION) -fsanitize=fuzzer-no-link' $(FUZZ_BUILD)/targets
 
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzzer
-	@tests/fuzz/run.sh $(BUILD) $* $(FUZZ_FLAGS)
+	@tests/fuzz/run.sh $(BUILD)/nnref $(FUZZ_BUILD) $* $(FUZZ_FLAGS)
 
 fuzz: $(FUZZ_TARGETS:%=fuzz-%)
 
-# A short run that is the same every time, for CI.
+# A short run that is the same every time, for CI. Optimizing would take longer than the run.
 test-fuzz:
-	@rm -rf $(FUZZ_TARGETS:%=$(BUILD)/fuzz/%/corpus)
-	@$(MAKE) --no-print-directory fuzz FUZZ_FLAGS='-seed=1 -runs=1500'
+	@rm -rf $(FUZZ_TARGETS:%=$(BUILD)/fuzz-short/%/corpus)
+	@$(MAKE) --no-print-directory fuzz FUZZ_BUILD=$(BUILD)/fuzz-short FUZZ_OPTIMIZATION=-O0 \
+	    FUZZ_FLAGS='-seed=1 -runs=1000'

@@ -36,7 +36,7 @@ amalgamation:
 	@python3 tools/amalgamate.py $(BUILD)/amalgamation $(LIBRARY_SOURCES) --ops '$(OPS)'
 
 test-install: deb
-	@tools/setup.sh +pkg-config +cmake +g++ +man-db
+	@tools/setup.sh +python3 +pkg-config +cmake +g++ +man-db
 	@MAKE='$(MAKE)' BUILD=$(BUILD) tests/packaging/install.sh
 
 test-ports:

@@ -39,7 +39,7 @@ static nnref_status classify(const nnref_plan *plan, nnref_runner *runner, FILE 
         count *= scores.shape.dims[d];
     for (size_t i = 1; i < count; i++)
         best = value_at(&scores, i) > value_at(&scores, best) ? i : best;
-    printf("class %zu\n", best);
+    printf("class %lu\n", (unsigned long)best);
     return NNREF_OK;
 }
 

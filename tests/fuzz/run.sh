@@ -1,10 +1,10 @@
 #!/bin/bash
-# run.sh BUILD TARGET LIBFUZZER_FLAGS...: seeds one target's corpus from testdata/ and runs it.
-# A finding is saved in BUILD/fuzz/TARGET/.
+# run.sh NNREF FUZZ_BUILD TARGET LIBFUZZER_FLAGS...: seeds one target's corpus from testdata/ and
+# runs it. A finding is saved in FUZZ_BUILD/TARGET/.
 set -euo pipefail
-build=$1 target=$2
-shift 2
-home=$build/fuzz/$target
+nnref=$1 build=$2 target=$3
+shift 3
+home=$build/$target
 mkdir -p "$home/corpus" "$home/files"
 cp testdata/dumps/xnnpack/*.npy "$home/files/"
 
@@ -12,7 +12,7 @@ cp testdata/dumps/xnnpack/*.npy "$home/files/"
 seed_exports() {
     for form in "$@"; do
         for model in int8 f32; do
-            "$build/nnref" export "testdata/digits_$model.tflite" --random 1 --ops 9 \
+            "$nnref" export "testdata/digits_$model.tflite" --random 1 --ops 9 \
                 --format "$form" -o "$home/export" >/dev/null 2>&1
             find "$home/export" -type f ! -name '.*' ! -name '*.json' \
                 -exec sh -c 'cp "$1" "$2.${1##*/}"' sh {} "$home/corpus/$form.$model" \;
@@ -30,7 +30,7 @@ manifest) cp testdata/dumps/xnnpack/manifest.json "$home/corpus/" ;;
 esac
 
 if NNREF_FUZZ=$target NNREF_FUZZ_DIR=$home/files ASAN_OPTIONS=allocator_may_return_null=1 \
-    "$build/fuzz/targets" "$home/corpus" -artifact_prefix="$home/" -max_len=20480 -timeout=20 \
+    "$build/targets" "$home/corpus" -artifact_prefix="$home/" -max_len=20480 -timeout=20 \
     "$@" >"$home/log" 2>&1; then
     echo "$target: $(tail -n 1 "$home/log")"
 else

@@ -6,6 +6,8 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 $MAKE --no-print-directory install PREFIX="$work/prefix" >/dev/null
+$MAKE --no-print-directory amalgamation BUILD="$work"
+cc -std=c11 -fsyntax-only "$work/amalgamation/nnref.c"
 dpkg-deb --extract "$BUILD"/nnref_*.deb "$work/deb"
 cp -r testdata examples/c "$work"
 cd "$work"
