@@ -38,8 +38,8 @@ nn_status nn_build_value(nn_builder *b, nn_value value, int *id)
     if (!nn_shape_fits(&value.tensor.shape))
         return nn_fail(b->error, NN_LIMIT, "the shape %s is past any memory limit",
                        nn_shape_text(&value.tensor.shape).text);
-    *id = (int)g->value_count;
     NN_APPEND(b->arena, b->error, g->values, g->value_count, value);
+    *id = (int)g->value_count - 1;
     return NN_OK;
 }
 

@@ -96,7 +96,7 @@ static int inferred_rank(const nn_onnx_op *o, const nn_node *node)
 }
 
 /* Prepares the node on copies of its operands, and runs it if it is small and its inputs are known.
- * Why it fails does not matter here: the plan will say. */
+ * Why the model makes it fail does not matter here: the plan will say. */
 static nn_status try_node(nn_onnx_op *o, const nn_node *node, nn_tensor *results, nn_arena *arena)
 {
     const nn_tensor **in;
@@ -146,14 +146,14 @@ nn_status nn_onnx_infer(nn_onnx_op *o)
     nn_arena arena = {.allocator = o->builder->arena->allocator};
     nn_tensor *results;
     NN_NEW(&arena, o->error, results, node->out.count);
-    bool is_fixed = try_node(o, node, results, &arena) == NN_OK;
+    nn_status status = try_node(o, node, results, &arena);
     int rank = inferred_rank(o, node), input_rank = nn_onnx_rank(o, operand(node, 0));
 
     for (size_t k = 0; k < node->out.count; k++) {
         if (node->out.id[k] == NN_OMITTED)
             continue;
         nn_value *value = nn_built_value(o->builder, node->out.id[k]);
-        if (is_fixed) {
+        if (status == NN_OK) {
             fix_shape(value, results[k].shape);
             value->tensor.data = results[k].data;
         } else if (node->op == &nn_op_shape && input_rank >= 0) {
@@ -163,5 +163,5 @@ nn_status nn_onnx_infer(nn_onnx_op *o)
         }
     }
     nn_arena_free(&arena);
-    return NN_OK;
+    return status == NN_NO_MEMORY ? nn_out_of_memory(o->error) : NN_OK;
 }

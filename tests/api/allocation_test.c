@@ -116,6 +116,17 @@ Test(api_allocation, may_fail_in_onnx_images_and_groups)
         "Concat a d -> j axis=1; Resize j - f -> y; output y;")});
 }
 
+/* The reader needs the Relu's shape to lower the padding, and makes the GRU's outputs itself. */
+Test(api_allocation, may_fail_while_onnx_shapes_are_inferred)
+{
+    fail_each_allocation((scenario){
+        onnx_model("input x float32 1,1,2; const w float32 1,1,2 = 1,10;"
+                   "Relu x -> r; ConvTranspose r w -> y strides=[2] output_shape=[4]; output y;")});
+    fail_each_allocation((scenario){onnx_model("input x float32 1,1,1; const w float32 1,3,1 = 1; "
+                                               "const r float32 1,3,1 = 2; const b float32 1,6 = 1;"
+                                               "GRU x w r b -> - y; output y;")});
+}
+
 Test(api_allocation, may_fail_in_branches_and_loops)
 {
     fail_each_allocation((scenario){onnx_model(
