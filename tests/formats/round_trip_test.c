@@ -1,20 +1,10 @@
 /* Seeded properties of the tensor files: what is written comes back, and a file that was cut short
  * is read whole or refused. */
 #include "formats/tensor_writer.h"
+#include "tests/seeded.h"
 #include "tests/support.h"
 
 #include <unistd.h>
-
-static uint64_t state = 1;
-
-/* SplitMix64 */
-static uint64_t random_bits(void)
-{
-    uint64_t z = state += 0x9e3779b97f4a7c15U;
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9U;
-    z = (z ^ z >> 27) * 0x94d049bb133111ebU;
-    return z ^ z >> 31;
-}
 
 #define ONE_OF(...) ((const int[]){__VA_ARGS__})[random_bits() % NN_LENGTH(((int[]){__VA_ARGS__}))]
 
@@ -130,5 +120,26 @@ Test(round_trip, every_prefix_is_refused_or_loses_at_most_its_last_word)
                 cr_assert_fail("%s, cut to %zu bytes: %s", s->described, kept,
                                same < 0 ? error.message : "other bits");
         }
+    }
+}
+
+Test(round_trip, the_real_value_of_a_code_is_read_as_that_code)
+{
+    for (int trial = 0; trial < 400; trial++) {
+        nn_type type = (nn_type)ONE_OF(NN_I8, NN_U8, NN_I16, NN_U16);
+        int32_t low = (int32_t)nn_types[type].min, high = (int32_t)nn_types[type].max;
+        int32_t zero_point = low + (int32_t)(random_bits() % (high - low + 1));
+        nn_quant quant = QUANT((float)random_magnitude(-30, 30), zero_point);
+        double codes[] = {low, high, zero_point, low + (int32_t)(random_bits() % (high - low + 1))};
+        float reals[NN_LENGTH(codes)];
+        for (size_t i = 0; i < NN_LENGTH(codes); i++)
+            reals[i] = (float)((codes[i] - quant.zero_point) * quant.scale);
+        nn_error error;
+        nn_tensor expected = tensor_of(type, SHAPE(4), quant, codes, 4);
+        nn_array array = {
+            "reals", NN_FILE_NPY, {NN_F32, SHAPE(4), .data = reals}, true, NN_VALUES_REAL};
+        if (nn_fit_array(&array, &expected, NULL, test_arena(), &error) != NN_OK ||
+            memcmp(array.tensor.data, expected.data, nn_bytes(&expected)) != 0)
+            cr_assert_fail("%s at a scale of %a", nn_types[type].name, quant.scale);
     }
 }

@@ -1,4 +1,5 @@
 #include "tests/harness.h"
+#include "tests/seeded.h"
 
 #include <math.h>
 
@@ -64,4 +65,25 @@ Test(multiplier, derivations_round_at_different_points)
     cr_expect(nn_derive(NN_DERIVE_FLOAT64, s, s, 3) == (1 + 0x1p-11 + 0x1p-24) / 3);
     cr_expect(nn_derive(NN_DERIVE_FLOAT32_PRODUCT, s, s, 5) == (1 + 0x1p-11) / 5);
     cr_expect(nn_derive(NN_DERIVE_FLOAT32, s, s, 5) == (float)((1 + 0x1p-11) / 5));
+}
+
+/* Two roundings, or a float32 product, may pass half a step a little; cutting loses a whole one. */
+Test(multiplier, every_rule_is_monotonic_and_stays_near_the_real_product)
+{
+    for (int trial = 0; trial < 200000; trial++) {
+        nn_rule rule = (nn_rule)(trial % NN_RULE_COUNT);
+        double real = random_magnitude(-24, 4);
+        int64_t a = (int64_t)random_magnitude(0, 26) * (random_bits() & 1 ? 1 : -1);
+        nn_multiplier m = nn_multiplier_of(real, rule, 32);
+        double product = (double)a * real;
+        double steps = rule == NN_RULE_FLOOR || rule == NN_RULE_TRUNCATE     ? 1
+                       : rule == NN_RULE_DOUBLE || rule == NN_RULE_DOUBLE_UP ? 0.75
+                                                                             : 0.5;
+        double bound = steps + fabs(product) * (rule == NN_RULE_FLOAT32 ? 0x1p-22 : 0x1p-31);
+        int64_t scaled = nn_scale(a, &m);
+        if (fabs((double)scaled - product) > bound || nn_scale(a + 1, &m) < scaled ||
+            nn_scale(0, &m) != 0)
+            cr_assert_fail("rule %d: %lld * %a gave %lld", rule, (long long)a, real,
+                           (long long)scaled);
+    }
 }
