@@ -66,7 +66,6 @@ bool nn_flag_given(const nn_cli *cli, const char *name);
 /* The last one given, or NULL. */
 const char *nn_flag_text(const nn_cli *cli, const char *name);
 nn_status nn_flag_integer(nn_cli *cli, const char *name, int64_t min, int64_t max, int64_t *value);
-nn_status nn_flag_number(nn_cli *cli, const char *name, double *value);
 /* `choices` is like "real|stored"; the value is the position in it. */
 nn_status nn_flag_choice(nn_cli *cli, const char *name, const char *choices, int *value);
 

@@ -4,7 +4,6 @@
 #include "interp/range.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,19 +44,6 @@ nn_status nn_flag_integer(nn_cli *cli, const char *name, int64_t min, int64_t ma
     NN_REQUIRE(cli, end != text && !*end && errno == 0 && number >= min && number <= max,
                "--%s takes a whole number from %lld to %lld, not \"%s\"", name, (long long)min,
                (long long)max, text);
-    *value = number;
-    return NN_OK;
-}
-
-nn_status nn_flag_number(nn_cli *cli, const char *name, double *value)
-{
-    const char *text = nn_flag_text(cli, name);
-    if (!text)
-        return NN_OK;
-    char *end;
-    double number = strtod(text, &end);
-    NN_REQUIRE(cli, end != text && !*end && isfinite(number), "--%s takes a number, not \"%s\"",
-               name, text);
     *value = number;
     return NN_OK;
 }

@@ -1,6 +1,5 @@
 #include "formats/assignment_file.h"
 
-#include "base/os.h"
 #include "formats/json_file.h"
 #include "formats/reading.h"
 
@@ -248,14 +247,12 @@ static nn_status read_log(assignment_reader *r, char *text)
     return NN_OK;
 }
 
-static nn_status read_either(assignment_reader *r, const nn_mapping *file)
+static nn_status read_either(assignment_reader *r, char *text)
 {
-    char *text;
     json_t *root;
-    NN_TRY(nn_decode_text(file->bytes, file->size, &text, r->arena, r->error));
     if (text[strspn(text, " \t\n")] != '{')
         return read_log(r, text);
-    NN_TRY(nn_json_parse(file->bytes, file->size, &root, r->error));
+    NN_TRY(nn_json_parse(text, strlen(text), &root, r->error));
     nn_status status = read_report(r, root);
     json_decref(root);
     return status;
@@ -265,12 +262,10 @@ nn_status nn_read_assignment(const char *path, const nn_graph *graph, nn_assignm
                              nn_arena *arena, nn_error *error)
 {
     assignment_reader r = {graph, assignment, arena, error};
-    nn_mapping file;
+    char *text;
     *assignment = (nn_assignment){.npu_subgraphs = -1, .running_subgraphs = -1};
-    NN_TRY(nn_map_file(path, &file, error));
-    nn_status status = read_either(&r, &file);
-    nn_unmap_file(&file);
-    if (status != NN_OK)
+    NN_TRY(nn_read_text_file(path, &text, arena, error));
+    if (read_either(&r, text) != NN_OK)
         return nn_error_within(error, "%s", path);
     NN_CHECK(error, assignment->npu_nodes + assignment->cpu_nodes > 0,
              "%s: it counts no operators; is it cut short?", path);

@@ -126,7 +126,7 @@ static json_t *value_entry(exporter *e, const nn_value *value)
         json_object_set_new(entry, "subgraph", json_integer((json_int_t)subgraph));
     if (nn_plan_model(e->plan)->source != NN_SOURCE_ONNX || !nn_utf8_is_valid(value->name))
         json_object_set_new(entry, "index", json_integer(value->index));
-    json_object_set_new(entry, "name", json_string(nn_utf8_clean(e->arena, value->name)));
+    json_object_set_new(entry, "name", nn_json_text(value->name));
     return entry;
 }
 
@@ -174,9 +174,9 @@ static nn_status export_constant(exporter *e, size_t position, const nn_node *no
     NN_TRY(nn_narrowed_copy(given, value->keeps_precision ? NN_AS_GIVEN : NN_AS_WEIGHTS, &method,
                             &given, e->arena, e->error));
     nn_tensor t = *given;
-    json_t *entry = new_entry(e, "constants",
-                              json_pack("{s:i,s:s,s:s}", "op", op, "role", role, "name",
-                                        nn_utf8_clean(e->arena, value->name)));
+    json_t *entry = new_entry(
+        e, "constants",
+        json_pack("{s:i,s:s,s:o}", "op", op, "role", role, "name", nn_json_text(value->name)));
     if (axes && k == 1) {
         nn_axes wanted =
             nn_axes_in_order(axes, e->options->weight_order ? e->options->weight_order : axes);

@@ -1,4 +1,4 @@
-/* Reading the JSON files that users write or edit. */
+/* The JSON files that users write or edit, and users' text in those that nnref writes. */
 #ifndef NN_FORMATS_JSON_FILE_H
 #define NN_FORMATS_JSON_FILE_H
 
@@ -20,6 +20,9 @@ nn_status nn_json_read_options(const json_t *entry, nn_read_options *options, nn
 /* 3 and 3.0 alike. */
 bool nn_json_is_whole(const json_t *value, double min, double max);
 
+/* Invalid bytes become U+FFFD, and NULL becomes null. Use it, with "o" in json_pack, for every
+ * text that came from a user's file or command line. */
+json_t *nn_json_text(const char *text);
 /* The choice at a position, as a JSON string. */
 json_t *nn_json_choice(const char *choices, int position);
 

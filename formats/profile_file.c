@@ -174,8 +174,8 @@ static nn_status read_integer(const json_t *json, nn_profile *profile, nn_error 
     return NN_OK;
 }
 
-nn_status nn_profile_from_json(const json_t *root, nn_profile *profile, nn_arena *arena,
-                               nn_error *error)
+static nn_status profile_from_json(const json_t *root, nn_profile *profile, nn_arena *arena,
+                                   nn_error *error)
 {
     static const struct {
         const char *key;
@@ -236,7 +236,7 @@ nn_status nn_open_profile(const char *name_or_path, nn_profile *profile, nn_aren
         return refuse_name(name_or_path, error);
     json_t *root;
     NN_TRY(nn_json_load(name_or_path, &root, error));
-    nn_status status = nn_profile_from_json(root, profile, arena, error);
+    nn_status status = profile_from_json(root, profile, arena, error);
     if (status == NN_OK && needs_own_name(root, profile)) {
         const char *slash = strrchr(name_or_path, '/');
         profile->name = nn_utf8_clean(arena, slash ? slash + 1 : name_or_path);

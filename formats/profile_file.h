@@ -8,8 +8,6 @@
 /* The name of a built-in profile, or else a file's path. The profile's texts go into `arena`. */
 nn_status nn_open_profile(const char *name_or_path, nn_profile *profile, nn_arena *arena,
                           nn_error *error);
-nn_status nn_profile_from_json(const json_t *root, nn_profile *profile, nn_arena *arena,
-                               nn_error *error);
 
 /* Every field, so that it needs no base. */
 json_t *nn_profile_json(const nn_profile *profile);

@@ -1,28 +1,12 @@
 #include "formats/statistics_file.h"
 
 #include "formats/json_file.h"
-#include "formats/utf8.h"
 
 #include <errno.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { FORMAT = 1 };
-
-/* File and tensor names may hold bytes that JSON cannot. */
-static json_t *text_json(const char *text)
-{
-    char *clean = text ? malloc(3 * strlen(text) + 4) : NULL;
-    if (!clean)
-        return text ? NULL : json_null();
-    size_t length = 0;
-    while (*text)
-        length += nn_utf8_put(nn_utf8_next(&text), clean + length);
-    json_t *json = json_stringn(clean, length);
-    free(clean);
-    return json;
-}
 
 static json_t *energy_json(nn_energy e)
 {
@@ -36,7 +20,7 @@ static json_t *layer_json(const nn_compared_layer *l)
     for (size_t c = 0; c < l->channel_count; c++)
         json_array_append_new(channels, energy_json(l->channels[c]));
     return json_pack("{si si so so so sf so so so so sf sf sf sf sf}", "op", l->op, "float_op",
-                     l->float_op, "type", text_json(l->type), "name", text_json(l->name),
+                     l->float_op, "type", nn_json_text(l->type), "name", nn_json_text(l->name),
                      "paired_by", nn_json_choice(NN_PAIRED_BY_NAMES, (int)l->paired_by), "span",
                      l->span, "weights", energy_json(l->weights), "channels", channels, "own",
                      energy_json(s->own), "accumulated", energy_json(s->accumulated), "count",
@@ -47,9 +31,9 @@ static json_t *layer_json(const nn_compared_layer *l)
 static json_t *output_json(const nn_compared_output *o)
 {
     const nn_output_sums *s = &o->sums;
-    return json_pack("{so so sf sf so sf}", "name", text_json(o->name), "energy",
+    return json_pack("{so so sf sf so sf}", "name", nn_json_text(o->name), "energy",
                      energy_json(s->energy), "rows", s->rows, "agreeing", s->agreeing,
-                     "worst_input", text_json(s->worst_input), "worst_share", s->worst_share);
+                     "worst_input", nn_json_text(s->worst_input), "worst_share", s->worst_share);
 }
 
 nn_status nn_write_statistics(FILE *stream, const nn_shard *shard, const nn_comparison *c,
@@ -62,14 +46,14 @@ nn_status nn_write_statistics(FILE *stream, const nn_shard *shard, const nn_comp
     for (size_t k = 0; k < c->output_count; k++)
         failed |= json_array_append_new(outputs, output_json(&c->outputs[k]));
     for (size_t i = 0; i < c->skipped_count; i++)
-        failed |= json_array_append_new(skipped, json_pack("[oo]", text_json(c->skipped[i].path),
-                                                           text_json(c->skipped[i].reason)));
+        failed |= json_array_append_new(skipped, json_pack("[oo]", nn_json_text(c->skipped[i].path),
+                                                           nn_json_text(c->skipped[i].reason)));
     json_t *root = json_pack(
         "{si ss s{ss ss ss so si si} so so sI sI so so so}", "format", FORMAT, "kind",
         NN_STATISTICS_MARK, "shard", "version", shard->version, "models", shard->models, "inputs",
-        shard->inputs, "flags", text_json(shard->flags), "number", shard->number, "count",
-        shard->count, "float_model", text_json(c->float_model), "quant_model",
-        text_json(c->quant_model), "inputs", (json_int_t)c->input_count, "ranked",
+        shard->inputs, "flags", nn_json_text(shard->flags), "number", shard->number, "count",
+        shard->count, "float_model", nn_json_text(c->float_model), "quant_model",
+        nn_json_text(c->quant_model), "inputs", (json_int_t)c->input_count, "ranked",
         (json_int_t)c->ranked_count, "skipped", skipped, "outputs", outputs, "layers", layers);
     nn_status status = NN_OK;
     if (failed || !root)

@@ -40,8 +40,10 @@ static uint64_t weight_bytes(const nn_model *model)
 {
     uint64_t bytes = 0;
     for (const nn_graph *g = model->graphs; g < model->graphs + model->graph_count; g++)
-        for (const nn_value *v = g->values; v < g->values + g->value_count; v++)
+        for (size_t id = 0; id < g->value_count; id++) {
+            const nn_value *v = &g->values[id];
             bytes += v->role == NN_CONSTANT && v->index >= 0 ? nn_bytes(&v->tensor) : 0;
+        }
     return bytes;
 }
 

@@ -1,7 +1,5 @@
 #include "report/json.h"
 
-#include "formats/utf8.h"
-
 #include <errno.h>
 #include <math.h>
 #include <string.h>
@@ -9,16 +7,6 @@
 json_t *nn_json_report(void)
 {
     return json_pack("{s:i}", "format", 1);
-}
-
-json_t *nn_json_text(const char *text)
-{
-    if (!text)
-        return json_null();
-    nn_arena arena = {0};
-    json_t *string = json_string(nn_utf8_clean(&arena, text));
-    nn_arena_free(&arena);
-    return string;
 }
 
 json_t *nn_json_number(double value)

@@ -2,7 +2,7 @@
 #ifndef NN_REPORT_JSON_H
 #define NN_REPORT_JSON_H
 
-#include "base/tensor.h"
+#include "formats/json_file.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -10,9 +10,6 @@
 /* {"format": 1} */
 json_t *nn_json_report(void);
 
-/* Invalid bytes become U+FFFD, and NULL becomes null. Use it, with "o" in json_pack, for every
- * text that came from a user's file or command line. */
-json_t *nn_json_text(const char *text);
 /* null for NaN and the infinities. */
 json_t *nn_json_number(double value);
 json_t *nn_json_count(size_t count);

@@ -75,7 +75,8 @@ nn_status nn_pb_finish(const nn_pb_writer *w, nn_pb_span *message, nn_error *err
     if (!bytes)
         return nn_out_of_memory(error);
     *message = (nn_pb_span){bytes, (size_t)w->size};
-    for (const nn_pb_span *piece = w->pieces; piece < w->pieces + w->piece_count; piece++) {
+    for (size_t k = 0; k < w->piece_count; k++) {
+        const nn_pb_span *piece = &w->pieces[k];
         if (piece->size > 0)
             memcpy(bytes, piece->bytes, piece->size);
         bytes += piece->size;
