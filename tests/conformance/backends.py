@@ -52,6 +52,7 @@ MODELS = dict(
         published("facemesh_int8", picture("face_192")),
         published("facemesh_f16", picture("face_192")),
         published("yolox_nano_int8", picture("astronaut_320")),
+        published("yolox_nano_int16x8", picture("astronaut_320", "--range=0,255")),
         published("ssd_mobilenet_v1_uint8", picture("astronaut_320")),
         published("deeplabv3_uint8", picture("astronaut_320")),
         published("lstm_mnist_int8", picture("digit_28")),
@@ -71,6 +72,10 @@ MODELS = dict(
         *map(quark, ("f32", "xint8", "a8w8", "a16w8")),
     ]
 )
+
+
+# Most of its convolutions have one fault, and each takes seconds to put every cause to.
+ONLY_OPS = {"yolox_nano_int16x8": "0-14"}
 
 
 def runtime(backend, environment, *flags, **variables):
@@ -102,6 +107,7 @@ RUNTIMES = {
 
 # A verdict, or the causes of all faults, or "refused: " and the reason.
 NARROWED, NO_STATE = "weights-narrowed", "refused: Variable tensors"
+NOT_LOADED = "refused: was not selected by that EP"
 ON_HTP = {
     "digits_relu6_int8": "activation-dropped",
     "digits_rescale_int8": "pass",
@@ -116,12 +122,15 @@ ON_HTP = {
     "yolox_nano_int8": "pass",
     "mobilenet_v1_025_uint8": NARROWED,
     "mobilenet_v2_uint8": NARROWED,
-    "ssd_mobilenet_v1_uint8": f"activation-dropped unknown {NARROWED}",
+    "ssd_mobilenet_v1_uint8": f"activation-dropped {NARROWED}",
     "deeplabv3_uint8": NARROWED,
     "lstm_mnist_int8": NO_STATE,
     "svdf_int8": NO_STATE,
     "quark_xint8": "pass",
     "quark_a8w8": "signedness",
+    "quark_a16w8": NOT_LOADED,
+    "shufflenet": NOT_LOADED,
+    "yolox_nano_int16x8": "unknown",
     "retinaface": "unknown",
 }
 
@@ -143,7 +152,7 @@ EXPECTED = {
     "onnxruntime-qnn": {"quark_a8w8": "signedness"},
     "htp-unfolded": passing("digits_relu6_int8", "patchwork_int8"),
     "htp-singly": {"digits_relu6_int8": "activation-dropped"},
-    "htp-SM8350": ON_HTP | {"quark_a8w8": "signedness unknown", "quark_xint8": "unknown"},
+    "htp-SM8350": ON_HTP | {"quark_a8w8": "signedness unknown"},
     "htp-SM8650": ON_HTP | passing("blazeface_f16", "facemesh_f16", "patchwork_f32", "mnist"),
 }
 
@@ -157,7 +166,7 @@ def outcome(dump, runtime_name, model_name):
         if done.returncode:
             reason = done.stderr.strip().rpartition("\n")[2]
             return f"refused: {reason}", ""
-    report = nnref.diff(model, dump)
+    report = nnref.diff(model, dump, ops=ONLY_OPS.get(model_name))
     causes = Counter(fault.cause for fault in report.faults)
     details = [f"{report['coverage']['checked']} layers", f"arithmetic {report['arithmetic']}"]
     details += [f"{count} {cause}" for cause, count in causes.items()]
