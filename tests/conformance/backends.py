@@ -75,7 +75,7 @@ MODELS = dict(
 
 
 # Most of its convolutions have one fault, and each takes seconds to put every cause to.
-ONLY_OPS = {"yolox_nano_int16x8": "0-14"}
+ONLY_OPS = {"yolox_nano_int16x8": "0-14,46"}
 
 
 def runtime(backend, environment, *flags, **variables):

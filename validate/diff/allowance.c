@@ -89,6 +89,9 @@ void nn_allow_for_kernels(const nn_site *site, const nn_variant *operands, nn_es
     bool is_softmax = k.op == &nn_op_softmax;
     double fixed = allowance_in_steps(&k),
            relative = is_softmax ? (double)e->channels * 0x1p-20 : 0;
+    /* Two multipliers of 16 bits share one shift, which can cost either of them a bit. */
+    if (k.is_wide && k.op->family == NN_FAMILY_ADD)
+        relative = 0x1p-15;
     for (size_t i = 0; i < e->count; i++) {
         e->at[i].error += fixed + relative * fabs(nn_clamped_at(e, i) - e->zero);
         if (k.op->kind == NN_MOVES && e->at[i].error > 0.25)

@@ -103,6 +103,16 @@ Test(layers, a_layer_fused_with_a_faulty_one_is_not_blamed_for_it)
     cr_expect(DIFF(model, x, a, rounded, c, AT(4, 76, 24, 3, 44)).fault_count == 2);
 }
 
+Test(layers, an_int16_add_may_have_multipliers_with_15_fraction_bits)
+{
+    /* 0.5118393 is 16,771.95 / 32,768, so 30,000 gives 15,355.18, or 15,354.31 without the 0.95. */
+    const char *model = "a int16 2 s=0.5118393; b int16 2 s=1; y int16 2 s=1; ADD a b -> y;";
+    const dumped_values a = AT(0, 30000, 2), b = AT(1, 0, 7);
+    expect_verdict(DIFF(model, a, b, AT(2, 15354, 8)), NN_VERDICT_PASS);
+    expect_verdict(DIFF(model, a, b, AT(2, 15353, 8)), NN_VERDICT_FAIL);
+    expect_verdict(DIFF(model, a, b, AT(2, 15354, 7)), NN_VERDICT_FAIL);
+}
+
 Test(layers, a_requantize_must_rescale)
 {
     const char *model = "x int8 3 s=0.5 z=0; y int8 3 s=0.25 z=10; QUANTIZE x -> y;";
