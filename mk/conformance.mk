@@ -25,9 +25,7 @@ conformance:
 suites: $(SUITES:%=suite-%)
 
 # $(call run-suite,BUILD)
-run-suite = echo "== $* ($(1))"; started=$$(date +%s); \
-	BUILD=$(1) SHARED=$(SHARED) PYTHON_ENV=$(PYTHON_ENV) bash tests/conformance/$*.sh 2>&1 && \
-	echo "== $* passed in $$(($$(date +%s) - started)) s"
+run-suite = BUILD=$(1) SHARED=$(SHARED) PYTHON_ENV=$(PYTHON_ENV) tests/conformance/run $*
 
 suite-%:
 	@$(call run-suite,$(BUILD))

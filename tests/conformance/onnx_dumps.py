@@ -23,13 +23,17 @@ def nnref(*arguments):
     return json.loads(done.stdout)
 
 
-def run(model, feeds):
-    """Every output by name, in order."""
+def session_for(model):
     options = ort.SessionOptions()
     options.log_severity_level = 3
     options.intra_op_num_threads = 1
     options.add_session_config_entry("session.x64quantprecision", "1")
-    session = ort.InferenceSession(str(model), options)
+    return ort.InferenceSession(str(model), options)
+
+
+def run(model, feeds):
+    """Every output by name, in order."""
+    session = session_for(model)
     names = [output.name for output in session.get_outputs()]
     return dict(zip(names, session.run(None, feeds), strict=True))
 
@@ -93,12 +97,19 @@ def compares(model, array, work):
     """The output's signal to noise against the float model, as ONNX Runtime's results give it."""
     original = model.with_name("resnet8_f32.onnx")
     (work / "samples").mkdir()
-    np.save(work / "samples/0.npy", array)
-    report = nnref("compare", original, model, "--inputs", work / "samples")
-    signal, noisy = (run(each, {"input": array})["output"] for each in (original, model))
+    # On one input, legal roundings alone move the ratio of ten values by 2 dB.
+    samples = [np.roll(array, 3 * shift, axis=2 + shift % 2) for shift in range(64)]
+    for number, sample in enumerate(samples):
+        np.save(work / f"samples/{number}.npy", sample)
+    report = nnref("compare", original, model, "--inputs", work / "samples", "--rank-inputs", 1)
+    signal, noisy = (
+        np.array([session.run(None, {"input": sample})[0] for sample in samples])
+        for session in map(session_for, (original, model))
+    )
     wanted = 10 * np.log10((signal**2).sum() / ((signal - noisy) ** 2).sum())
     found = report["outputs"][0]["snr_db"]
-    assert abs(found - wanted) < 1 and report["paired"] >= 18, f"{found} dB, not {wanted}"
+    print(f"{model.name}: {found:.2f} dB, and {wanted:.2f} dB in ONNX Runtime")
+    assert abs(found - wanted) < 0.1 and report["paired"] >= 18, f"{found} dB, not {wanted}"
 
 
 def all_commands(model, work):

@@ -1,6 +1,7 @@
 """What the ONNX suites share: running a model in nnref and in ONNX Runtime, and comparing."""
 
 import json
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -48,7 +49,12 @@ def run_nnref(nnref, model, files, outputs):
 
 def run_runtime(model, feeds):
     options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    levels = onnxruntime.GraphOptimizationLevel
+    # Without VNNI these saturate, and x64quantprecision prevents that only as an optimization.
+    saturates = isinstance(model, bytes) and re.search(rb"QLinear(Conv|MatMul)|QGemm", model)
+    options.graph_optimization_level = (
+        levels.ORT_ENABLE_EXTENDED if saturates else levels.ORT_DISABLE_ALL
+    )
     options.intra_op_num_threads = 1
     options.add_session_config_entry("session.x64quantprecision", "1")
     session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
