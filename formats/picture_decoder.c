@@ -75,7 +75,9 @@ nn_status nn_decode_picture(const nn_picture_file *file, unsigned char **rgb, nn
     NN_NEW(arena, error, padded, file->size + tail);
     memcpy(padded, file->bytes, file->size);
     NN_TRY(decode(file, padded, file->size + tail, rgb, arena, error));
-    memset(padded + file->size, 0xff, tail);
+    /* Counting up, since a palette may be short, or start with many blacks. */
+    for (size_t i = 0; i < tail; i++)
+        padded[file->size + i] = (unsigned char)(i + 1);
     NN_TRY(decode(file, padded, file->size + tail, &other, arena, error));
     NN_CHECK(error, memcmp(*rgb, other, 3 * pixels) == 0, "the picture is truncated");
     return NN_OK;

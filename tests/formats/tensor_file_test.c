@@ -363,12 +363,14 @@ Test(image, is_refused_if_it_lacks_a_byte_of_its_pixels)
     nn_tensor expected = U8(SHAPE(1, 1, 2, 3), PLAIN, 255, 0, 0, 0, 0, 255);
     cr_assert(stbi_write_bmp(scratch_path("x.bmp"), 2, 1, 3, pixels) &&
               stbi_write_tga(scratch_path("x.tga"), 2, 1, 3, pixels));
+    static const char indexed[] = "\0\1\1\0\0\2\0\x18\0\0\0\0\2\0\1\0\x08\0\0\0\xff\xff\0\0\0\1";
+    scratch_file("indexed.tga", indexed, sizeof indexed - 1);
     scratch_file("x.gif", gif, sizeof gif - 1);
     scratch_file("x.ppm", ppm, sizeof ppm - 1);
     const struct {
         const char *name;
         size_t after_pixels;
-    } files[] = {{"x.bmp", 2}, {"x.tga", 0}, {"x.gif", 2}, {"x.ppm", 0}};
+    } files[] = {{"x.bmp", 2}, {"x.tga", 0}, {"indexed.tga", 0}, {"x.gif", 2}, {"x.ppm", 0}};
     for (size_t k = 0; k < NN_LENGTH(files); k++) {
         size_t size;
         const char *bytes = file_contents(scratch_path(files[k].name), &size);
