@@ -151,7 +151,8 @@ GRAPHS = {
         """(float[2] x, bool c) => (float y, float all) <int64 n = {3}> {
         a = If<then_branch = yes () => (float[2] p) { p = Neg(x) },
                else_branch = no () => (float[2] q) { q = Constant<value_floats=[1.0,2.0]>() }>(c)
-        y, all = Loop<body = turn (int64 i, bool go, float[2] v) => (bool on, float[2] w, float[2] s) {
+        y, all = Loop<body = turn (int64 i, bool go, float[2] v)
+                             => (bool on, float[2] w, float[2] s) {
             on = Identity(go)
             w = Add(v, x)
             s = Mul(w, w) }>(n, c, a) }""",

@@ -74,7 +74,7 @@ void nn_finish_doubles(const nn_call *c, const nn_double_sums *sums, const nn_pa
                        const size_t *terms);
 
 /* The same for whole numbers, which lack only their bias. */
-void nn_finish_wide_integers(const nn_call *c, const double *totals, const nn_panel_sums *where);
+void nn_finish_wide_integers(const nn_call *c, const double *totals, const nn_panel_sums *p);
 
 /* Stores the whole sums of one of a panel's columns as the goal asks. */
 void nn_store_sums(const nn_call *c, const int64_t *sums, const nn_panel_sums *where,
