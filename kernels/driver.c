@@ -237,20 +237,27 @@ static void run_task(void *argument, size_t task)
     call.error->status = work->step->run(&call, begin, begin + share + (task < extra ? 1 : 0));
 }
 
-/* The integer lane is int64, so it would misread the upper half of uint64. Copies do not mind. */
-static nn_status check_unsigned_range(const nn_operation *o, const nn_step *step, nn_error *error)
+static nn_status run_work(shared_work *work, const nn_workers *workers, size_t results)
 {
-    if (o->op->kind == NN_MOVES && step->lane != NN_INTEGER_LANE)
-        return NN_OK;
-    for (size_t k = 0; k < o->in_count; k++) {
-        const nn_tensor *t = o->in[k];
-        for (size_t i = 0, count = t && t->data && t->type == NN_U64 ? nn_count(t) : 0; i < count;
-             i++)
-            if (((const uint64_t *)t->data)[i] > INT64_MAX)
-                return nn_fail(error, NN_UNSUPPORTED, "input %zu holds a uint64 of 2^63 or more",
-                               k);
+    if (work->tasks == 1 || results < FEWEST_OUTPUTS_TO_SPLIT)
+        return work->step->run(&work->call, 0, work->step->units);
+
+    workers->parallel_for(workers->context, run_task, work, work->tasks);
+    for (size_t task = 0; task < work->tasks; task++) {
+        if (error_of_task(work, task)->status != NN_OK) {
+            *work->call.error = *error_of_task(work, task);
+            return work->call.error->status;
+        }
     }
     return NN_OK;
+}
+
+static bool has_uint64_from(const nn_tensor *t, uint64_t limit)
+{
+    for (size_t i = 0, count = t && t->data && t->type == NN_U64 ? nn_count(t) : 0; i < count; i++)
+        if (((const uint64_t *)t->data)[i] >= limit)
+            return true;
+    return false;
 }
 
 nn_status nn_execute(const nn_operation *operation, const nn_step *step, const nn_workers *workers,
@@ -264,7 +271,11 @@ nn_status nn_execute(const nn_operation *operation, const nn_step *step, const n
     if (step->units == 0 || (results == 0 && !o.op->shrinks_outputs))
         return NN_OK;
 
-    NN_TRY(check_unsigned_range(&o, step, error));
+    /* The integer lane is int64, so it lacks the upper half of uint64. Copies do not mind. */
+    bool computes = o.op->kind != NN_MOVES || step->lane == NN_INTEGER_LANE;
+    for (size_t k = 0; computes && k < o.in_count; k++)
+        if (has_uint64_from(o.in[k], UINT64_C(1) << 63))
+            return nn_fail(error, NN_UNSUPPORTED, "input %zu holds a uint64 of 2^63 or more", k);
 
     shared_work work = {.step = step, .tasks = task_count(step, workers), .memory = scratch};
     work.call = (nn_call){.op = o.op,
@@ -280,15 +291,9 @@ nn_status nn_execute(const nn_operation *operation, const nn_step *step, const n
                           .rescale = step->rescale,
                           .scratch = scratch,
                           .error = error};
-    if (work.tasks == 1 || results < FEWEST_OUTPUTS_TO_SPLIT)
-        return step->run(&work.call, 0, step->units);
-
-    workers->parallel_for(workers->context, run_task, &work, work.tasks);
-    for (size_t task = 0; task < work.tasks; task++) {
-        if (error_of_task(&work, task)->status != NN_OK) {
-            *error = *error_of_task(&work, task);
-            return error->status;
-        }
-    }
+    NN_TRY(run_work(&work, workers, results));
+    for (size_t k = 0; computes && k < o.out_count; k++)
+        if (has_uint64_from(o.out[k], INT64_MAX))
+            return nn_fail(error, NN_UNSUPPORTED, "output %zu is a uint64 of 2^63 - 1 or more", k);
     return NN_OK;
 }

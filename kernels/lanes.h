@@ -44,10 +44,13 @@ static inline bool nn_is_power_of_two(float scale, int *exponent)
     return ratio > 0.99930709 && ratio < 1.00069339;
 }
 
-/* What a register of the type is left with. */
+/* What a register of the type is left with. The upper half of uint64 becomes INT64_MAX, which the
+ * driver refuses. */
 static inline int64_t nn_wrap_to(nn_type type, int64_t value)
 {
     const nn_type_info *info = &nn_types[type];
+    if (type == NN_U64 && value < 0)
+        return INT64_MAX;
     if (type == NN_BOOL || info->size == 8)
         return value;
     return info->min < 0 ? nn_wrap(value, 8 * (int)info->size)
