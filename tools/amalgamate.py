@@ -17,6 +17,7 @@ from pathlib import Path
 
 INCLUDE = re.compile(r'^#include "(.+)"\n', re.M)
 GUARD = re.compile(r"^#ifndef (\w+)\n#define \1\n", re.M)
+OPAQUE = re.compile(r"^typedef struct (\w+) \w+;", re.M)
 DEFINE = re.compile(r"^#define (\w+)", re.M)
 DIRECTIVE = re.compile(r"^#(?:.*\\\n)*.*", re.M)
 TOKEN = re.compile(r"""/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\d[\w.]*|\w+|->|\S""", re.S)
@@ -143,9 +144,12 @@ def amalgamate(sources: list[Path], kept: list[str]) -> str:
     headers.include("kernels/registry.h")
     sources = sorted(sources, key=only_uses_operations)
     files = [(headers.expand(path.read_text()), headers.take()) for path in sources]
-    names = [private_names(text) for text, _ in files]
+    declared = "".join(included for _, included in files)
+    # A struct that a header names and one file defines is not that file's own.
+    opaque = set(OPAQUE.findall(declared))
+    names = [private_names(text) - opaque for text, _ in files]
     counts = Counter(name for group in names for name in group)
-    counts.update(private_names("".join(included for _, included in files)))
+    counts.update(private_names(declared))
 
     parts = [PROLOGUE]
     for number, (path, (text, included)) in enumerate(zip(sources, files, strict=True)):
