@@ -3,6 +3,7 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 SHARED ?= ../shared
+PYTHON_ENV ?= build/venv
 VERSION := $(shell sed -n 's/.*define NNREF_VERSION "\(.*\)"/\1/p' include/nnref.h)
 SONAME := libnnref.so.0
 

@@ -1,6 +1,5 @@
 # The outside suites: each script in tests/conformance holds nnref against material in $(SHARED).
 
-PYTHON_ENV ?= build/venv
 SUITES ?= $(filter-out common,$(basename $(notdir $(wildcard tests/conformance/*.sh))))
 # These run under the sanitizers too.
 SANITIZED_SUITES = $(filter nnapi operations,$(SUITES))
