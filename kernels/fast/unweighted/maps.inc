@@ -49,18 +49,22 @@ TO_FLOATS(from_bytes, k.offset + BYTE_A * k.factor)
 MAP(to_f16, V(store_halves)((uint16_t *)y + i, A))
 MAP(to_bf16, V(store_shorts)((uint16_t *)y + i, V(bits)(A) >> 16))
 
-/* e^x to a relative 2^-41, for |x| <= 110: 2^n times the series of e^r, where |r| <= ln(2) / 2. */
+/* e^x to a relative 2^-41, for |x| <= 110: 2^n times the series of e^r, where |r| <= ln(2) / 2.
+ * The even and the odd terms are summed side by side, which halves the wait. */
 HELPER DOUBLES V(estimate_exp)(DOUBLES x)
 {
-    static const double series[] = {
-        1.0 / 362880, 1.0 / 40320, 1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5, 1, 1};
+    static const double series[][2] = {
+        {1.0 / 40320, 1.0 / 5040}, {1.0 / 720, 1.0 / 120}, {1.0 / 24, 1.0 / 6}, {0.5, 1}};
     const DOUBLES zero = {0};
     DOUBLES shifted = V(fused)(x, zero + 0x1.71547652b82fep0, zero + 0x1.8p52);
-    DOUBLES r = V(fused)(shifted - 0x1.8p52, zero - 0x1.62e42fefa39efp-1, x);
-    DOUBLES sum = zero + 1.0 / 3628800;
+    DOUBLES r = V(fused)(shifted - 0x1.8p52, zero - 0x1.62e42fefa39efp-1, x), square = r * r;
+    DOUBLES even = zero + 1.0 / 3628800, odd = zero + 1.0 / 362880;
     NN_UNROLLED
-    for (size_t term = 0; term < sizeof series / sizeof *series; term++)
-        sum = V(fused)(sum, r, zero + series[term]);
+    for (size_t pair = 0; pair < sizeof series / sizeof *series; pair++) {
+        even = V(fused)(even, square, zero + series[pair][0]);
+        odd = V(fused)(odd, square, zero + series[pair][1]);
+    }
+    DOUBLES sum = V(fused)(even, square, V(fused)(odd, r, zero + 1.0));
 
     V(longs) n, bits;
     memcpy(&n, &shifted, sizeof n);
@@ -71,26 +75,54 @@ HELPER DOUBLES V(estimate_exp)(DOUBLES x)
 }
 
 /* Where both ends of the estimate's range round to one float32, so does the plain kernel's float64.
- * Past 110, neither function's float32 changes any more. NaN is always in doubt. */
-HELPER FLOATS V(exponential)(FLOATS x, bool is_logistic, nn_doubts *doubts, size_t i)
+ * NaN is always in doubt. */
+HELPER FLOATS V(round_estimate)(FLOATS x, const DOUBLES *estimate, nn_doubts *doubts, size_t i)
 {
-    DOUBLES wide[PARTS_OF_FLOATS], below[PARTS_OF_FLOATS], above[PARTS_OF_FLOATS];
-    V(widen)(V(clamp)(is_logistic ? -x : x, -110, 110), wide);
+    DOUBLES below[PARTS_OF_FLOATS], above[PARTS_OF_FLOATS];
     NN_UNROLLED
     for (size_t part = 0; part < PARTS_OF_FLOATS; part++) {
-        DOUBLES y = V(estimate_exp)(wide[part]);
-        if (is_logistic)
-            y = 1.0 / (1.0 + y);
-        below[part] = y * (1 - 0x1p-40);
-        above[part] = y * (1 + 0x1p-40);
+        below[part] = estimate[part] * (1 - 0x1p-40);
+        above[part] = estimate[part] * (1 + 0x1p-40);
     }
     FLOATS low = V(narrow)(below), high = V(if_nan)(x, x, V(narrow)(above));
     V(note_doubts)(doubts, i, V(lanes_not_within)(high, low));
     return low;
 }
 
-TO_FLOATS(logistic, V(exponential)(A, true, doubts, i))
-TO_FLOATS(exp, V(exponential)(A, false, doubts, i))
+/* Short loops over a block, because a processor overlaps too few turns of one long loop. Past 110,
+ * neither function's float32 changes any more. */
+HELPER void V(exponentials)(const nn_map_constants *given, const void *a, void *y, size_t count,
+                            nn_doubts *doubts, bool is_logistic)
+{
+    enum { BLOCK = 256 };
+    const nn_map_constants k = *given;
+    DOUBLES wide[BLOCK / LANES * PARTS_OF_FLOATS];
+    for (size_t first = 0; first < count; first += BLOCK) {
+        size_t end = count - first < BLOCK ? count : first + BLOCK, parts = 0;
+        for (size_t i = first; i < end; i += LANES, parts += PARTS_OF_FLOATS)
+            V(widen)(V(clamp)(is_logistic ? -A : A, -110, 110), wide + parts);
+        for (size_t part = 0; part < parts; part++)
+            wide[part] = V(estimate_exp)(wide[part]);
+        for (size_t part = 0; is_logistic && part < parts; part++)
+            wide[part] = 1.0 / (1.0 + wide[part]);
+        for (size_t i = first, part = 0; i < end; i += LANES, part += PARTS_OF_FLOATS)
+            V(store_result)(&k.store, y, i, V(round_estimate)(A, wide + part, doubts, i));
+    }
+}
+
+TARGET static void V(logistic)(const nn_map_constants *k, const void *a, const void *b, void *y,
+                               size_t count, nn_doubts *doubts)
+{
+    (void)b;
+    V(exponentials)(k, a, y, count, doubts, true);
+}
+
+TARGET static void V(exp)(const nn_map_constants *k, const void *a, const void *b, void *y,
+                          size_t count, nn_doubts *doubts)
+{
+    (void)b;
+    V(exponentials)(k, a, y, count, doubts, false);
+}
 
 /* ---- Integers ---- */
 

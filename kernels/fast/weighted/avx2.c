@@ -28,6 +28,8 @@ TARGET NN_INLINE __m256i avx2_load_words(const void *from)
 TARGET NN_INLINE __m256 avx2_load_part(const float *from, size_t count)
 {
     static const int32_t masks[2 * LANES] = {-1, -1, -1, -1, -1, -1, -1, -1};
+    if (__builtin_constant_p(count) && count == LANES)
+        return _mm256_loadu_ps(from);
     return _mm256_maskload_ps(from, avx2_load_words(masks + LANES - count));
 }
 

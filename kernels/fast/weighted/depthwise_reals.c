@@ -60,21 +60,17 @@ static void convolve_floats(const nn_call *c, const depthwise_stretch *stretch)
     const nn_microkernels *kernels = &plan->weighted.kernels;
     size_t width = kernels->lanes * kernels->vectors;
     size_t chunk = plan->channels > width ? 2 * NN_TILE_ROWS : stretch->pixels;
-    nn_panel panel = {.steps = stretch->tap_count,
+    nn_panel panel = {.columns = plan->channels,
+                      .steps = stretch->tap_count,
                       .x_stride = stretch->x_stride,
+                      .weights = c->in[NN_LINEAR_WEIGHTS]->data,
                       .taps = stretch->taps,
                       .y_stride = plan->channels};
     for (size_t pixel = 0; pixel < stretch->pixels; pixel += chunk) {
-        const char *x = (const char *)c->in[NN_LINEAR_X]->data + pixel * stretch->x_stride;
         panel.rows = nn_smaller(chunk, stretch->pixels - pixel);
-        for (size_t channel = 0; channel < plan->channels; channel += width) {
-            panel.columns = nn_smaller(width, plan->channels - channel);
-            panel.x = x + channel * sizeof(float);
-            panel.weights = (const float *)c->in[NN_LINEAR_WEIGHTS]->data + channel;
-            panel.y =
-                (float *)c->out[0]->data + stretch->y_first + pixel * plan->channels + channel;
-            nn_finish_floats(c, kernels->depthwise_floats, &panel, channel);
-        }
+        panel.x = (const char *)c->in[NN_LINEAR_X]->data + pixel * stretch->x_stride;
+        panel.y = (float *)c->out[0]->data + stretch->y_first + pixel * plan->channels;
+        nn_finish_floats(c, kernels->depthwise_floats, &panel, 0);
     }
 }
 

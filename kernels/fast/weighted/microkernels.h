@@ -94,7 +94,7 @@ typedef struct {
     void (*multiply_floats)(const nn_panel *);
     void (*multiply_doubles)(const nn_panel *);
     void (*multiply_words)(const nn_panel *);
-    void (*depthwise_floats)(const nn_panel *);
+    void (*depthwise_floats)(const nn_panel *); /* of any number of columns */
     void (*depthwise_words)(const nn_panel *);
 
     void (*copy_floats)(const nn_runs *);

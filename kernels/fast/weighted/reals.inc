@@ -126,9 +126,37 @@ TARGET NN_INLINE void ISA(double_tile)(const nn_panel *p, size_t row, size_t row
         }
 }
 
-NN_DEFINE_TILED(multiply_floats, float_tile, LANES)
-NN_DEFINE_TILED(depthwise_floats, depthwise_float_tile, LANES)
+NN_DEFINE_TILED(multiply_panel, float_tile, LANES)
+NN_DEFINE_TILED(depthwise_panel, depthwise_float_tile, LANES)
 NN_DEFINE_TILED(multiply_doubles, double_tile, DOUBLE_LANES)
+
+/* A full panel has code of its own, in which no vector is partly filled. */
+TARGET static void ISA(multiply_floats)(const nn_panel *given)
+{
+    const nn_panel p = *given;
+    if (p.columns == (size_t)VECTORS * LANES)
+        ISA(multiply_panel_rows)(&p, VECTORS);
+    else
+        ISA(multiply_panel)(given);
+}
+
+TARGET static void ISA(depthwise_floats)(const nn_panel *given)
+{
+    nn_panel p = *given;
+    size_t left = p.columns;
+    for (p.columns = (size_t)VECTORS * LANES; left >= p.columns; left -= p.columns) {
+        ISA(depthwise_panel_rows)(&p, VECTORS);
+        p.x = (const float *)p.x + p.columns;
+        p.weights = (const float *)p.weights + p.columns;
+        p.bias = p.bias ? (const float *)p.bias + p.columns : NULL;
+        p.y = (float *)p.y + p.columns;
+    }
+    if (left > 0) {
+        nn_panel rest = p;
+        rest.columns = left;
+        ISA(depthwise_panel)(&rest);
+    }
+}
 
 TARGET static void ISA(copy_floats)(const nn_runs *given)
 {
