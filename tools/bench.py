@@ -272,7 +272,7 @@ def main() -> None:
     add("--only", default="", metavar="REGEX", help="the models whose names match")
     add("--threads", type=int, nargs="+", default=[1, 2])
     add("--isa", default="auto", help="nnref's kernels; the peers keep their fastest")
-    add("--rounds", type=int, default=3)
+    add("--rounds", type=int, default=7)
     add("--ms", type=float, default=150, help="how long an engine runs in one round")
     add("--least", action="store_true", help="the least time, not the median: for a busy machine")
     add("--no-reference", action="store_true", help="leave LiteRT's slow reference kernels out")
