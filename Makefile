@@ -19,8 +19,8 @@ PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN)
 sources = $(sort $(shell find $(wildcard $(1)) /dev/null -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-NNAPI_SOURCES := $(call sources,interp/nnapi/api)
-CORE_SOURCES := $(filter-out $(NNAPI_SOURCES),$(call sources,base bf16 quant kernels interp))
+NNAPI_SOURCES := $(call sources,bindings/nnapi)
+CORE_SOURCES := $(call sources,base bf16 quant kernels interp)
 LIBRARY_SOURCES := $(CORE_SOURCES) $(call sources,validate/diff api)
 TOOL_SOURCES := $(call sources,validate api formats report)
 CLI_SOURCES := $(call sources,cli)
@@ -36,7 +36,7 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(CPPFLAGS) -MMD -MP -c $< -o $@
 
-$(foreach folder,formats report cli bindings tests interp/nnapi/api,$(BUILD)/obj/$(folder)/%.o): ALL_CFLAGS += $(HOSTED_FLAGS)
+$(foreach folder,formats report cli bindings tests,$(BUILD)/obj/$(folder)/%.o): ALL_CFLAGS += $(HOSTED_FLAGS)
 
 # Everything but the command line, with its internal names, for the command and the tests.
 $(BUILD)/internal.a: $(CORE_OBJECTS) $(TOOL_OBJECTS)

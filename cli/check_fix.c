@@ -1,7 +1,7 @@
 #include "cli/check_fix.h"
 
 #include "cli/model_output.h"
-#include "formats/output.h"
+#include "formats/io/output.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #define NN_CLI_COMPARE_JOB_H
 
 #include "cli/inputs.h"
-#include "formats/statistics_file.h"
+#include "formats/config/statistics_file.h"
 
 typedef struct {
     const char *path;

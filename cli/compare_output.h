@@ -3,7 +3,7 @@
 #define NN_CLI_COMPARE_OUTPUT_H
 
 #include "cli/cli.h"
-#include "formats/output.h"
+#include "formats/io/output.h"
 #include "validate/compare/statistics.h"
 
 extern const nn_flag nn_compare_output_flags[]; /* --all, --csv, --html */

@@ -3,7 +3,7 @@
 #define NN_CLI_INPUTS_H
 
 #include "cli/cli.h"
-#include "formats/tensor_file.h"
+#include "formats/tensor/tensor_file.h"
 
 extern const nn_flag nn_input_flags[];  /* -i/--input, --random */
 extern const nn_flag nn_sample_flags[]; /* --inputs */

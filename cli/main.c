@@ -1,6 +1,6 @@
 /* Picks the command, and turns its outcome into an exit status as diff(1) does. */
 #include "cli/arguments.h"
-#include "formats/output.h"
+#include "formats/io/output.h"
 #include "nnref.h"
 
 #include <errno.h>

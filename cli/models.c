@@ -1,8 +1,8 @@
 /* From a path and the shared flags to a model, a plan and a runner. */
 #include "base/choices.h"
 #include "cli/cli.h"
-#include "formats/model_file.h"
-#include "formats/profile_file.h"
+#include "formats/config/profile_file.h"
+#include "formats/model/model_file.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 # libneuralnetworks.so: the core, the C API and the dump writer. It needs only libc, libm and pthreads.
 
 NNAPI_OBJECTS := $(call objects,$(NNAPI_SOURCES) \
-	$(patsubst %,formats/%.c,dump_writer npy output output_stamp sha256 utf8))
+	$(patsubst %,formats/%.c,dump/writer tensor/npy io/output io/output_stamp io/sha256 io/utf8))
 
 all: $(BUILD)/libneuralnetworks.so
 
-$(BUILD)/libneuralnetworks.so: $(NNAPI_OBJECTS) $(CORE_OBJECTS) interp/nnapi/api/exports.map
+$(BUILD)/libneuralnetworks.so: $(NNAPI_OBJECTS) $(CORE_OBJECTS) bindings/nnapi/exports.map
 	@$(CC) -shared $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) -Wl,-soname,$(@F) \
 		-Wl,--version-script,$(filter %.map,$^) -lpthread -lm -o $@

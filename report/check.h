@@ -2,7 +2,7 @@
 #ifndef NN_REPORT_CHECK_H
 #define NN_REPORT_CHECK_H
 
-#include "formats/assignment_file.h"
+#include "formats/config/assignment_file.h"
 #include "validate/check/check.h"
 #include "validate/check/movement.h"
 

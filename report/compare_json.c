@@ -2,7 +2,7 @@
  * does not show. */
 #include "report/compare.h"
 
-#include "formats/json_file.h"
+#include "formats/io/json_file.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "report/html_diff.h"
 
-#include "formats/sha256.h"
+#include "formats/io/sha256.h"
 #include "interp/cut.h"
 #include "report/html_errors.h"
 

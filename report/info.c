@@ -1,6 +1,6 @@
 #include "report/info.h"
 
-#include "formats/sha256.h"
+#include "formats/io/sha256.h"
 #include "report/text.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef NN_REPORT_JSON_H
 #define NN_REPORT_JSON_H
 
-#include "formats/json_file.h"
+#include "formats/io/json_file.h"
 
 #include <jansson.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef NN_REPORT_RUN_H
 #define NN_REPORT_RUN_H
 
-#include "formats/labels.h"
+#include "formats/config/labels.h"
 #include "interp/model.h"
 #include "report/json.h"
 

@@ -1,6 +1,6 @@
 #include "report/text.h"
 
-#include "formats/utf8.h"
+#include "formats/io/utf8.h"
 
 #include <string.h>
 

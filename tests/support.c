@@ -1,6 +1,6 @@
 #include "tests/support.h"
 
-#include "formats/model_file.h"
+#include "formats/model/model_file.h"
 
 #include <fcntl.h>
 #include <ftw.h>

@@ -2,8 +2,8 @@
  * of the file, in which nodes and tensors have the numbers that LiteRT gives them. */
 #include "base/choices.h"
 #include "bindings/litert/identity.h"
-#include "formats/model_file.h"
-#include "formats/profile_file.h"
+#include "formats/config/profile_file.h"
+#include "formats/model/model_file.h"
 #include "interp/attributes.h"
 #include "interp/partition.h"
 #include "interp/range.h"

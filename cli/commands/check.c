@@ -1,8 +1,8 @@
 #include "cli/check_fix.h"
 #include "cli/inputs.h"
 #include "cli/model_output.h"
-#include "formats/assignment_file.h"
-#include "formats/target_file.h"
+#include "formats/config/assignment_file.h"
+#include "formats/config/target_file.h"
 #include "report/json.h"
 
 #include <limits.h>

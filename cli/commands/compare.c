@@ -1,6 +1,6 @@
 #include "cli/compare_job.h"
 #include "cli/compare_output.h"
-#include "formats/sha256.h"
+#include "formats/io/sha256.h"
 #include "include/nnref.h"
 #include "kernels/registry.h"
 

@@ -1,7 +1,7 @@
 #include "report/diff.h"
 #include "cli/inputs.h"
-#include "formats/dump_reader.h"
-#include "formats/output.h"
+#include "formats/dump/reader.h"
+#include "formats/io/output.h"
 #include "report/html_diff.h"
 
 static const nn_flag flags[] = {

@@ -1,7 +1,7 @@
-#include "formats/export.h"
+#include "formats/dump/export.h"
 #include "cli/inputs.h"
-#include "formats/sdk_inputs.h"
-#include "formats/weight_order.h"
+#include "formats/dump/sdk_inputs.h"
+#include "formats/tensor/weight_order.h"
 #include "report/json.h"
 #include "report/text.h"
 

@@ -1,6 +1,6 @@
 #include "cli/model_output.h"
-#include "formats/output.h"
-#include "formats/sha256.h"
+#include "formats/io/output.h"
+#include "formats/io/sha256.h"
 #include "interp/cut.h"
 #include "report/json.h"
 #include "report/text.h"

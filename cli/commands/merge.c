@@ -1,5 +1,5 @@
 #include "cli/compare_output.h"
-#include "formats/statistics_file.h"
+#include "formats/config/statistics_file.h"
 
 static nn_status merge(nn_cli *cli)
 {

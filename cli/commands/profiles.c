@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "formats/profile_file.h"
+#include "formats/config/profile_file.h"
 #include "report/json.h"
 
 static nn_status show_profiles(nn_cli *cli)

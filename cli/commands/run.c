@@ -1,6 +1,6 @@
 #include "report/run.h"
 #include "cli/inputs.h"
-#include "formats/dump_writer.h"
+#include "formats/dump/writer.h"
 
 static const nn_flag flags[] = {
     {"dump", "DIR", "write the inputs and every layer's outputs there, with a manifest"},

@@ -1,6 +1,6 @@
 #include "tests/sketch.h"
 
-#include "formats/npy.h"
+#include "formats/tensor/npy.h"
 
 #include <unistd.h>
 

@@ -1,5 +1,5 @@
-#include "formats/npy.h"
-#include "formats/tensor_file.h"
+#include "formats/tensor/npy.h"
+#include "formats/tensor/tensor_file.h"
 #include "tests/sketch.h"
 #include <zip.h>
 

@@ -1,6 +1,6 @@
 /* The demo's dumps, rewritten as each vendor's SDK would have saved them. */
-#include "formats/npy.h"
-#include "formats/tensor_file.h"
+#include "formats/tensor/npy.h"
+#include "formats/tensor/tensor_file.h"
 #include "kernels/access.h"
 #include "tests/onnx_writer.h"
 #include "tests/sketch.h"

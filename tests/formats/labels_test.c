@@ -1,4 +1,4 @@
-#include "formats/labels.h"
+#include "formats/config/labels.h"
 #include "tests/support.h"
 
 static const char *joined(const char *text)

@@ -1,6 +1,6 @@
-#include "formats/output.h"
-#include "formats/sha256.h"
-#include "formats/tensor_file.h"
+#include "formats/io/output.h"
+#include "formats/io/sha256.h"
+#include "formats/tensor/tensor_file.h"
 #include "tests/support.h"
 
 #include <dirent.h>

@@ -1,4 +1,4 @@
-#include "formats/profile_file.h"
+#include "formats/config/profile_file.h"
 #include "tests/support.h"
 
 static nn_error error;

@@ -1,8 +1,8 @@
 /* libFuzzer targets for the project's parsers. NNREF_FUZZ names the one to run, and NNREF_FUZZ_DIR
  * a folder that holds a copy of the demo's dump, where the readers that take a path find their
  * file. */
-#include "formats/dump_reader.h"
-#include "formats/model_file.h"
+#include "formats/dump/reader.h"
+#include "formats/model/model_file.h"
 #include "validate/diff/diff.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "formats/utf8.h"
+#include "formats/io/utf8.h"
 #include "report/json.h"
 #include "report/text.h"
 #include "tests/support.h"

@@ -1,0 +1,247 @@
+#include "formats/config/profile_file.h"
+
+#include "formats/config/profile_names.h"
+#include "formats/io/utf8.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define GET_ENUM(object, key, names, field, error)                                                 \
+    do {                                                                                           \
+        int choice = (int)(field);                                                                 \
+        NN_TRY(nn_json_get_choice(object, key, names, &choice, error));                            \
+        (field) = (unsigned)choice;                                                                \
+    } while (0)
+
+/* Sums are worked out in float64 rounded to odd, which needs two bits to spare. */
+enum { MAX_FRACTION_BITS = 50 };
+
+static nn_status get_format(const json_t *object, const char *key, nn_format *format,
+                            nn_error *error)
+{
+    static const nn_format named[] = {NN_FORMAT_F32, NN_FORMAT_F16, NN_FORMAT_BF16, NN_FORMAT_F64,
+                                      NN_FORMAT_F64};
+    const char *name = NULL;
+    NN_TRY(nn_json_get_text(object, key, &name, error));
+    if (!name)
+        return NN_OK;
+    int position = nn_choice_position("f32|f16|bf16|f64|exact", name);
+    char *end = NULL;
+    long exponent = name[0] == 'e' ? strtol(name + 1, &end, 10) : 0;
+    long fraction = end && *end == 'm' ? strtol(end + 1, &end, 10) : 0;
+    NN_CHECK(error,
+             position >= 0 || (exponent >= 2 && exponent <= 10 && fraction >= 1 &&
+                               fraction <= MAX_FRACTION_BITS && !*end),
+             "\"%s\" is \"%.40s\", and must be f32, f16, bf16, f64, exact, or eXmY with 2 to 10 "
+             "exponent "
+             "bits and 1 to %d fraction bits",
+             key, name, MAX_FRACTION_BITS);
+    *format = position >= 0 ? named[position] : (nn_format)NN_FORMAT(exponent, fraction);
+    return NN_OK;
+}
+
+static nn_status read_order(const json_t *json, nn_profile *profile, nn_error *error)
+{
+    nn_sum_order *order = &profile->order;
+    NN_TRY(nn_json_only_keys(json, "lanes|join|lane_accumulators|bias|channels", error));
+    NN_TRY(nn_json_get_int(json, "lanes", 1, NN_MAX_LANES, &order->lanes, error));
+    GET_ENUM(json, "join", NN_JOIN_NAMES, order->tree, error);
+    GET_ENUM(json, "bias", NN_BIAS_NAMES, order->bias_first, error);
+    GET_ENUM(json, "channels", NN_CHANNEL_NAMES, order->channels_outermost, error);
+    return nn_json_get_bool(json, "lane_accumulators", &order->lane_accumulators, error);
+}
+
+static nn_status read_roundings(const json_t *json, nn_real_rules *real, nn_error *error)
+{
+    NN_TRY(nn_json_only_keys(json, "inputs|weights|results|arithmetic", error));
+    GET_ENUM(json, "inputs", NN_ROUNDING_NAMES, real->inputs, error);
+    GET_ENUM(json, "weights", NN_ROUNDING_NAMES, real->weights, error);
+    GET_ENUM(json, "results", NN_ROUNDING_NAMES, real->results, error);
+    GET_ENUM(json, "arithmetic", NN_ROUNDING_NAMES, real->arithmetic, error);
+    return NN_OK;
+}
+
+static nn_status read_real(const json_t *json, nn_profile *profile, nn_error *error)
+{
+    nn_real_rules *real = &profile->real;
+    NN_TRY(nn_json_only_keys(json, "precision|product|accumulator|rounding|adder|flush_subnormals",
+                             error));
+    NN_TRY(get_format(json, "precision", &real->precision, error));
+    NN_TRY(get_format(json, "product", &real->product, error));
+    NN_TRY(get_format(json, "accumulator", &real->accumulator, error));
+    NN_TRY(nn_json_get_bool(json, "flush_subnormals", &real->flush_subnormals, error));
+    GET_ENUM(json, "adder", NN_ADDER_NAMES, real->adder, error);
+
+    const json_t *rounding = json_object_get(json, "rounding");
+    if (json_is_object(rounding)) {
+        if (read_roundings(rounding, real, error) != NN_OK)
+            return nn_error_within(error, "\"rounding\"");
+    } else if (rounding) {
+        GET_ENUM(json, "rounding", NN_ROUNDING_NAMES, real->arithmetic, error);
+        real->inputs = real->weights = real->results = real->arithmetic;
+    }
+
+    NN_CHECK(error,
+             nn_exponent_bits(real->precision) <= 8 && nn_fraction_bits(real->precision) <= 23,
+             "\"precision\" cannot be wider than float32");
+    NN_CHECK(
+        error,
+        real->adder != NN_ADDER_FPGA ||
+            (real->precision == NN_FORMAT_BF16 && real->product == NN_FORMAT_BF16 &&
+             real->accumulator == NN_FORMAT_BF16 && real->arithmetic == NN_TOWARD_ZERO),
+        "the \"fpga\" adder is a fixed circuit with bf16 formats and toward-zero arithmetic; for "
+        "anything else, set \"adder\" to \"ieee\"");
+    return NN_OK;
+}
+
+/* A name or a list of names, as a bit for each; all of them if the key is absent. */
+static nn_status get_set(const json_t *object, const char *key, const char *names, unsigned *set,
+                         nn_error *error)
+{
+    const json_t *member = json_object_get(object, key);
+    size_t count = json_is_array(member) ? json_array_size(member) : 1;
+    *set = member ? 0 : ~0U;
+    NN_CHECK(error, count > 0, "\"%s\" is empty; leave it out to mean all", key);
+    for (size_t i = 0; member && i < count; i++) {
+        const char *name =
+            json_string_value(json_is_array(member) ? json_array_get(member, i) : member);
+        int position = name ? nn_choice_position(names, name) : -1;
+        NN_CHECK(error, position >= 0, "\"%s\" has \"%.40s\", and takes %s", key, name ? name : "?",
+                 names);
+        *set |= NN_BIT(position);
+    }
+    return NN_OK;
+}
+
+static nn_status read_dialect(const json_t *json, nn_dialect *dialect, nn_error *error)
+{
+    GET_ENUM(json, "algorithm", NN_ALGORITHM_NAMES, dialect->algorithm, error);
+    GET_ENUM(json, "rule", NN_RULE_NAMES, dialect->rule, error);
+    GET_ENUM(json, "derivation", NN_DERIVATION_NAMES, dialect->derivation, error);
+    NN_TRY(nn_json_get_int(json, "multiplier_bits", 2, 32, &dialect->multiplier_bits, error));
+    NN_TRY(nn_json_get_int(json, "group", 0, 1 << 16, &dialect->group, error));
+    if (dialect->multiplier_bits == 32)
+        dialect->multiplier_bits = 0;
+    bool is_float = dialect->rule == NN_RULE_FLOAT32 || dialect->rule == NN_RULE_FLOAT64;
+    NN_CHECK(
+        error, !is_float || !dialect->multiplier_bits || !json_object_get(json, "multiplier_bits"),
+        "\"multiplier_bits\" would have no effect where the rule is float32 or float64; give a "
+        "\"rule\" too, such as \"single\"");
+    if (is_float)
+        dialect->multiplier_bits = 0;
+    return NN_OK;
+}
+
+static nn_status read_rescale(const json_t *json, nn_integer_rules *integer, nn_error *error)
+{
+    unsigned families, widths;
+    NN_TRY(nn_json_only_keys(json, "families|types|rule|multiplier_bits|derivation|algorithm|group",
+                             error));
+    NN_TRY(get_set(json, "families", NN_FAMILY_NAMES, &families, error));
+    NN_TRY(get_set(json, "types", NN_WIDTH_NAMES, &widths, error));
+    for (int family = 0; family < NN_FAMILY_COUNT; family++)
+        for (int width = 0; width < NN_WIDTH_COUNT; width++)
+            if (families & NN_BIT(family) && widths & NN_BIT(width))
+                NN_TRY(read_dialect(json, &integer->dialect[family][width], error));
+    return NN_OK;
+}
+
+/* null is the default: an exact product, or the accumulator that the type implies. */
+static nn_status get_bits(const json_t *object, const char *key, int *bits, nn_error *error)
+{
+    if (!json_is_null(json_object_get(object, key)))
+        return nn_json_get_int(object, key, 2, 64, bits, error);
+    *bits = 0;
+    return NN_OK;
+}
+
+static nn_status read_integer(const json_t *json, nn_profile *profile, nn_error *error)
+{
+    nn_integer_rules *integer = &profile->integer;
+    NN_TRY(
+        nn_json_only_keys(json, "product_bits|accumulator_bits|overflow|rounding|rescale", error));
+    NN_TRY(get_bits(json, "product_bits", &integer->product_bits, error));
+    NN_TRY(get_bits(json, "accumulator_bits", &integer->accumulator_bits, error));
+    GET_ENUM(json, "overflow", NN_OVERFLOW_NAMES, integer->saturates, error);
+    GET_ENUM(json, "rounding", NN_ROUNDING_NAMES, integer->rounding, error);
+
+    const json_t *rescale = json_object_get(json, "rescale");
+    size_t count = json_is_array(rescale) ? json_array_size(rescale) : rescale != NULL;
+    for (size_t i = 0; i < count; i++)
+        if (read_rescale(json_is_array(rescale) ? json_array_get(rescale, i) : rescale, integer,
+                         error) != NN_OK)
+            return nn_error_within(error, "entry %zu of \"rescale\"", i + 1);
+    return NN_OK;
+}
+
+static nn_status profile_from_json(const json_t *root, nn_profile *profile, nn_arena *arena,
+                                   nn_error *error)
+{
+    static const struct {
+        const char *key;
+        nn_status (*read)(const json_t *, nn_profile *, nn_error *);
+    } sections[] = {{"order", read_order}, {"real", read_real}, {"integer", read_integer}};
+    const char *base = "litert", *name = "custom", *summary = "";
+    int format = 1;
+    NN_TRY(nn_json_only_keys(root, "format|name|summary|base|order|real|integer", error));
+    NN_TRY(nn_json_get_int(root, "format", 1, 1, &format, error));
+    NN_TRY(nn_json_get_text(root, "base", &base, error));
+    NN_TRY(nn_json_get_text(root, "name", &name, error));
+    NN_TRY(nn_json_get_text(root, "summary", &summary, error));
+    NN_CHECK(error, nn_profile_find(base, profile),
+             "the base \"%.60s\" is not a built-in profile; nnref profiles lists them", base);
+    profile->name = nn_arena_text(arena, name, strlen(name));
+    profile->summary = nn_arena_text(arena, summary, strlen(summary));
+    if (!profile->name || !profile->summary)
+        return nn_out_of_memory(error);
+    for (size_t i = 0; i < NN_LENGTH(sections); i++) {
+        const json_t *section = json_object_get(root, sections[i].key);
+        if (section && sections[i].read(section, profile, error) != NN_OK)
+            return nn_error_within(error, "\"%s\"", sections[i].key);
+    }
+    return NN_OK;
+}
+
+static nn_status refuse_name(const char *name, nn_error *error)
+{
+    char names[256] = "";
+    for (size_t i = 0; i < nn_profile_count(); i++)
+        snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", i ? ", " : "",
+                 nn_profile_at(i).name);
+    return nn_fail(error, NN_INVALID,
+                   "%s: there is no such profile or file; the built-in profiles are %s", name,
+                   names);
+}
+
+/* An edited copy of a built-in profile must not pass for it in a report. */
+static bool needs_own_name(const json_t *root, const nn_profile *profile)
+{
+    nn_profile namesake;
+    if (!nn_profile_find(profile->name, &namesake))
+        return !json_object_get(root, "name");
+    namesake.summary = profile->summary;
+    json_t *ours = nn_profile_json(profile), *theirs = nn_profile_json(&namesake);
+    bool differs = !json_equal(ours, theirs);
+    json_decref(ours);
+    json_decref(theirs);
+    return differs;
+}
+
+nn_status nn_open_profile(const char *name_or_path, nn_profile *profile, nn_arena *arena,
+                          nn_error *error)
+{
+    if (nn_profile_find(name_or_path, profile))
+        return NN_OK;
+    if (!nn_path_exists(name_or_path))
+        return refuse_name(name_or_path, error);
+    json_t *root;
+    NN_TRY(nn_json_load(name_or_path, &root, error));
+    nn_status status = profile_from_json(root, profile, arena, error);
+    if (status == NN_OK && needs_own_name(root, profile)) {
+        const char *slash = strrchr(name_or_path, '/');
+        profile->name = nn_utf8_clean(arena, slash ? slash + 1 : name_or_path);
+        status = profile->name ? NN_OK : nn_out_of_memory(error);
+    }
+    json_decref(root);
+    return status == NN_OK ? NN_OK : nn_error_within(error, "%s", name_or_path);
+}

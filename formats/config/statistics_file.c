@@ -1,0 +1,284 @@
+#include "formats/config/statistics_file.h"
+
+#include "formats/io/json_file.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+enum { FORMAT = 1 };
+
+static json_t *energy_json(nn_energy e)
+{
+    return json_pack("[fff]", e.signal, e.noise, e.non_finite);
+}
+
+static json_t *layer_json(const nn_compared_layer *l)
+{
+    const nn_layer_sums *s = &l->sums;
+    json_t *channels = json_array();
+    for (size_t c = 0; c < l->channel_count; c++)
+        json_array_append_new(channels, energy_json(l->channels[c]));
+    return json_pack("{si si so so so sf so so so so sf sf sf sf sf}", "op", l->op, "float_op",
+                     l->float_op, "type", nn_json_text(l->type), "name", nn_json_text(l->name),
+                     "paired_by", nn_json_choice(NN_PAIRED_BY_NAMES, (int)l->paired_by), "span",
+                     l->span, "weights", energy_json(l->weights), "channels", channels, "own",
+                     energy_json(s->own), "accumulated", energy_json(s->accumulated), "count",
+                     s->count, "clipped", s->clipped, "low", s->low, "high", s->high, "harm",
+                     s->harm);
+}
+
+static json_t *output_json(const nn_compared_output *o)
+{
+    const nn_output_sums *s = &o->sums;
+    return json_pack("{so so sf sf so sf}", "name", nn_json_text(o->name), "energy",
+                     energy_json(s->energy), "rows", s->rows, "agreeing", s->agreeing,
+                     "worst_input", nn_json_text(s->worst_input), "worst_share", s->worst_share);
+}
+
+nn_status nn_write_statistics(FILE *stream, const nn_shard *shard, const nn_comparison *c,
+                              nn_error *error)
+{
+    json_t *layers = json_array(), *outputs = json_array(), *skipped = json_array();
+    int failed = 0;
+    for (size_t i = 0; i < c->layer_count; i++)
+        failed |= json_array_append_new(layers, layer_json(&c->layers[i]));
+    for (size_t k = 0; k < c->output_count; k++)
+        failed |= json_array_append_new(outputs, output_json(&c->outputs[k]));
+    for (size_t i = 0; i < c->skipped_count; i++)
+        failed |= json_array_append_new(skipped, json_pack("[oo]", nn_json_text(c->skipped[i].path),
+                                                           nn_json_text(c->skipped[i].reason)));
+    json_t *root = json_pack(
+        "{si ss s{ss ss ss so si si} so so sI sI so so so}", "format", FORMAT, "kind",
+        NN_STATISTICS_MARK, "shard", "version", shard->version, "models", shard->models, "inputs",
+        shard->inputs, "flags", nn_json_text(shard->flags), "number", shard->number, "count",
+        shard->count, "float_model", nn_json_text(c->float_model), "quant_model",
+        nn_json_text(c->quant_model), "inputs", (json_int_t)c->input_count, "ranked",
+        (json_int_t)c->ranked_count, "skipped", skipped, "outputs", outputs, "layers", layers);
+    nn_status status = NN_OK;
+    if (failed || !root)
+        status = nn_out_of_memory(error);
+    else if (json_dumpf(root, stream, JSON_COMPACT) != 0 || fputc('\n', stream) == EOF)
+        status = nn_fail(error, NN_IO, "cannot write the statistics: %s", strerror(errno));
+    json_decref(root);
+    return status;
+}
+
+/* What is read from a file borrows its JSON's texts. */
+
+static bool is_sum(double value)
+{
+    return value >= 0 && value < 1e300;
+}
+
+static bool read_energy(json_t *json, nn_energy *e)
+{
+    return json_unpack(json, "[FFF!]", &e->signal, &e->noise, &e->non_finite) == 0 &&
+           is_sum(e->signal) && is_sum(e->noise) && is_sum(e->non_finite);
+}
+
+static nn_status read_layer(json_t *json, nn_compared_layer *l, nn_arena *arena, nn_error *error)
+{
+    nn_layer_sums *s = &l->sums;
+    json_t *weights, *channels, *own, *accumulated;
+    const char *paired_by;
+    bool is_sound =
+        json_unpack(json, "{si si ss ss ss sF so so so so sF sF sF sF sF}", "op", &l->op,
+                    "float_op", &l->float_op, "type", &l->type, "name", &l->name, "paired_by",
+                    &paired_by, "span", &l->span, "weights", &weights, "channels", &channels, "own",
+                    &own, "accumulated", &accumulated, "count", &s->count, "clipped", &s->clipped,
+                    "low", &s->low, "high", &s->high, "harm", &s->harm) == 0 &&
+        read_energy(weights, &l->weights) && read_energy(own, &s->own) &&
+        read_energy(accumulated, &s->accumulated) && json_is_array(channels) && is_sum(s->count) &&
+        is_sum(s->clipped) && s->clipped <= s->count && is_sum(s->harm) &&
+        nn_choice_position(NN_PAIRED_BY_NAMES, paired_by) >= 0;
+    NN_CHECK(error, is_sound, "a layer's entry is damaged");
+    l->paired_by = (nn_paired_by)nn_choice_position(NN_PAIRED_BY_NAMES, paired_by);
+    l->channel_count = json_array_size(channels);
+    NN_NEW(arena, error, l->channels, l->channel_count);
+    for (size_t c = 0; c < l->channel_count; c++)
+        NN_CHECK(error, read_energy(json_array_get(channels, c), &l->channels[c]),
+                 "a channel's entry is damaged");
+    return NN_OK;
+}
+
+static nn_status read_output(json_t *json, nn_compared_output *o, nn_error *error)
+{
+    nn_output_sums *s = &o->sums;
+    json_t *energy, *worst;
+    NN_CHECK(error,
+             json_unpack(json, "{ss so sF sF so sF}", "name", &o->name, "energy", &energy, "rows",
+                         &s->rows, "agreeing", &s->agreeing, "worst_input", &worst, "worst_share",
+                         &s->worst_share) == 0 &&
+                 read_energy(energy, &s->energy) && is_sum(s->agreeing) && s->agreeing <= s->rows &&
+                 s->rows < 1e15 && is_sum(s->worst_share),
+             "an output's entry is damaged");
+    s->worst_input = json_string_value(worst);
+    return NN_OK;
+}
+
+static nn_status read_shard(json_t *root, nn_shard *s, nn_comparison *c, nn_arena *arena,
+                            nn_error *error)
+{
+    const char *kind = json_string_value(json_object_get(root, "kind"));
+    NN_CHECK(error, kind && strcmp(kind, NN_STATISTICS_MARK) == 0,
+             "it is not a statistics file; `nnref compare --shard K/N` writes those");
+    NN_CHECK(error, nn_json_is_whole(json_object_get(root, "format"), FORMAT, FORMAT),
+             "it is not in format %d, the one that this nnref reads; merge with the nnref that "
+             "wrote it",
+             FORMAT);
+    json_t *layers, *outputs, *skipped;
+    int inputs, ranked;
+    NN_CHECK(error,
+             json_unpack(root, "{s{ss ss ss ss si si} ss ss si si so so so}", "shard", "version",
+                         &s->version, "models", &s->models, "inputs", &s->inputs, "flags",
+                         &s->flags, "number", &s->number, "count", &s->count, "float_model",
+                         &c->float_model, "quant_model", &c->quant_model, "inputs", &inputs,
+                         "ranked", &ranked, "skipped", &skipped, "outputs", &outputs, "layers",
+                         &layers) == 0 &&
+                 s->number >= 1 && s->number <= s->count && s->count <= NN_MAX_SHARDS &&
+                 ranked >= 0 && ranked <= inputs && json_is_array(layers) &&
+                 json_is_array(outputs) && json_is_array(skipped),
+             "the statistics are damaged; run that shard again");
+    c->input_count = (size_t)inputs;
+    c->ranked_count = (size_t)ranked;
+    c->layer_count = json_array_size(layers);
+    c->output_count = json_array_size(outputs);
+    c->skipped_count = json_array_size(skipped);
+    NN_NEW(arena, error, c->layers, c->layer_count);
+    NN_NEW(arena, error, c->outputs, c->output_count);
+    NN_NEW(arena, error, c->skipped, c->skipped_count);
+    for (size_t i = 0; i < c->layer_count; i++)
+        NN_TRY(read_layer(json_array_get(layers, i), &c->layers[i], arena, error));
+    for (size_t k = 0; k < c->output_count; k++)
+        NN_TRY(read_output(json_array_get(outputs, k), &c->outputs[k], error));
+    for (size_t i = 0; i < c->skipped_count; i++)
+        NN_CHECK(error,
+                 json_unpack(json_array_get(skipped, i), "[ss!]", &c->skipped[i].path,
+                             &c->skipped[i].reason) == 0,
+                 "a skipped input's entry is damaged");
+    return NN_OK;
+}
+
+typedef struct {
+    nn_comparison *total;
+    nn_shard job;
+    const char *first_path, **paths; /* the latter by shard */
+    nn_arena *arena;
+    nn_error *error;
+} merging;
+
+static nn_status keep_texts(merging *m, const char **const *texts)
+{
+    for (; *texts; texts++)
+        if (**texts && !(**texts = nn_arena_text(m->arena, **texts, strlen(**texts))))
+            return nn_out_of_memory(m->error);
+    return NN_OK;
+}
+#define KEEP_TEXTS(m, ...) NN_TRY(keep_texts(m, (const char **[]){__VA_ARGS__, NULL}))
+
+/* The first file gives the job and the description of the layers. */
+static nn_status start_total(merging *m, const nn_shard *shard, const nn_comparison *part)
+{
+    nn_comparison *t = m->total;
+    m->job = *shard;
+    *t = (nn_comparison){part->float_model, part->quant_model, .layer_count = part->layer_count,
+                         .output_count = part->output_count};
+    KEEP_TEXTS(m, &m->job.version, &m->job.models, &m->job.inputs, &m->job.flags, &t->float_model,
+               &t->quant_model);
+    NN_NEW(m->arena, m->error, m->paths, (size_t)shard->count);
+    NN_NEW(m->arena, m->error, t->layers, t->layer_count);
+    NN_NEW(m->arena, m->error, t->outputs, t->output_count);
+    for (size_t i = 0; i < t->layer_count; i++) {
+        nn_compared_layer *layer = &t->layers[i];
+        *layer = part->layers[i];
+        layer->sums = (nn_layer_sums){0};
+        layer->channels =
+            nn_arena_copy(m->arena, layer->channels, layer->channel_count, sizeof(nn_energy));
+        if (!layer->channels)
+            return nn_out_of_memory(m->error);
+        KEEP_TEXTS(m, &layer->type, &layer->name);
+    }
+    for (size_t k = 0; k < t->output_count; k++) {
+        t->outputs[k].name = part->outputs[k].name;
+        KEEP_TEXTS(m, &t->outputs[k].name);
+    }
+    return NN_OK;
+}
+
+static nn_status check_shard(const merging *m, const nn_shard *s, const nn_comparison *part)
+{
+    const char *first = m->first_path;
+    NN_REQUIRE(m, strcmp(s->version, m->job.version) == 0, "nnref %s wrote it, and %s wrote %s",
+               s->version, m->job.version, first);
+    NN_REQUIRE(m, strcmp(s->models, m->job.models) == 0, "it compares other models than %s", first);
+    NN_REQUIRE(m, strcmp(s->inputs, m->job.inputs) == 0,
+               "its folder of inputs held other files than that of %s", first);
+    NN_REQUIRE(m, strcmp(s->flags, m->job.flags) == 0,
+               "it was made with the flags \"%s\", and %s with \"%s\"", s->flags, first,
+               m->job.flags);
+    NN_REQUIRE(m, s->count == m->job.count, "it is one of %d shards, and %s one of %d", s->count,
+               first, m->job.count);
+    NN_REQUIRE(m, !m->paths[s->number - 1], "it is shard %d, and so is %s", s->number,
+               m->paths[s->number - 1]);
+    NN_REQUIRE(m,
+               part->layer_count == m->total->layer_count &&
+                   part->output_count == m->total->output_count,
+               "it has other layers or outputs than %s; run that shard again", first);
+    return NN_OK;
+}
+
+static nn_status add_shard(merging *m, const char *path, json_t *root, nn_arena *scratch)
+{
+    nn_shard shard;
+    nn_comparison part = {0}, *t = m->total;
+    NN_TRY(read_shard(root, &shard, &part, scratch, m->error));
+    if (!m->paths)
+        NN_TRY(start_total(m, &shard, &part));
+    NN_TRY(check_shard(m, &shard, &part));
+    m->paths[shard.number - 1] = path;
+    t->input_count += part.input_count;
+    t->ranked_count += part.ranked_count;
+    for (size_t i = 0; i < t->layer_count; i++)
+        nn_add_layer_sums(&t->layers[i].sums, &part.layers[i].sums);
+    for (size_t k = 0; k < t->output_count; k++) {
+        KEEP_TEXTS(m, &part.outputs[k].sums.worst_input);
+        nn_add_output_sums(&t->outputs[k].sums, &part.outputs[k].sums);
+    }
+    for (size_t i = 0; i < part.skipped_count; i++) {
+        KEEP_TEXTS(m, &part.skipped[i].path, &part.skipped[i].reason);
+        NN_APPEND(m->arena, m->error, t->skipped, t->skipped_count, part.skipped[i]);
+    }
+    return NN_OK;
+}
+
+static nn_status require_all_shards(const merging *m)
+{
+    char list[200] = "";
+    size_t missing = 0, used = 0;
+    for (int k = 0; k < m->job.count; k++)
+        if (!m->paths[k] && missing++ < 16)
+            used +=
+                (size_t)snprintf(list + used, sizeof list - used, "%s%d", used ? "," : "", k + 1);
+    NN_REQUIRE(m, missing == 0, "%zu of the %d shards %s missing: %s%s", missing, m->job.count,
+               missing == 1 ? "is" : "are", list, missing > 16 ? "..." : "");
+    return NN_OK;
+}
+
+nn_status nn_merge_statistics(const char *const *paths, size_t count, nn_comparison *total,
+                              nn_arena *arena, nn_error *error)
+{
+    NN_CHECK(error, count > 0, "there are no statistics files");
+    merging m = {total, .first_path = paths[0], .arena = arena, .error = error};
+    for (size_t i = 0; i < count; i++) {
+        json_t *root;
+        nn_arena scratch = {0};
+        NN_TRY(nn_json_load(paths[i], &root, error));
+        nn_status status = add_shard(&m, paths[i], root, &scratch);
+        nn_arena_free(&scratch);
+        json_decref(root);
+        if (status != NN_OK)
+            return nn_error_within(error, "%s", paths[i]);
+    }
+    return require_all_shards(&m);
+}

@@ -1,0 +1,151 @@
+#include "formats/io/json_file.h"
+
+#include "base/os.h"
+#include "formats/io/utf8.h"
+#include "formats/tensor/reading.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+nn_status nn_json_parse(const void *bytes, size_t size, json_t **root, nn_error *error)
+{
+    nn_arena scratch = {0};
+    char *text;
+    json_error_t problem;
+    nn_status status = nn_decode_text(bytes, size, &text, &scratch, error);
+    *root = status == NN_OK ? json_loads(text, JSON_REJECT_DUPLICATES, &problem) : NULL;
+    nn_arena_free(&scratch);
+    if (status == NN_OK && !*root)
+        return nn_fail(error, NN_INVALID, "line %d: it is not valid JSON: %s", problem.line,
+                       problem.text);
+    return status;
+}
+
+nn_status nn_json_load(const char *path, json_t **root, nn_error *error)
+{
+    nn_mapping file;
+    *root = NULL;
+    NN_TRY(nn_map_file(path, &file, error));
+    nn_status status = nn_json_parse(file.bytes, file.size, root, error);
+    nn_unmap_file(&file);
+    return status == NN_OK ? NN_OK : nn_error_within(error, "%s", path);
+}
+
+json_t *nn_json_text(const char *text)
+{
+    if (!text)
+        return json_null();
+    nn_arena arena = {0};
+    json_t *string = json_string(nn_utf8_clean(&arena, text));
+    nn_arena_free(&arena);
+    return string;
+}
+
+json_t *nn_json_choice(const char *choices, int position)
+{
+    for (; position > 0 && strchr(choices, '|'); position--)
+        choices = strchr(choices, '|') + 1;
+    return json_stringn(choices, strcspn(choices, "|"));
+}
+
+nn_status nn_json_only_keys(const json_t *object, const char *keys, nn_error *error)
+{
+    NN_CHECK(error, json_is_object(object), "it must be a JSON object");
+    const char *key;
+    json_t *value;
+    json_object_foreach((json_t *)object, key, value)
+    {
+        NN_CHECK(error, nn_choice_position(keys, key) >= 0,
+                 "unknown key \"%.60s\"; the keys here are %s", key, keys);
+    }
+    return NN_OK;
+}
+
+nn_status nn_json_get_text(const json_t *object, const char *key, const char **value,
+                           nn_error *error)
+{
+    const json_t *member = json_object_get(object, key);
+    NN_CHECK(error, !member || json_is_string(member), "\"%s\" must be a string", key);
+    if (member)
+        *value = json_string_value(member);
+    return NN_OK;
+}
+
+nn_status nn_json_get_bool(const json_t *object, const char *key, bool *value, nn_error *error)
+{
+    const json_t *member = json_object_get(object, key);
+    NN_CHECK(error, !member || json_is_boolean(member), "\"%s\" must be true or false", key);
+    if (member)
+        *value = json_is_true(member);
+    return NN_OK;
+}
+
+bool nn_json_is_whole(const json_t *value, double min, double max)
+{
+    double number = json_number_value(value);
+    return json_is_number(value) && number == floor(number) && number >= min && number <= max;
+}
+
+nn_status nn_json_get_int(const json_t *object, const char *key, int min, int max, int *value,
+                          nn_error *error)
+{
+    const json_t *member = json_object_get(object, key);
+    NN_CHECK(error, !member || nn_json_is_whole(member, min, max),
+             "\"%s\" must be a whole number from %d to %d", key, min, max);
+    if (member)
+        *value = (int)json_number_value(member);
+    return NN_OK;
+}
+
+nn_status nn_json_get_float(const json_t *object, const char *key, float *value, nn_error *error)
+{
+    const json_t *member = json_object_get(object, key);
+    NN_CHECK(error,
+             !member || (json_is_number(member) && fabs(json_number_value(member)) <= FLT_MAX),
+             "\"%s\" must be a number within float32's range", key);
+    if (member)
+        *value = (float)json_number_value(member);
+    return NN_OK;
+}
+
+nn_status nn_json_get_choice(const json_t *object, const char *key, const char *choices, int *value,
+                             nn_error *error)
+{
+    const json_t *member = json_object_get(object, key);
+    if (!member)
+        return NN_OK;
+    NN_CHECK(error, json_is_string(member), "\"%s\" must be one of %s", key, choices);
+    int position = nn_choice_in_any_case(choices, json_string_value(member));
+    NN_CHECK(error, position >= 0, "\"%s\" is \"%.60s\", and must be one of %s", key,
+             json_string_value(member), choices);
+    *value = position;
+    return NN_OK;
+}
+
+nn_status nn_json_read_options(const json_t *entry, nn_read_options *options, nn_error *error)
+{
+    const char *dtype = NULL;
+    nn_word_layout *words = &options->words;
+    int values = (int)options->values - 1, layout = (int)options->layout - 1,
+        order = (int)words->order - 1;
+    NN_TRY(nn_json_get_text(entry, "dtype", &dtype, error));
+    NN_CHECK(error, !dtype || nn_dtype_parse(dtype, &options->dtype),
+             "the dtype \"%.60s\" is unknown", dtype);
+    NN_TRY(nn_json_get_choice(entry, "values", "real|stored", &values, error));
+    NN_TRY(nn_json_get_choice(entry, "layout", "nhwc|nchw", &layout, error));
+    NN_TRY(nn_json_get_choice(entry, "order", "lsb-first|msb-first", &order, error));
+    options->values = (nn_values)(values + 1);
+    options->layout = (nn_layout)(layout + 1);
+    words->order = (nn_word_order)(order + 1);
+    NN_TRY(nn_json_get_int(entry, "radix", 2, 16, &words->radix, error));
+    NN_CHECK(error,
+             words->radix == 0 || words->radix == 2 || words->radix == 8 || words->radix == 10 ||
+                 words->radix == 16,
+             "\"radix\" must be 2, 8, 10 or 16");
+    NN_TRY(nn_json_get_int(entry, "word_bits", 1, NN_MAX_WORD_BITS, &words->word_bits, error));
+    NN_TRY(nn_json_get_int(entry, "element_bits", 1, 64, &words->element_bits, error));
+    NN_TRY(nn_json_get_text(entry, "column", &options->column, error));
+    NN_TRY(nn_json_get_text(entry, "valid", &options->valid, error));
+    return nn_json_get_text(entry, "member", &options->member, error);
+}

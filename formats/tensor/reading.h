@@ -1,0 +1,40 @@
+/* What the readers of tensor files share. Their errors leave the file's name to the caller. */
+#ifndef NN_FORMATS_TENSOR_READING_H
+#define NN_FORMATS_TENSOR_READING_H
+
+#include "formats/tensor/tensor_file.h"
+
+typedef struct {
+    const nn_tensor *expected;
+    const nn_read_options *options;
+    nn_array *array;
+    nn_arena *arena;   /* for the result */
+    nn_arena *scratch; /* freed when the file has been read */
+    nn_error *error;
+} nn_reading;
+
+/* Adds to the array's note. */
+nn_status nn_reading_note(const nn_reading *r, const char *format, ...) NN_PRINTF(2, 3);
+/* Gives the array a flat, zeroed tensor. */
+nn_status nn_reading_allocate(const nn_reading *r, nn_type type, size_t count);
+
+/* UTF-8 or UTF-16 with any line ends, as UTF-8 with '\n'. */
+nn_status nn_decode_text(const unsigned char *bytes, size_t size, char **text, nn_arena *arena,
+                         nn_error *error);
+
+/* The same for a file. Errors name it. */
+nn_status nn_read_text_file(const char *path, char **text, nn_arena *arena, nn_error *error);
+
+/* Turns typographic spaces and minus signs into ASCII ones. */
+void nn_plain_punctuation(char *text);
+
+/* These may change the text. */
+nn_status nn_read_table(const nn_reading *r, char *text);
+nn_status nn_read_coe(const nn_reading *r, char *text);
+nn_status nn_read_mem(const nn_reading *r, char *text);
+nn_status nn_read_mif(const nn_reading *r, char *text);
+nn_status nn_read_c(const nn_reading *r, char *text);
+
+nn_status nn_read_image(const nn_reading *r, const unsigned char *bytes, size_t size);
+
+#endif
