@@ -22,7 +22,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 NNAPI_SOURCES := $(call sources,bindings/nnapi)
 CORE_SOURCES := $(call sources,base bf16 quant kernels interp)
 LIBRARY_SOURCES := $(CORE_SOURCES) $(call sources,validate/diff api)
-TOOL_SOURCES := $(call sources,validate api formats report)
+TOOL_SOURCES := $(call sources,validate api formats report jobs)
 CLI_SOURCES := $(call sources,cli)
 CORE_OBJECTS := $(call objects,$(CORE_SOURCES))
 TOOL_OBJECTS := $(call objects,$(TOOL_SOURCES))
@@ -36,7 +36,7 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(CPPFLAGS) -MMD -MP -c $< -o $@
 
-$(foreach folder,formats report cli bindings tests,$(BUILD)/obj/$(folder)/%.o): ALL_CFLAGS += $(HOSTED_FLAGS)
+$(foreach folder,formats report jobs cli bindings tests,$(BUILD)/obj/$(folder)/%.o): ALL_CFLAGS += $(HOSTED_FLAGS)
 
 # Everything but the command line, with its internal names, for the command and the tests.
 $(BUILD)/internal.a: $(CORE_OBJECTS) $(TOOL_OBJECTS)

@@ -3,6 +3,7 @@
 #define NN_CLI_CLI_H
 
 #include "interp/runner.h"
+#include "jobs/listener.h"
 
 #include <stdio.h>
 
@@ -49,6 +50,8 @@ void nn_cli_release_all(nn_cli *cli);
 
 /* A message on stderr that does not stop the command. */
 void nn_cli_note(const char *format, ...) NN_PRINTF(1, 2);
+/* Shows a job's notes in that way. */
+extern const nn_listener nn_cli_listener;
 
 /* After `2>&-` the next file to be opened would become stderr, and get the messages. Writes to a
  * stream that was closed still fail. */

@@ -123,7 +123,8 @@ static nn_status read_sample(const nn_compare_job *job, size_t sample, bool show
                              nn_inputs *inputs, nn_arena *arena, nn_error *error)
 {
     return nn_read_sample(job->quantized.model, job->quantized.planning.graph, &job->reading,
-                          job->samples[sample], shows_notes, arena, inputs, error);
+                          job->samples[sample], shows_notes ? &nn_cli_listener : NULL, arena,
+                          inputs, error);
 }
 
 /* Evenly spread over the folder, which is often sorted by class. */

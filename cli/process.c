@@ -46,6 +46,14 @@ void nn_cli_note(const char *format, ...)
     fputc('\n', stderr);
 }
 
+static void show_note(void *context, const char *text)
+{
+    (void)context;
+    nn_cli_note("%s", text);
+}
+
+const nn_listener nn_cli_listener = {show_note};
+
 void nn_cli_occupy_closed_streams(void)
 {
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)

@@ -1,5 +1,5 @@
 /* The values of --random. */
-#include "cli/inputs.h"
+#include "jobs/inputs.h"
 
 #include <math.h>
 
