@@ -2,6 +2,7 @@
 #ifndef NN_REPORT_JSON_H
 #define NN_REPORT_JSON_H
 
+#include "base/tensor.h"
 #include "formats/io/json_file.h"
 
 #include <jansson.h>

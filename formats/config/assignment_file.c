@@ -1,7 +1,7 @@
 #include "formats/config/assignment_file.h"
 
 #include "formats/io/json_file.h"
-#include "formats/tensor/reading.h"
+#include "formats/io/text_source.h"
 
 #include <ctype.h>
 #include <limits.h>

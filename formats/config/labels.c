@@ -1,6 +1,6 @@
 #include "formats/config/labels.h"
 
-#include "formats/tensor/reading.h"
+#include "formats/io/text_source.h"
 
 #include <stdlib.h>
 #include <string.h>

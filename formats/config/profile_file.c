@@ -1,6 +1,7 @@
 #include "formats/config/profile_file.h"
 
 #include "formats/config/profile_names.h"
+#include "formats/io/folder.h"
 #include "formats/io/utf8.h"
 
 #include <stdlib.h>

@@ -3,6 +3,7 @@
 
 #include "formats/io/sha256.h"
 #include "formats/io/utf8.h"
+#include "formats/tensor/json_options.h"
 
 #include <limits.h>
 #include <string.h>
@@ -133,6 +134,19 @@ static nn_status check_names(const manifest *m)
     return NN_OK;
 }
 
+static nn_status read_warnings(nn_dump_reading *r, const json_t *root)
+{
+    const json_t *list = json_object_get(root, "warnings");
+    NN_REQUIRE(r, !list || json_is_array(list), "\"warnings\" must be a list of strings");
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *text = json_string_value(json_array_get(list, i));
+        NN_REQUIRE(r, text, "\"warnings\" must be a list of strings");
+        NN_TRY(keep_text(r, &text));
+        NN_APPEND(r->arena, r->error, r->dump->warnings.items, r->dump->warnings.count, text);
+    }
+    return NN_OK;
+}
+
 static nn_status read_manifest_root(manifest *m, const json_t *root)
 {
     static const nn_format formats[] = {NN_FORMAT_F32, NN_FORMAT_F16, NN_FORMAT_BF16};
@@ -146,6 +160,7 @@ static nn_status read_manifest_root(manifest *m, const json_t *root)
     r->dump->backend = json_string_value(json_object_get(root, "backend"));
     NN_TRY(keep_text(r, &r->dump->profile));
     NN_TRY(keep_text(r, &r->dump->backend));
+    NN_TRY(read_warnings(r, root));
     NN_TRY(read_list(m, root, "tensors", false));
     NN_TRY(read_list(m, root, "accumulators", true));
     return check_names(m);

@@ -1,7 +1,7 @@
 #include "formats/dump/qnn_graph.h"
 
 #include "formats/io/json_file.h"
-#include "formats/tensor/reading.h"
+#include "formats/io/text_source.h"
 
 #include <ctype.h>
 #include <limits.h>

@@ -2,7 +2,7 @@
  * map_name_to_file.txt, which lists the toolkit's layers in order. */
 #include "formats/dump/layout.h"
 
-#include "formats/tensor/reading.h"
+#include "formats/io/text_source.h"
 
 #include <ctype.h>
 #include <string.h>

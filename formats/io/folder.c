@@ -1,5 +1,5 @@
 /* Lists a folder in the order that people number files. */
-#include "formats/tensor/tensor_file.h"
+#include "formats/io/folder.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -2,8 +2,8 @@
 #ifndef NN_FORMATS_IO_JSON_FILE_H
 #define NN_FORMATS_IO_JSON_FILE_H
 
+#include "base/arena.h"
 #include "base/choices.h"
-#include "formats/tensor/tensor_file.h"
 
 #include <jansson.h>
 
@@ -11,11 +11,6 @@
  * line. The caller releases `root`. */
 nn_status nn_json_load(const char *path, json_t **root, nn_error *error);
 nn_status nn_json_parse(const void *bytes, size_t size, json_t **root, nn_error *error);
-
-/* Lays over `options` what a manifest's entry says of its file: the keys dtype, values, layout,
- * radix, word_bits, element_bits, order, column, valid and member. Other keys are ignored.
- * The options borrow the entry's strings. */
-nn_status nn_json_read_options(const json_t *entry, nn_read_options *options, nn_error *error);
 
 /* 3 and 3.0 alike. */
 bool nn_json_is_whole(const json_t *value, double min, double max);

@@ -1,7 +1,7 @@
-/* Text as Windows, old Macs and word processors save it. */
+#include "formats/io/text_source.h"
+
 #include "base/os.h"
 #include "formats/io/utf8.h"
-#include "formats/tensor/reading.h"
 
 #include <string.h>
 

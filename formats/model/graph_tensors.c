@@ -1,6 +1,7 @@
 /* The tensors of a JSON graph: their types and scales, and the values of constants. */
 #include "formats/model/graph_parts.h"
 
+#include "formats/tensor/json_options.h"
 #include "formats/tensor/weight_order.h"
 
 #include <float.h>

@@ -18,16 +18,6 @@ nn_status nn_reading_note(const nn_reading *r, const char *format, ...) NN_PRINT
 /* Gives the array a flat, zeroed tensor. */
 nn_status nn_reading_allocate(const nn_reading *r, nn_type type, size_t count);
 
-/* UTF-8 or UTF-16 with any line ends, as UTF-8 with '\n'. */
-nn_status nn_decode_text(const unsigned char *bytes, size_t size, char **text, nn_arena *arena,
-                         nn_error *error);
-
-/* The same for a file. Errors name it. */
-nn_status nn_read_text_file(const char *path, char **text, nn_arena *arena, nn_error *error);
-
-/* Turns typographic spaces and minus signs into ASCII ones. */
-void nn_plain_punctuation(char *text);
-
 /* These may change the text. */
 nn_status nn_read_table(const nn_reading *r, char *text);
 nn_status nn_read_coe(const nn_reading *r, char *text);

@@ -1,6 +1,7 @@
 #include "formats/tensor/tensor_file.h"
 
 #include "base/os.h"
+#include "formats/io/text_source.h"
 #include "formats/tensor/npy.h"
 #include "formats/tensor/picture_decoder.h"
 #include "formats/tensor/words.h"

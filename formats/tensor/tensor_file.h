@@ -8,6 +8,7 @@
 
 #include "base/tensor.h"
 #include "bf16/format.h"
+#include "formats/io/folder.h"
 
 typedef enum {
     NN_FILE_UNKNOWN,
@@ -130,12 +131,5 @@ nn_status nn_read_npz(const char *path, nn_named_tensor **arrays, size_t *count,
 /* nn_read_array, for one of those. */
 nn_status nn_array_of_member(const char *path, const nn_tensor *member, const nn_tensor *expected,
                              const nn_read_options *options, nn_array *array, nn_error *error);
-
-/* The entries of a folder as paths, without hidden ones, sorted with numbers by value: 2 before 10.
- */
-nn_status nn_list_folder(const char *folder, const char ***paths, size_t *count, nn_arena *arena,
-                         nn_error *error);
-bool nn_is_folder(const char *path);
-bool nn_path_exists(const char *path);
 
 #endif

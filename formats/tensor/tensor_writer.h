@@ -4,6 +4,7 @@
 
 #include "formats/io/json_file.h"
 #include "formats/io/output.h"
+#include "formats/tensor/tensor_file.h"
 
 #define NN_FORM_NAMES "coe|mem|mif|raw|npy|c|txt|csv|ila"
 typedef enum {

@@ -1,4 +1,5 @@
 #include "formats/io/json_file.h"
+#include "formats/tensor/json_options.h"
 #include "tests/support.h"
 
 /* With x - 1 = (2, 4): the sums are 2 - 8 + 10 = 4 and 6 + 16 - 100 = -78, and the factors 0.375

@@ -1,5 +1,6 @@
 /* Seeded properties of the tensor files: what is written comes back, and a file that was cut short
  * is read whole or refused. */
+#include "formats/tensor/json_options.h"
 #include "formats/tensor/tensor_writer.h"
 #include "tests/seeded.h"
 #include "tests/support.h"

@@ -25,6 +25,7 @@ typedef struct {
     /* What the dump says of itself; unset or NULL where it does not. */
     nn_format precision;
     const char *profile, *backend;
+    nn_remarks warnings; /* from its capture, such as that the work fell back to the CPU */
 
     nn_remarks assumptions; /* conventions that the reader had to assume */
     nn_remarks ignored;     /* tensors that are known to be no part of the model */
