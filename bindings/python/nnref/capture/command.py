@@ -24,7 +24,7 @@ from .worker import Runtime
 _SETTINGS = {
     "kernels": ("NAME", "litert: xnnpack (the default), optimized or reference"),
     "delegate": ("LIBRARY", "litert: a delegate library"),
-    "accelerator": ("NAME", "litert-compiled: cpu (the default), gpu or npu"),
+    "accelerator": ("NAME", "litert-compiled: cpu (the default), cpu-f16, gpu or npu"),
     "soc": ("NAME", "htp: the SoC to emulate (default SM8650)"),
     "provider": ("NAME", "onnxruntime: the execution provider, such as QNN or VitisAI"),
     "device": ("NAME", "openvino: CPU (the default), GPU, NPU...; armnn: CpuRef, CpuAcc..."),

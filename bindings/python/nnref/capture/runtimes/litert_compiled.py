@@ -17,6 +17,8 @@ from ..backends import Job, Result
 from ..ports import Port
 
 _GROUPS = ("cpu", "gpu", "qualcomm", "intel_openvino")
+_CPU_F16 = "cpu-f16"
+_XNNPACK_FORCING_FLOAT16 = 1 | 2 | 4  # the delegate's flags QS8, QU8 and FORCE_FP16
 
 
 def _convert(text: str, hint: Any) -> Any:
@@ -33,6 +35,8 @@ def _convert(text: str, hint: Any) -> Any:
 def _configure(job: Job, accelerators: Any) -> dict[str, Any]:
     """An option is a field of EnvironmentOptions, or one like qualcomm.use_fold_relu."""
     options = litert.Options(hardware_accelerators=accelerators)
+    if job.settings.get("accelerator", "").lower() == _CPU_F16:
+        options.cpu_options.xnnpack_flags = _XNNPACK_FORCING_FLOAT16
     paths = {"runtime_path": str(Path(litert.__file__).parent)}
     path_names = [field.name for field in dataclasses.fields(litert.EnvironmentOptions)]
     for key, text in job.options.items():
@@ -81,9 +85,9 @@ def _positions(names: list[str], signature: dict[str, int], ports: list[Port]) -
 
 def run(job: Job) -> Result:
     name, file = job.settings.get("accelerator", "cpu").lower(), job.model
-    if name not in ("cpu", "gpu", "npu"):
-        raise Error(f'--accelerator takes cpu, gpu or npu; not "{name}"')
-    model, on_cpu = _compile(job, name)
+    if name not in ("cpu", _CPU_F16, "gpu", "npu"):
+        raise Error(f'--accelerator takes cpu, {_CPU_F16}, gpu or npu; not "{name}"')
+    model, on_cpu = _compile(job, "cpu" if name == _CPU_F16 else name)
     signature = model.get_signature_by_index(0)
     sources, targets = model.create_input_buffers(0), model.create_output_buffers(0)
     order = _positions(signature["inputs"], file.signature_inputs, file.inputs)
