@@ -82,7 +82,7 @@ nn_status nn_parse_layers(nn_cli *cli, const char *name, const char *range, cons
 /* ---- Models. What these return is freed on exit, and their errors name the file. ---- */
 
 extern const nn_flag nn_json_flags[];       /* --json */
-extern const nn_flag nn_arithmetic_flags[]; /* --profile, --precision */
+extern const nn_flag nn_arithmetic_flags[]; /* --profile, --precision, --operands */
 extern const nn_flag nn_execution_flags[];  /* --signature, --threads, --isa and the limits */
 
 nn_status nn_cli_load_model(nn_cli *cli, const char *path, const nn_model **model);

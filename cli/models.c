@@ -4,6 +4,7 @@
 #include "formats/config/profile_file.h"
 #include "formats/model/model_file.h"
 
+#include <ctype.h>
 #include <string.h>
 
 const nn_flag nn_json_flags[] = {
@@ -14,6 +15,7 @@ const nn_flag nn_json_flags[] = {
 const nn_flag nn_arithmetic_flags[] = {
     {"profile", "NAME|FILE", "The arithmetic; `nnref profiles` lists the names"},
     {"precision", "[RANGE=]FORMAT", "What float layers store: f32, f16 or bf16. Repeatable"},
+    {"operands", "FORMAT", "What matrix products round both sides to, such as tf32 or e4m3"},
     {0},
 };
 
@@ -41,6 +43,24 @@ nn_status nn_cli_load_model(nn_cli *cli, const char *path, const nn_model **mode
     return NN_OK;
 }
 
+static nn_status choose_operands(nn_cli *cli, nn_profile *profile)
+{
+    const char *text = nn_flag_text(cli, "operands");
+    if (!text)
+        return NN_OK;
+    char name[sizeof(nn_format_label)] = "";
+    for (size_t i = 0; text[i] && i + 1 < sizeof name; i++)
+        name[i] = (char)tolower((unsigned char)text[i]);
+    NN_REQUIRE(cli, nn_parse_operands(name, &profile->matrix.operands),
+               "--operands takes %s, not \"%s\"", NN_OPERAND_NAMES, text);
+    nn_engine engine;
+    if (nn_engine_for(profile, profile->real.precision, &engine, cli->error) != NN_OK)
+        return nn_error_within(cli->error, "--operands with %s", profile->name);
+    /* In a report it must not pass for the profile as it was. */
+    profile->name = nn_arena_format(cli->arena, "%s with %s operands", profile->name, name);
+    return profile->name ? NN_OK : nn_out_of_memory(cli->error);
+}
+
 static nn_status choose_profile(nn_cli *cli, const nn_model *model, nn_plan_options *options)
 {
     const char *name =
@@ -48,7 +68,8 @@ static nn_status choose_profile(nn_cli *cli, const nn_model *model, nn_plan_opti
     nn_profile *profile;
     NN_NEW(cli->arena, cli->error, profile, 1);
     options->profile = profile;
-    return nn_open_profile(name, profile, cli->arena, cli->error);
+    NN_TRY(nn_open_profile(name, profile, cli->arena, cli->error));
+    return choose_operands(cli, profile);
 }
 
 static nn_status choose_signature(nn_cli *cli, const nn_model *model, nn_plan_options *options)

@@ -108,18 +108,6 @@ void nn_store_int(nn_tensor *t, size_t i, int64_t value)
     }
 }
 
-static double to_whole_number(double value, nn_rounding rounding)
-{
-    double away = round(value), cut = trunc(value);
-    switch (rounding) {
-    case NN_NEAREST_EVEN: return fabs(away - value) == 0.5 ? 2 * round(value / 2) : away;
-    case NN_NEAREST_AWAY: return away;
-    case NN_DOWNWARD: return floor(value);
-    case NN_TO_ODD: return cut == value ? cut : 2 * floor(value / 2) + 1;
-    default: return cut;
-    }
-}
-
 void nn_store_real(const nn_math *math, nn_tensor *t, size_t i, nn_real value)
 {
     const nn_real_rules *rules = &math->rules;
@@ -133,7 +121,7 @@ void nn_store_real(const nn_math *math, nn_tensor *t, size_t i, nn_real value)
     } else if (nn_is_integer(t)) {
         size_t channel = nn_channel_of(t, i);
         double steps = value.value / (double)nn_scale_of(t, channel);
-        steps = isnan(steps) ? 0 : to_whole_number(steps, math->quantizing);
+        steps = isnan(steps) ? 0 : nn_round_to_whole(steps, math->quantizing);
         nn_store_int(t, i, nn_to_int(steps + nn_zero_point_of(t, channel)));
     } else {
         store_float(rules, t, i, value.value);

@@ -160,7 +160,8 @@ nn_status nn_prepare(const nn_operation *operation, const nn_method *method, nn_
                        nn_types[typed->type].name);
 
     *step = (nn_step){.profile = method->profile, .goal = method->goal};
-    step->math = nn_math_for(method->profile, method->precision, typed->type, is_shadow);
+    step->math =
+        nn_family_math(method->profile, op->family, method->precision, typed->type, is_shadow);
     if (method->makes_weights)
         step->math.rules.results = step->math.rules.weights;
     nn_setup s = {.op = op,
@@ -180,6 +181,8 @@ nn_status nn_prepare(const nn_operation *operation, const nn_method *method, nn_
     if (s.scratch_bytes > SIZE_MAX / 4)
         return nn_fail(error, NN_LIMIT, "its working memory is past any limit");
 
+    nn_rounded_inputs rounded;
+    NN_TRY(nn_plan_factors(&s, &step->math, &rounded, &step->factors));
     step->lane = s.lane;
     step->state = s.state;
     step->rescale = s.rescale;
@@ -215,10 +218,12 @@ static size_t task_count(const nn_step *step, const nn_workers *workers)
 
 size_t nn_scratch_bytes(const nn_step *step, const nn_workers *workers)
 {
-    size_t tasks = task_count(step, workers);
+    size_t tasks = task_count(step, workers), shared = nn_factor_bytes(step->factors);
     if (tasks == 1)
-        return step->scratch_bytes;
-    return bytes_per_task(step) > SIZE_MAX / tasks ? SIZE_MAX : tasks * bytes_per_task(step);
+        return shared + step->scratch_bytes;
+    return bytes_per_task(step) > (SIZE_MAX - shared) / tasks
+               ? SIZE_MAX
+               : shared + tasks * bytes_per_task(step);
 }
 
 static nn_error *error_of_task(const shared_work *work, size_t task)
@@ -291,6 +296,11 @@ nn_status nn_execute(const nn_operation *operation, const nn_step *step, const n
                           .rescale = step->rescale,
                           .scratch = scratch,
                           .error = error};
+    nn_rounded_inputs rounded;
+    if (step->factors) {
+        nn_round_factors(step->factors, &work.call, &rounded, scratch);
+        work.call.scratch = work.memory += nn_factor_bytes(step->factors);
+    }
     NN_TRY(run_work(&work, workers, results));
     for (size_t k = 0; computes && k < o.out_count; k++)
         if (has_uint64_from(o.out[k], INT64_MAX))

@@ -2,8 +2,8 @@
 #ifndef NN_KERNELS_DRIVER_H
 #define NN_KERNELS_DRIVER_H
 
+#include "kernels/factors.h"
 #include "kernels/isa.h"
-#include "kernels/kernel.h"
 
 typedef struct nn_fast nn_fast;
 
@@ -60,6 +60,7 @@ typedef struct {
     nn_status (*run)(const nn_call *, size_t begin, size_t end);
     const nn_fast *fast; /* the twin that `run` belongs to, if any */
     const void *twin;    /* its state */
+    const nn_factor_plan *factors;
 } nn_step;
 
 /* Checks arity and types, and gives the outputs their shapes. The goal may change their types.

@@ -29,7 +29,7 @@ nn_status nn_narrowed_copy(const nn_tensor *given, nn_input_role role, const nn_
 static nn_status allocate_outputs(const nn_operation *o, const nn_step *step,
                                   const nn_method *method, nn_arena *arena, nn_error *error)
 {
-    uint64_t bytes = step->scratch_bytes, limit = method->memory_limit;
+    uint64_t bytes = nn_scratch_bytes(step, NULL), limit = method->memory_limit;
     for (size_t k = 0; k < o->out_count; k++) {
         if (!o->out[k])
             continue;

@@ -77,13 +77,20 @@ typedef struct {
     uint64_t optional;
 } nn_arity;
 
+enum { NN_MAX_FACTORS = 3, NN_MAX_PRODUCT_INPUTS = 8 };
+
+/* An input that is a side of a matrix product, and the axis along which it is summed. */
+typedef struct {
+    size_t input, length, stride;
+} nn_factor;
+
 struct nn_op {
     const char *name;
     nn_op_kind kind;
     nn_arity inputs, outputs;
     unsigned types;     /* that the typed input may have */
     size_t typed_input; /* the input whose type picks the lane */
-    /* Whose dialect applies. Without an integer kernel it does not matter. */
+    /* Whose dialect and formats apply. */
     nn_family family;
     /* For the manual: what it computes on quantized data, unless that is LiteRT's kernel, or, with
      * no integer kernel, the real result rounded once. */
@@ -93,6 +100,8 @@ struct nn_op {
     const void *detail;     /* for a driver that several operations share */
 
     nn_status (*prepare)(nn_setup *);
+    /* After prepare: lists what a matrix engine would take, and returns the number. May be NULL. */
+    size_t (*factors)(const nn_setup *, nn_factor *list);
 
     /* The real lane has one of these. Without an integer kernel it serves every type. */
     nn_real (*real_at)(const nn_call *, size_t i); /* element i of the only output */

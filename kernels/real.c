@@ -12,17 +12,22 @@ static nn_math_mode mode_of(const nn_real_rules *rules, nn_type type)
     if (rules->adder == NN_ADDER_FPGA)
         return NN_MATH_FPGA;
     bool is_float32 = rules->product == NN_FORMAT_F32 && rules->accumulator == NN_FORMAT_F32 &&
-                      rules->arithmetic == NN_NEAREST_EVEN && !rules->flush_subnormals;
+                      rules->arithmetic == NN_NEAREST_EVEN && !rules->flush_subnormals &&
+                      rules->reciprocal_bits == 0 && rules->root_bits == 0;
     return is_float32 ? NN_MATH_FLOAT32 : NN_MATH_CUSTOM;
 }
 
-nn_math nn_math_for(const nn_profile *profile, nn_format precision, nn_type type, bool shadow)
+static nn_math math_with(const nn_profile *profile, nn_family_formats own, nn_format precision,
+                         nn_type type, bool shadow)
 {
-    nn_math math = {.mode = shadow ? NN_MATH_SHADOW : mode_of(&profile->real, type),
-                    .rules = profile->real,
-                    .order = profile->order,
-                    .quantizing = profile->integer.rounding};
+    nn_math math = {
+        .rules = profile->real, .order = profile->order, .quantizing = profile->integer.rounding};
     nn_real_rules *rules = &math.rules;
+    if (own.product != NN_FORMAT_UNSET)
+        rules->product = own.product;
+    if (own.accumulator != NN_FORMAT_UNSET)
+        rules->accumulator = own.accumulator;
+    math.mode = shadow ? NN_MATH_SHADOW : mode_of(rules, type);
     if (precision != NN_FORMAT_UNSET)
         rules->precision = precision;
     if (type == NN_F64)
@@ -31,6 +36,17 @@ nn_math nn_math_for(const nn_profile *profile, nn_format precision, nn_type type
                      nn_unit_roundoff(rules->accumulator, rules->arithmetic));
     math.floor = fmax(nn_smallest_normal(rules->product), nn_smallest_normal(rules->accumulator));
     return math;
+}
+
+nn_math nn_math_for(const nn_profile *profile, nn_format precision, nn_type type, bool shadow)
+{
+    return math_with(profile, (nn_family_formats){0}, precision, type, shadow);
+}
+
+nn_math nn_family_math(const nn_profile *profile, nn_family family, nn_format precision,
+                       nn_type type, bool shadow)
+{
+    return math_with(profile, profile->by_family[family], precision, type, shadow);
 }
 
 static double flushed(const nn_math *math, double value, nn_format format)
@@ -105,8 +121,15 @@ nn_real nn_mul(const nn_math *math, nn_real a, nn_real b)
     return result(math, a.value * b.value, inherited);
 }
 
+static double with_bits(double value, int bits)
+{
+    return nn_round(value, (nn_format)NN_FORMAT(NN_MAX_EXPONENT_BITS, bits - 1), NN_NEAREST_EVEN);
+}
+
 nn_real nn_div(const nn_math *math, nn_real a, nn_real b)
 {
+    if (math->mode == NN_MATH_CUSTOM && math->rules.reciprocal_bits > 0)
+        return result(math, a.value * with_bits(1 / b.value, math->rules.reciprocal_bits), 0);
     double value = a.value / b.value, inherited = 0, least_divisor = fabs(b.value) - b.error;
     if (a.error > 0 || b.error > 0)
         inherited =
@@ -118,6 +141,8 @@ nn_real nn_div(const nn_math *math, nn_real a, nn_real b)
 nn_real nn_sqrt(const nn_math *math, nn_real x)
 {
     double value = sqrt(x.value), inherited = 0;
+    if (math->mode == NN_MATH_CUSTOM && math->rules.root_bits > 0)
+        value = with_bits(value, math->rules.root_bits);
     if (x.error > 0)
         inherited = fmax(value - sqrt(fmax(x.value - x.error, 0)), sqrt(x.value + x.error) - value);
     return result(math, value, inherited);

@@ -17,12 +17,16 @@ typedef struct {
     nn_math_mode mode;
     nn_real_rules rules; /* with the layer's own precision */
     nn_sum_order order;
+    nn_engine engine; /* all zeros, unless the operation is a matrix product of floats */
     nn_rounding quantizing;
     double unit, floor; /* the shadow's relative and absolute error of one operation */
 } nn_math;
 
 /* The arithmetic of a layer that works on tensors of `type`. `precision` may be unset. */
 nn_math nn_math_for(const nn_profile *profile, nn_format precision, nn_type type, bool shadow);
+/* The same with the formats that the profile gives this family. */
+nn_math nn_family_math(const nn_profile *profile, nn_family family, nn_format precision,
+                       nn_type type, bool shadow);
 
 static inline nn_real nn_exact(double value)
 {

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+_Static_assert((int)NN_MAX_BLOCK_TERMS <= (int)NN_MAX_LANES, "a block waits in the lanes");
+
 static double plus(const nn_sum *sum, double a, double b)
 {
     return nn_add(sum->math, nn_exact(a), nn_exact(b)).value;
@@ -43,7 +45,43 @@ void nn_sum_start(nn_sum *sum, const nn_math *math)
     sum->total = sum->magnitude = sum->inherited_error = 0;
     sum->terms = 0;
     sum->bias_is_due = false;
+    sum->engine = NULL;
     clear_lanes(sum);
+}
+
+void nn_sum_start_products(nn_sum *sum, const nn_math *math)
+{
+    nn_sum_start(sum, math);
+    sum->engine = nn_engine_adds(math) ? &math->engine : NULL;
+    sum->earlier_parts = 0;
+    sum->part_terms = 0;
+}
+
+static bool adds_blocks(const nn_sum *sum)
+{
+    return sum->engine && sum->engine->block.terms > 0;
+}
+
+/* Adds the products that still wait in a block or in the lanes. */
+static void drain(nn_sum *sum)
+{
+    if (adds_blocks(sum)) {
+        if (sum->filled > 0)
+            sum->total = nn_add_block(&sum->engine->block, sum->total, sum->lane, sum->partner,
+                                      (int)sum->filled);
+        sum->filled = 0;
+    } else if (lane_count(sum) > 1 && (sum->filled > 0 || sum->math->order.lane_accumulators)) {
+        join_lanes(sum);
+    }
+}
+
+static void close_part(nn_sum *sum)
+{
+    drain(sum);
+    double part = nn_round(sum->total, sum->engine->split.partial, sum->math->rules.arithmetic);
+    sum->earlier_parts = plus(sum, sum->earlier_parts, part);
+    sum->total = 0;
+    sum->part_terms = 0;
 }
 
 static void add_to_total(nn_sum *sum, nn_real term)
@@ -88,9 +126,26 @@ static inline double product_error(nn_real a, nn_real b)
                : 0;
 }
 
+static inline void multiply_on_engine(nn_sum *sum, double a, double b)
+{
+    if (adds_blocks(sum)) {
+        sum->lane[sum->filled] = a;
+        sum->partner[sum->filled++] = b;
+        if (sum->filled == (size_t)sum->engine->block.terms)
+            drain(sum);
+    } else {
+        nn_sum_add(sum, nn_exact(nn_product(sum->math, a, b)));
+    }
+    if (++sum->part_terms == (size_t)sum->engine->split.terms)
+        close_part(sum);
+}
+
 void nn_sum_mac(nn_sum *sum, nn_real a, nn_real b)
 {
-    nn_sum_add(sum, (nn_real){nn_product(sum->math, a.value, b.value), product_error(a, b)});
+    if (sum->engine)
+        multiply_on_engine(sum, a.value, b.value);
+    else
+        nn_sum_add(sum, (nn_real){nn_product(sum->math, a.value, b.value), product_error(a, b)});
 }
 
 static const float *floats_of(nn_strip strip)
@@ -143,7 +198,11 @@ void nn_sum_dot(nn_sum *sum, nn_strip a, nn_strip b, size_t count)
 {
     bool is_simple =
         count > 0 && a.tensor->type == NN_F32 && b.tensor->type == NN_F32 && lane_count(sum) == 1;
-    if (is_simple && sum->math->mode == NN_MATH_FLOAT32) {
+    if (is_simple && sum->engine) {
+        const float *x = floats_of(a), *y = floats_of(b);
+        for (size_t k = 0; k < count; k++)
+            multiply_on_engine(sum, x[k * a.stride], y[k * b.stride]);
+    } else if (is_simple && sum->math->mode == NN_MATH_FLOAT32) {
         dot_in_float32(sum, a, b, count);
     } else if (is_simple && sum->math->mode == NN_MATH_SHADOW) {
         dot_in_shadow(sum, a, b, count);
@@ -161,7 +220,9 @@ void nn_sum_skip(nn_sum *sum, size_t count)
 {
     size_t lanes = lane_count(sum);
     sum->terms += count;
-    if (lanes == 1)
+    for (size_t k = 0; sum->engine && k < count; k++)
+        multiply_on_engine(sum, 0, 0);
+    if (lanes == 1 || sum->engine)
         return;
     size_t position = sum->filled + count;
     if (position >= lanes && !sum->math->order.lane_accumulators)
@@ -179,8 +240,11 @@ double nn_sum_bound(const nn_math *math, size_t terms, double magnitude)
 
 nn_real nn_sum_total(nn_sum *sum)
 {
-    if (lane_count(sum) > 1 && (sum->filled > 0 || sum->math->order.lane_accumulators))
-        join_lanes(sum);
+    drain(sum);
+    if (sum->engine && sum->engine->split.terms > 0) {
+        close_part(sum);
+        sum->total = sum->earlier_parts;
+    }
     if (sum->bias_is_due)
         add_to_total(sum, sum->bias);
     sum->bias_is_due = false;

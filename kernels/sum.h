@@ -21,9 +21,18 @@ typedef struct {
     nn_real bias;
     size_t filled;
     double lane[NN_MAX_LANES];
+
+    /* On a matrix engine, a block's operands wait in `lane` and `partner`. */
+    const nn_engine *engine;
+    double partner[NN_MAX_BLOCK_TERMS];
+    double earlier_parts;
+    size_t part_terms;
 } nn_sum;
 
 void nn_sum_start(nn_sum *sum, const nn_math *math);
+/* The same for an element of a matrix product, which the profile's engine may add in blocks or in
+ * parts. Its terms come as products, not through nn_sum_add. */
+void nn_sum_start_products(nn_sum *sum, const nn_math *math);
 /* Call it before any term: the profile decides whether the bias goes in first or last. */
 void nn_sum_bias(nn_sum *sum, nn_real bias);
 void nn_sum_add(nn_sum *sum, nn_real term);
@@ -33,6 +42,12 @@ void nn_sum_dot(nn_sum *sum, nn_strip a, nn_strip b, size_t count);
 /* Terms that fall on padding add nothing, but take up their lanes. */
 void nn_sum_skip(nn_sum *sum, size_t count);
 nn_real nn_sum_total(nn_sum *sum);
+
+static inline bool nn_engine_adds(const nn_math *math)
+{
+    const nn_engine *engine = &math->engine;
+    return math->mode != NN_MATH_SHADOW && (engine->block.terms > 0 || engine->split.terms > 0);
+}
 
 /* The shadow's bound on a sum of `terms` terms whose magnitudes add up to `magnitude`. */
 double nn_sum_bound(const nn_math *math, size_t terms, double magnitude);

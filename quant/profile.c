@@ -1,6 +1,7 @@
 /* The built-in profiles. Each is LiteRT's reference arithmetic with lists of changes applied. */
 #include "quant/profile.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define FAMILY(name) NN_BIT(NN_FAMILY_##name)
@@ -93,6 +94,31 @@ static const change onnx[] = {
     {0},
 };
 
+/* NVIDIA's are those of Khattak and Mikaitis, in north-numerical-computing/MATLAB-tensor-core. Each
+ * list starts with the format that float32 tensors get, and ends with a row of zeros. */
+#define TENSOR_CORE(operands, terms, fraction_bits)                                                \
+    NN_FORMAT_##operands, terms, fraction_bits, NN_FORMAT_F32, NN_TOWARD_ZERO
+#define FP8_CORE(operands, terms) NN_FORMAT_##operands, terms, 13, NN_FORMAT(8, 13), NN_TOWARD_ZERO
+
+static const nn_block_sum volta[] = {{TENSOR_CORE(F16, 4, 23)}, {0}};
+
+static const nn_block_sum ampere[] = {
+    {TENSOR_CORE(TF32, 4, 24)}, {TENSOR_CORE(F16, 8, 24)}, {TENSOR_CORE(BF16, 8, 24)}, {0}};
+
+static const nn_block_sum ada[] = {{TENSOR_CORE(TF32, 4, 24)}, {TENSOR_CORE(F16, 8, 24)},
+                                   {TENSOR_CORE(BF16, 8, 24)}, {FP8_CORE(E4M3, 16)},
+                                   {FP8_CORE(E5M2, 16)},       {0}};
+
+static const nn_block_sum hopper[] = {{TENSOR_CORE(TF32, 8, 25)},  {TENSOR_CORE(F16, 16, 25)},
+                                      {TENSOR_CORE(BF16, 16, 25)}, {FP8_CORE(E4M3, 32)},
+                                      {FP8_CORE(E5M2, 32)},        {0}};
+
+static const nn_block_sum blackwell[] = {
+    {TENSOR_CORE(TF32, 8, 25)}, {TENSOR_CORE(F16, 16, 25)}, {TENSOR_CORE(BF16, 16, 25)}, {0}};
+
+static const nn_block_sum bfdot[] = {
+    {NN_FORMAT_BF16, 2, 0, NN_FORMAT_F32, NN_TO_ODD, .flush_subnormals = true}, {0}};
+
 #define FLOAT32_SUMS .product = NN_FORMAT_F32, .accumulator = NN_FORMAT_F32
 #define IEEE_FLOAT32                                                                               \
     {                                                                                              \
@@ -104,6 +130,7 @@ static const struct {
     nn_real_rules real;
     nn_rounding quantizing;
     const change *changes[2];
+    const nn_block_sum *block_sums; /* these start from the bias */
 } built_in[] = {
     {"litert", "The reference kernels of LiteRT 2.4.1", IEEE_FLOAT32, NN_NEAREST_AWAY},
     {"litert-optimized",
@@ -151,6 +178,32 @@ static const struct {
       .arithmetic = NN_TOWARD_ZERO,
       .adder = NN_ADDER_FPGA},
      NN_NEAREST_AWAY},
+    {"nvidia-volta", "The tensor cores of the V100", IEEE_FLOAT32, NN_NEAREST_EVEN, {onnx}, volta},
+    {"nvidia-ampere",
+     "The tensor cores of the A100",
+     IEEE_FLOAT32,
+     NN_NEAREST_EVEN,
+     {onnx},
+     ampere},
+    {"nvidia-ada", "The tensor cores of Ada Lovelace", IEEE_FLOAT32, NN_NEAREST_EVEN, {onnx}, ada},
+    {"nvidia-hopper",
+     "The tensor cores of the H100",
+     IEEE_FLOAT32,
+     NN_NEAREST_EVEN,
+     {onnx},
+     hopper},
+    {"nvidia-blackwell",
+     "The tensor cores of the B200",
+     IEEE_FLOAT32,
+     NN_NEAREST_EVEN,
+     {onnx},
+     blackwell},
+    {"arm-bfdot",
+     "Arm's BFDOT: pairs of bfloat16 products, rounded to odd",
+     IEEE_FLOAT32,
+     NN_NEAREST_EVEN,
+     {onnx},
+     bfdot},
 };
 
 static void apply_changes(nn_profile *profile, const change *changes)
@@ -176,6 +229,9 @@ nn_profile nn_profile_at(size_t index)
     apply_changes(&profile, reference);
     for (size_t k = 0; k < NN_LENGTH(built_in[index].changes); k++)
         apply_changes(&profile, built_in[index].changes[k]);
+    for (const nn_block_sum *b = built_in[index].block_sums; b && b->terms > 0; b++)
+        profile.matrix.block_sums[profile.matrix.block_sum_count++] = *b;
+    profile.order.bias_first = profile.matrix.block_sum_count > 0;
     return profile;
 }
 
@@ -188,6 +244,36 @@ bool nn_profile_find(const char *name, nn_profile *profile)
         }
     }
     return false;
+}
+
+static nn_status refuse_operands(const nn_matrix_rules *matrix, nn_error *error)
+{
+    char names[NN_MAX_BLOCK_SUMS * (sizeof(nn_format_label) + 2)] = "";
+    for (int i = 0; i < matrix->block_sum_count; i++)
+        snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", i > 0 ? ", " : "",
+                 nn_label_of_format(matrix->block_sums[i].operands).text);
+    nn_format_label wanted = nn_label_of_operands(&matrix->operands);
+    return nn_fail(error, NN_INVALID, "the profile has block sums for %s, and none for %s", names,
+                   wanted.text[0] ? wanted.text : "a block format");
+}
+
+nn_status nn_engine_for(const nn_profile *profile, nn_format stored, nn_engine *engine,
+                        nn_error *error)
+{
+    const nn_matrix_rules *matrix = &profile->matrix;
+    *engine = (nn_engine){matrix->operands, matrix->probabilities, matrix->split};
+    if (matrix->block_sum_count == 0)
+        return NN_OK;
+    bool is_chosen = nn_rounds_operands(&matrix->operands);
+    nn_format wanted = is_chosen ? matrix->operands.format : stored;
+    engine->block = matrix->block_sums[0];
+    for (int i = 0; i < matrix->block_sum_count; i++)
+        if (matrix->block_sums[i].operands == wanted)
+            engine->block = matrix->block_sums[i];
+    if (is_chosen && (engine->block.operands != wanted || matrix->operands.block > 0))
+        return refuse_operands(matrix, error);
+    engine->operands.format = engine->block.operands;
+    return NN_OK;
 }
 
 const nn_dialect *nn_dialect_of(const nn_profile *profile, nn_family family, nn_type type)

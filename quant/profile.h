@@ -4,7 +4,7 @@
 #define NN_QUANT_PROFILE_H
 
 #include "base/tensor.h"
-#include "bf16/format.h"
+#include "quant/engine.h"
 #include "quant/multiplier.h"
 
 enum { NN_MAX_LANES = 64 };
@@ -27,8 +27,15 @@ typedef struct {
     nn_rounding inputs, weights, results; /* when narrowing to `precision` */
     nn_rounding arithmetic;               /* of products and sums */
     nn_adder adder;
+    int reciprocal_bits; /* if not 0, a division multiplies by a reciprocal of this many bits */
+    int root_bits;       /* if not 0, a square root has this many */
     bool flush_subnormals;
 } nn_real_rules;
+
+/* Where one family differs from the real rules. A format that is unset does not. */
+typedef struct {
+    nn_format product, accumulator;
+} nn_family_formats;
 
 typedef enum {
     NN_FAMILY_CONV,
@@ -52,6 +59,8 @@ typedef enum {
     NN_FAMILY_RESIZE,
     NN_FAMILY_CONCATENATION,
     NN_FAMILY_RECURRENT,
+    NN_FAMILY_NORMALIZATION,
+    NN_FAMILY_ATTENTION,
     NN_FAMILY_OTHER,
     NN_FAMILY_COUNT
 } nn_family;
@@ -91,6 +100,8 @@ typedef struct {
     const char *name, *summary;
     nn_sum_order order;
     nn_real_rules real;
+    nn_family_formats by_family[NN_FAMILY_COUNT];
+    nn_matrix_rules matrix;
     nn_integer_rules integer;
 } nn_profile;
 
@@ -98,6 +109,12 @@ typedef struct {
 size_t nn_profile_count(void);
 nn_profile nn_profile_at(size_t index);
 bool nn_profile_find(const char *name, nn_profile *profile);
+
+/* The engine for tensors of the format `stored`. A profile with block sums and no operands takes
+ * that format if it has a block sum for it, and else its first. It refuses operands that it lacks.
+ */
+nn_status nn_engine_for(const nn_profile *profile, nn_format stored, nn_engine *engine,
+                        nn_error *error);
 
 /* The dialect for activations of this type. */
 const nn_dialect *nn_dialect_of(const nn_profile *profile, nn_family family, nn_type type);

@@ -107,7 +107,7 @@ static nn_status prepare_job(nn_cli *cli, diff_job *job)
     NN_TRY(nn_cli_inputs(cli, job->model, &options->planning, &job->inputs));
     NN_TRY(list_inferences(cli, job));
     NN_TRY(read_dumps(cli, job));
-    if (!nn_flag_given(cli, "profile"))
+    if (!nn_flag_given(cli, "profile") && !nn_flag_given(cli, "operands"))
         options->planning.profile = NULL;
     return NN_OK;
 }

@@ -1,124 +1,109 @@
 #include "formats/config/profile_file.h"
 
-#include "formats/config/profile_names.h"
+#include "formats/config/profile_parts.h"
 #include "formats/io/folder.h"
 #include "formats/io/utf8.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-#define GET_ENUM(object, key, names, field, error)                                                 \
-    do {                                                                                           \
-        int choice = (int)(field);                                                                 \
-        NN_TRY(nn_json_get_choice(object, key, names, &choice, error));                            \
-        (field) = (unsigned)choice;                                                                \
-    } while (0)
-
-/* Sums are worked out in float64 rounded to odd, which needs two bits to spare. */
-enum { MAX_FRACTION_BITS = 50 };
-
-static nn_status get_format(const json_t *object, const char *key, nn_format *format,
-                            nn_error *error)
-{
-    static const nn_format named[] = {NN_FORMAT_F32, NN_FORMAT_F16, NN_FORMAT_BF16, NN_FORMAT_F64,
-                                      NN_FORMAT_F64};
-    const char *name = NULL;
-    NN_TRY(nn_json_get_text(object, key, &name, error));
-    if (!name)
-        return NN_OK;
-    int position = nn_choice_position("f32|f16|bf16|f64|exact", name);
-    char *end = NULL;
-    long exponent = name[0] == 'e' ? strtol(name + 1, &end, 10) : 0;
-    long fraction = end && *end == 'm' ? strtol(end + 1, &end, 10) : 0;
-    NN_CHECK(error,
-             position >= 0 || (exponent >= 2 && exponent <= 10 && fraction >= 1 &&
-                               fraction <= MAX_FRACTION_BITS && !*end),
-             "\"%s\" is \"%.40s\", and must be f32, f16, bf16, f64, exact, or eXmY with 2 to 10 "
-             "exponent "
-             "bits and 1 to %d fraction bits",
-             key, name, MAX_FRACTION_BITS);
-    *format = position >= 0 ? named[position] : (nn_format)NN_FORMAT(exponent, fraction);
-    return NN_OK;
-}
 
 static nn_status read_order(const json_t *json, nn_profile *profile, nn_error *error)
 {
     nn_sum_order *order = &profile->order;
     NN_TRY(nn_json_only_keys(json, "lanes|join|lane_accumulators|bias|channels", error));
     NN_TRY(nn_json_get_int(json, "lanes", 1, NN_MAX_LANES, &order->lanes, error));
-    GET_ENUM(json, "join", NN_JOIN_NAMES, order->tree, error);
-    GET_ENUM(json, "bias", NN_BIAS_NAMES, order->bias_first, error);
-    GET_ENUM(json, "channels", NN_CHANNEL_NAMES, order->channels_outermost, error);
+    NN_GET_ENUM(json, "join", NN_JOIN_NAMES, order->tree, error);
+    NN_GET_ENUM(json, "bias", NN_BIAS_NAMES, order->bias_first, error);
+    NN_GET_ENUM(json, "channels", NN_CHANNEL_NAMES, order->channels_outermost, error);
     return nn_json_get_bool(json, "lane_accumulators", &order->lane_accumulators, error);
 }
 
 static nn_status read_roundings(const json_t *json, nn_real_rules *real, nn_error *error)
 {
     NN_TRY(nn_json_only_keys(json, "inputs|weights|results|arithmetic", error));
-    GET_ENUM(json, "inputs", NN_ROUNDING_NAMES, real->inputs, error);
-    GET_ENUM(json, "weights", NN_ROUNDING_NAMES, real->weights, error);
-    GET_ENUM(json, "results", NN_ROUNDING_NAMES, real->results, error);
-    GET_ENUM(json, "arithmetic", NN_ROUNDING_NAMES, real->arithmetic, error);
+    NN_GET_ENUM(json, "inputs", NN_ROUNDING_NAMES, real->inputs, error);
+    NN_GET_ENUM(json, "weights", NN_ROUNDING_NAMES, real->weights, error);
+    NN_GET_ENUM(json, "results", NN_ROUNDING_NAMES, real->results, error);
+    NN_GET_ENUM(json, "arithmetic", NN_ROUNDING_NAMES, real->arithmetic, error);
+    return NN_OK;
+}
+
+static nn_status read_family_formats(const json_t *json, nn_family_formats *formats,
+                                     nn_error *error)
+{
+    NN_TRY(nn_json_only_keys(json, "product|accumulator", error));
+    NN_TRY(nn_json_get_format(json, "product", &formats->product, error));
+    return nn_json_get_format(json, "accumulator", &formats->accumulator, error);
+}
+
+static nn_status read_by_family(json_t *json, nn_profile *profile, nn_error *error)
+{
+    const char *name;
+    json_t *entry;
+    NN_TRY(nn_json_only_keys(json, NN_FAMILY_NAMES, error));
+    json_object_foreach(json, name, entry)
+    {
+        int family = nn_choice_position(NN_FAMILY_NAMES, name);
+        if (read_family_formats(entry, &profile->by_family[family], error) != NN_OK)
+            return nn_error_within(error, "\"%s\"", name);
+    }
     return NN_OK;
 }
 
 static nn_status read_real(const json_t *json, nn_profile *profile, nn_error *error)
 {
     nn_real_rules *real = &profile->real;
-    NN_TRY(nn_json_only_keys(json, "precision|product|accumulator|rounding|adder|flush_subnormals",
+    NN_TRY(nn_json_only_keys(json,
+                             "precision|product|accumulator|rounding|adder|flush_subnormals|"
+                             "reciprocal_bits|root_bits|by_family",
                              error));
-    NN_TRY(get_format(json, "precision", &real->precision, error));
-    NN_TRY(get_format(json, "product", &real->product, error));
-    NN_TRY(get_format(json, "accumulator", &real->accumulator, error));
+    NN_TRY(nn_json_get_format(json, "precision", &real->precision, error));
+    NN_TRY(nn_json_get_format(json, "product", &real->product, error));
+    NN_TRY(nn_json_get_format(json, "accumulator", &real->accumulator, error));
     NN_TRY(nn_json_get_bool(json, "flush_subnormals", &real->flush_subnormals, error));
-    GET_ENUM(json, "adder", NN_ADDER_NAMES, real->adder, error);
+    NN_GET_ENUM(json, "adder", NN_ADDER_NAMES, real->adder, error);
+    NN_TRY(nn_json_get_bits(json, "reciprocal_bits", 2, 24, &real->reciprocal_bits, error));
+    NN_TRY(nn_json_get_bits(json, "root_bits", 2, 24, &real->root_bits, error));
+    json_t *by_family = json_object_get(json, "by_family");
+    if (by_family && read_by_family(by_family, profile, error) != NN_OK)
+        return nn_error_within(error, "\"by_family\"");
 
     const json_t *rounding = json_object_get(json, "rounding");
     if (json_is_object(rounding)) {
         if (read_roundings(rounding, real, error) != NN_OK)
             return nn_error_within(error, "\"rounding\"");
     } else if (rounding) {
-        GET_ENUM(json, "rounding", NN_ROUNDING_NAMES, real->arithmetic, error);
+        NN_GET_ENUM(json, "rounding", NN_ROUNDING_NAMES, real->arithmetic, error);
         real->inputs = real->weights = real->results = real->arithmetic;
     }
 
-    NN_CHECK(error,
-             nn_exponent_bits(real->precision) <= 8 && nn_fraction_bits(real->precision) <= 23,
-             "\"precision\" cannot be wider than float32");
+    NN_CHECK(error, nn_fits_float32(real->precision), "\"precision\" cannot be wider than float32");
     NN_CHECK(
         error,
         real->adder != NN_ADDER_FPGA ||
             (real->precision == NN_FORMAT_BF16 && real->product == NN_FORMAT_BF16 &&
-             real->accumulator == NN_FORMAT_BF16 && real->arithmetic == NN_TOWARD_ZERO),
+             real->accumulator == NN_FORMAT_BF16 && real->arithmetic == NN_TOWARD_ZERO &&
+             real->reciprocal_bits == 0 && real->root_bits == 0 &&
+             json_object_size(by_family) == 0),
         "the \"fpga\" adder is a fixed circuit with bf16 formats and toward-zero arithmetic; for "
         "anything else, set \"adder\" to \"ieee\"");
     return NN_OK;
 }
 
-/* A name or a list of names, as a bit for each; all of them if the key is absent. */
+/* All of them if the key is absent. */
 static nn_status get_set(const json_t *object, const char *key, const char *names, unsigned *set,
                          nn_error *error)
 {
-    const json_t *member = json_object_get(object, key);
-    size_t count = json_is_array(member) ? json_array_size(member) : 1;
-    *set = member ? 0 : ~0U;
-    NN_CHECK(error, count > 0, "\"%s\" is empty; leave it out to mean all", key);
-    for (size_t i = 0; member && i < count; i++) {
-        const char *name =
-            json_string_value(json_is_array(member) ? json_array_get(member, i) : member);
-        int position = name ? nn_choice_position(names, name) : -1;
-        NN_CHECK(error, position >= 0, "\"%s\" has \"%.40s\", and takes %s", key, name ? name : "?",
-                 names);
-        *set |= NN_BIT(position);
-    }
+    *set = ~0U;
+    NN_TRY(nn_json_get_set(object, key, names, set, error));
+    NN_CHECK(error, *set != 0, "\"%s\" is empty; leave it out to mean all", key);
     return NN_OK;
 }
 
 static nn_status read_dialect(const json_t *json, nn_dialect *dialect, nn_error *error)
 {
-    GET_ENUM(json, "algorithm", NN_ALGORITHM_NAMES, dialect->algorithm, error);
-    GET_ENUM(json, "rule", NN_RULE_NAMES, dialect->rule, error);
-    GET_ENUM(json, "derivation", NN_DERIVATION_NAMES, dialect->derivation, error);
+    NN_GET_ENUM(json, "algorithm", NN_ALGORITHM_NAMES, dialect->algorithm, error);
+    NN_GET_ENUM(json, "rule", NN_RULE_NAMES, dialect->rule, error);
+    NN_GET_ENUM(json, "derivation", NN_DERIVATION_NAMES, dialect->derivation, error);
     NN_TRY(nn_json_get_int(json, "multiplier_bits", 2, 32, &dialect->multiplier_bits, error));
     NN_TRY(nn_json_get_int(json, "group", 0, 1 << 16, &dialect->group, error));
     if (dialect->multiplier_bits == 32)
@@ -147,24 +132,15 @@ static nn_status read_rescale(const json_t *json, nn_integer_rules *integer, nn_
     return NN_OK;
 }
 
-/* null is the default: an exact product, or the accumulator that the type implies. */
-static nn_status get_bits(const json_t *object, const char *key, int *bits, nn_error *error)
-{
-    if (!json_is_null(json_object_get(object, key)))
-        return nn_json_get_int(object, key, 2, 64, bits, error);
-    *bits = 0;
-    return NN_OK;
-}
-
 static nn_status read_integer(const json_t *json, nn_profile *profile, nn_error *error)
 {
     nn_integer_rules *integer = &profile->integer;
     NN_TRY(
         nn_json_only_keys(json, "product_bits|accumulator_bits|overflow|rounding|rescale", error));
-    NN_TRY(get_bits(json, "product_bits", &integer->product_bits, error));
-    NN_TRY(get_bits(json, "accumulator_bits", &integer->accumulator_bits, error));
-    GET_ENUM(json, "overflow", NN_OVERFLOW_NAMES, integer->saturates, error);
-    GET_ENUM(json, "rounding", NN_ROUNDING_NAMES, integer->rounding, error);
+    NN_TRY(nn_json_get_bits(json, "product_bits", 2, 64, &integer->product_bits, error));
+    NN_TRY(nn_json_get_bits(json, "accumulator_bits", 2, 64, &integer->accumulator_bits, error));
+    NN_GET_ENUM(json, "overflow", NN_OVERFLOW_NAMES, integer->saturates, error);
+    NN_GET_ENUM(json, "rounding", NN_ROUNDING_NAMES, integer->rounding, error);
 
     const json_t *rescale = json_object_get(json, "rescale");
     size_t count = json_is_array(rescale) ? json_array_size(rescale) : rescale != NULL;
@@ -175,17 +151,51 @@ static nn_status read_integer(const json_t *json, nn_profile *profile, nn_error 
     return NN_OK;
 }
 
-static nn_status profile_from_json(const json_t *root, nn_profile *profile, nn_arena *arena,
+/* "other" had these two families in it. */
+static void spell_out_other(json_t *change)
+{
+    json_t *families = json_object_get(change, "families");
+    unsigned set = 0;
+    nn_error ignored; /* the reader reports it */
+    if (!families ||
+        nn_json_get_set(change, "families", NN_FAMILY_NAMES, &set, &ignored) != NN_OK ||
+        !(set & NN_BIT(NN_FAMILY_OTHER)))
+        return;
+    set |= NN_BIT(NN_FAMILY_NORMALIZATION) | NN_BIT(NN_FAMILY_ATTENTION);
+    json_object_set_new(change, "families", nn_set_json(NN_FAMILY_NAMES, set, NN_FAMILY_COUNT));
+}
+
+static void migrate_from_format_1(json_t *root)
+{
+    static const char *const format_keys[] = {"precision", "product", "accumulator"};
+    json_t *real = json_object_get(root, "real");
+    for (size_t i = 0; i < NN_LENGTH(format_keys); i++) {
+        const char *name = json_string_value(json_object_get(real, format_keys[i]));
+        if (name && strcmp(name, "e4m3") == 0)
+            json_object_set_new(real, format_keys[i], nn_format_json(NN_FORMAT_E4M3_IEEE));
+    }
+    json_t *rescale = json_object_get(json_object_get(root, "integer"), "rescale");
+    spell_out_other(rescale);
+    for (size_t i = 0; i < json_array_size(rescale); i++)
+        spell_out_other(json_array_get(rescale, i));
+}
+
+static nn_status profile_from_json(json_t *root, nn_profile *profile, nn_arena *arena,
                                    nn_error *error)
 {
     static const struct {
         const char *key;
         nn_status (*read)(const json_t *, nn_profile *, nn_error *);
-    } sections[] = {{"order", read_order}, {"real", read_real}, {"integer", read_integer}};
+    } sections[] = {{"order", read_order},
+                    {"real", read_real},
+                    {"matrix", nn_read_matrix_section},
+                    {"integer", read_integer}};
     const char *base = "litert", *name = "custom", *summary = "";
     int format = 1;
-    NN_TRY(nn_json_only_keys(root, "format|name|summary|base|order|real|integer", error));
-    NN_TRY(nn_json_get_int(root, "format", 1, 1, &format, error));
+    NN_TRY(nn_json_only_keys(root, "format|name|summary|base|order|real|matrix|integer", error));
+    NN_TRY(nn_json_get_int(root, "format", 1, NN_PROFILE_FORMAT, &format, error));
+    if (format == 1)
+        migrate_from_format_1(root);
     NN_TRY(nn_json_get_text(root, "base", &base, error));
     NN_TRY(nn_json_get_text(root, "name", &name, error));
     NN_TRY(nn_json_get_text(root, "summary", &summary, error));
@@ -205,7 +215,7 @@ static nn_status profile_from_json(const json_t *root, nn_profile *profile, nn_a
 
 static nn_status refuse_name(const char *name, nn_error *error)
 {
-    char names[256] = "";
+    char names[384] = "";
     for (size_t i = 0; i < nn_profile_count(); i++)
         snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", i ? ", " : "",
                  nn_profile_at(i).name);

@@ -1,40 +1,17 @@
 /* Writes a profile in the form that profile_file.c reads. */
 #include "formats/config/profile_file.h"
 
-#include "formats/config/profile_names.h"
+#include "formats/config/profile_parts.h"
 
 json_t *nn_rule_json(nn_rule rule)
 {
     return nn_json_choice(NN_RULE_NAMES, (int)rule);
 }
 
-static json_t *format_json(nn_format format)
-{
-    const char *name = nn_format_name(format);
-    return name ? json_string(name)
-                : json_sprintf("e%dm%d", nn_exponent_bits(format), nn_fraction_bits(format));
-}
-
-static json_t *rounding_json(nn_rounding rounding)
-{
-    return nn_json_choice(NN_ROUNDING_NAMES, (int)rounding);
-}
-
-static json_t *bits_json(int bits)
-{
-    return bits > 0 ? json_integer(bits) : json_null();
-}
-
 /* NULL for all of them. */
 static json_t *set_json(const char *names, unsigned set, int count)
 {
-    if (set == NN_BIT(count) - 1)
-        return NULL;
-    json_t *list = json_array();
-    for (int i = 0; i < count; i++)
-        if (set & NN_BIT(i))
-            json_array_append_new(list, nn_json_choice(names, i));
-    return list;
+    return set == NN_BIT(count) - 1 ? NULL : nn_set_json(names, set, count);
 }
 
 static json_t *entry_json(unsigned families, unsigned widths, const nn_dialect *d)
@@ -88,6 +65,23 @@ static json_t *rescale_json(const nn_integer_rules *rules)
     return list;
 }
 
+static json_t *by_family_json(const nn_profile *profile)
+{
+    json_t *all = json_object();
+    for (int family = 0; family < NN_FAMILY_COUNT; family++) {
+        nn_family_formats own = profile->by_family[family];
+        if (!own.product && !own.accumulator)
+            continue;
+        json_t *name = nn_json_choice(NN_FAMILY_NAMES, family);
+        json_object_set_new(
+            all, json_string_value(name),
+            json_pack("{s:o*,s:o*}", "product", own.product ? nn_format_json(own.product) : NULL,
+                      "accumulator", own.accumulator ? nn_format_json(own.accumulator) : NULL));
+        json_decref(name);
+    }
+    return all;
+}
+
 json_t *nn_profile_json(const nn_profile *profile)
 {
     const nn_sum_order *o = &profile->order;
@@ -98,18 +92,23 @@ json_t *nn_profile_json(const nn_profile *profile)
                   nn_json_choice(NN_JOIN_NAMES, o->tree), "lane_accumulators", o->lane_accumulators,
                   "bias", nn_json_choice(NN_BIAS_NAMES, o->bias_first), "channels",
                   nn_json_choice(NN_CHANNEL_NAMES, o->channels_outermost));
-    json_t *rounding = json_pack("{s:o,s:o,s:o,s:o}", "inputs", rounding_json(r->inputs), "weights",
-                                 rounding_json(r->weights), "results", rounding_json(r->results),
-                                 "arithmetic", rounding_json(r->arithmetic));
+    json_t *rounding =
+        json_pack("{s:o,s:o,s:o,s:o}", "inputs", nn_rounding_json(r->inputs), "weights",
+                  nn_rounding_json(r->weights), "results", nn_rounding_json(r->results),
+                  "arithmetic", nn_rounding_json(r->arithmetic));
     json_t *real =
-        json_pack("{s:o,s:o,s:o,s:o,s:o,s:b}", "precision", format_json(r->precision), "product",
-                  format_json(r->product), "accumulator", format_json(r->accumulator), "rounding",
-                  rounding, "adder", nn_json_choice(NN_ADDER_NAMES, (int)r->adder),
-                  "flush_subnormals", r->flush_subnormals);
-    json_t *integer = json_pack("{s:o,s:o,s:o,s:o,s:o}", "product_bits", bits_json(n->product_bits),
-                                "accumulator_bits", bits_json(n->accumulator_bits), "overflow",
-                                nn_json_choice(NN_OVERFLOW_NAMES, n->saturates), "rounding",
-                                rounding_json(n->rounding), "rescale", rescale_json(n));
-    return json_pack("{s:i,s:s,s:s,s:o,s:o,s:o}", "format", 1, "name", profile->name, "summary",
-                     profile->summary, "order", order, "real", real, "integer", integer);
+        json_pack("{s:o,s:o,s:o,s:o,s:o,s:b,s:o,s:o,s:o}", "precision",
+                  nn_format_json(r->precision), "product", nn_format_json(r->product),
+                  "accumulator", nn_format_json(r->accumulator), "rounding", rounding, "adder",
+                  nn_json_choice(NN_ADDER_NAMES, (int)r->adder), "flush_subnormals",
+                  r->flush_subnormals, "reciprocal_bits", nn_bits_json(r->reciprocal_bits),
+                  "root_bits", nn_bits_json(r->root_bits), "by_family", by_family_json(profile));
+    json_t *integer =
+        json_pack("{s:o,s:o,s:o,s:o,s:o}", "product_bits", nn_bits_json(n->product_bits),
+                  "accumulator_bits", nn_bits_json(n->accumulator_bits), "overflow",
+                  nn_json_choice(NN_OVERFLOW_NAMES, n->saturates), "rounding",
+                  nn_rounding_json(n->rounding), "rescale", rescale_json(n));
+    return json_pack("{s:i,s:s,s:s,s:o,s:o,s:o,s:o}", "format", NN_PROFILE_FORMAT, "name",
+                     profile->name, "summary", profile->summary, "order", order, "real", real,
+                     "matrix", nn_matrix_section_json(profile), "integer", integer);
 }

@@ -15,7 +15,7 @@
     "conv|depthwise-conv|transpose-conv|fully-connected|batch-matmul|add|mul|mean|sum|average-"    \
     "pool|"                                                                                        \
     "quantize|requantize|dequantize|relu|leaky-relu|prelu|sigmoid|softmax|resize|concatenation|"   \
-    "recurrent|other"
+    "recurrent|normalization|attention|other"
 
 /* Pairs for a bool: false, then true. */
 #define NN_JOIN_NAMES "chain|tree"
@@ -23,7 +23,7 @@
 #define NN_CHANNEL_NAMES "innermost|outermost"
 #define NN_OVERFLOW_NAMES "wrap|saturate"
 
-_Static_assert(NN_FAMILY_COUNT == 22 && NN_ALGORITHM_COUNT == 7 && NN_RULE_COUNT == 9 &&
+_Static_assert(NN_FAMILY_COUNT == 24 && NN_ALGORITHM_COUNT == 7 && NN_RULE_COUNT == 9 &&
                    NN_DERIVE_COUNT == 4 && NN_WIDTH_COUNT == 3,
                "a new value needs a name here and in docs/profiles.md");
 

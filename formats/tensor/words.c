@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -12,8 +11,7 @@ nn_dtype nn_dtype_of_format(nn_format format)
 {
     if (format == NN_FORMAT_F16 || format == NN_FORMAT_BF16)
         return (nn_dtype){true, format == NN_FORMAT_F16 ? NN_F16 : NN_BF16};
-    bool is_narrow =
-        format != NN_FORMAT_F32 && nn_exponent_bits(format) <= 8 && nn_fraction_bits(format) <= 23;
+    bool is_narrow = format != NN_FORMAT_F32 && nn_fits_float32(format);
     return (nn_dtype){true, NN_F32, is_narrow ? format : NN_FORMAT_UNSET};
 }
 
@@ -27,13 +25,11 @@ bool nn_dtype_parse(const char *name, nn_dtype *dtype)
             *dtype = (nn_dtype){true, (nn_type)t};
             return true;
         }
-    if (name[0] != 'e' || name[1] < '2' || name[1] > '8' || name[2] != 'm')
+    /* tf32 is a format of operands: its files hold float32. */
+    nn_format format = nn_parse_format(name);
+    if (name[0] != 'e' || format == NN_FORMAT_UNSET || !nn_fits_float32(format))
         return false;
-    char *end;
-    long fraction_bits = strtol(name + 3, &end, 10);
-    if (*end || fraction_bits < 1 || fraction_bits > 23)
-        return false;
-    *dtype = nn_dtype_of_format((nn_format)NN_FORMAT(name[1] - '0', fraction_bits));
+    *dtype = nn_dtype_of_format(format);
     return true;
 }
 
@@ -41,8 +37,8 @@ nn_dtype_label nn_dtype_name(nn_dtype dtype)
 {
     nn_dtype_label label;
     if (dtype.format != NN_FORMAT_UNSET)
-        snprintf(label.text, sizeof label.text, "e%dm%d", nn_exponent_bits(dtype.format),
-                 nn_fraction_bits(dtype.format));
+        snprintf(label.text, sizeof label.text, "%s",
+                 dtype.format == NN_FORMAT_TF32 ? "e8m10" : nn_label_of_format(dtype.format).text);
     else
         snprintf(label.text, sizeof label.text, "%s", nn_types[dtype.type].name);
     return label;
@@ -103,29 +99,6 @@ void nn_pack(const nn_packing *p, unsigned char *memory, size_t stride, size_t i
     }
 }
 
-/* IEEE's encoding, for a format with any widths. */
-static uint64_t encode_float(double value, nn_format format)
-{
-    int e = nn_exponent_bits(format), f = nn_fraction_bits(format), bias = (1 << (e - 1)) - 1;
-    uint64_t sign = (uint64_t)(signbit(value) != 0) << (e + f), top = ((1ULL << e) - 1) << f;
-    if (!isfinite(value))
-        return sign | top | (uint64_t)(isnan(value) != 0) << (f - 1);
-    int exponent = fabs(value) < nn_smallest_normal(format) ? 1 - bias : ilogb(value);
-    uint64_t significand = (uint64_t)ldexp(fabs(value), f - exponent);
-    return sign | (((uint64_t)(exponent + bias - 1) << f) + significand);
-}
-
-static double decode_float(uint64_t word, nn_format format)
-{
-    int e = nn_exponent_bits(format), f = nn_fraction_bits(format), bias = (1 << (e - 1)) - 1;
-    int exponent = (int)(word >> f & ((1U << e) - 1));
-    double fraction = ldexp((double)(word & ((1U << f) - 1)), -f);
-    double magnitude = exponent == (1 << e) - 1 ? (fraction != 0 ? NAN : INFINITY)
-                       : exponent == 0          ? ldexp(fraction, 1 - bias)
-                                                : ldexp(1 + fraction, exponent - bias);
-    return word >> (e + f) & 1 ? -magnitude : magnitude;
-}
-
 uint64_t nn_element_word(const nn_tensor *tensor, size_t i, nn_dtype dtype)
 {
     if (tensor->type == NN_F64 || tensor->type == NN_U64) {
@@ -137,7 +110,7 @@ uint64_t nn_element_word(const nn_tensor *tensor, size_t i, nn_dtype dtype)
         return (uint64_t)nn_int_at(tensor, i);
     double value = nn_real_at(tensor, i).value;
     if (dtype.format != NN_FORMAT_UNSET)
-        return encode_float(value, dtype.format);
+        return nn_word_of_value(value, dtype.format);
     return dtype.type == NN_F32   ? nn_f32_word(value)
            : dtype.type == NN_F16 ? nn_f16_word(value)
                                   : nn_bf16_word(value);
@@ -146,7 +119,7 @@ uint64_t nn_element_word(const nn_tensor *tensor, size_t i, nn_dtype dtype)
 void nn_store_word(nn_tensor *tensor, size_t i, nn_dtype dtype, uint64_t word)
 {
     if (dtype.format != NN_FORMAT_UNSET)
-        word = nn_f32_word(decode_float(word, dtype.format));
+        word = nn_f32_word(nn_value_of_word((uint32_t)word, dtype.format));
     switch (nn_types[tensor->type].size) {
     case 1: ((uint8_t *)tensor->data)[i] = (uint8_t)word; break;
     case 2: ((uint16_t *)tensor->data)[i] = (uint16_t)word; break;

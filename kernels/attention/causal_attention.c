@@ -9,6 +9,7 @@
  * scale, cap, window) = softmax(capped(scale * query . keys) + bias) . values, over the keys up to
  * the query's own. Groups of neighbouring heads share a head of the caches. The bias broadcasts to
  * [batch, heads, steps, at least the longest length]. */
+#include "kernels/factors.h"
 #include "kernels/move/operands.h"
 #include "kernels/scratch.h"
 
@@ -117,6 +118,15 @@ static nn_status prepare_attention(nn_setup *s)
     return nn_set_output(s, 0, s->in[INPUT]->shape);
 }
 
+static size_t attention_factors(const nn_setup *s, nn_factor *list)
+{
+    size_t room = s->in[KEYS]->shape.dim[2], size = s->in[KEYS]->shape.dim[3];
+    list[0] = (nn_factor){INPUT, size, 1};
+    list[1] = (nn_factor){KEYS, size, 1};
+    list[2] = (nn_factor){VALUES, room, size};
+    return 3;
+}
+
 /* One head of one step, and the keys that it sees. Positions are those of first elements. */
 typedef struct {
     size_t at, size;
@@ -149,7 +159,7 @@ static nn_real score_of(const nn_call *c, const query *q, size_t key)
     const nn_attention_params *p = &c->params->attention;
     const nn_math *math = c->math;
     nn_sum sum;
-    nn_sum_start(&sum, math);
+    nn_sum_start_products(&sum, math);
     nn_sum_dot(&sum, (nn_strip){c->in[INPUT], q->at, 1},
                (nn_strip){c->in[KEYS], q->first_key + key * q->size, 1}, q->size);
     nn_real scale = p->scale != 0
@@ -189,9 +199,11 @@ static nn_status run_attention(const nn_call *c, size_t begin, size_t end)
         query q;
         NN_TRY(find_query(c, index, &q));
         weigh_keys(c, &q, weights);
+        nn_round_reals(c->math, &(nn_operands){c->math->engine.probabilities}, weights, q.keys);
+        nn_round_reals(c->math, &c->math->engine.operands, weights, q.keys);
         for (size_t n = 0; n < q.size; n++) {
             nn_sum sum;
-            nn_sum_start(&sum, c->math);
+            nn_sum_start_products(&sum, c->math);
             for (size_t key = 0; key < q.keys; key++)
                 nn_sum_mac(&sum, weights[key],
                            nn_real_at(c->in[VALUES], q.first_key + key * q.size + n));
@@ -205,7 +217,8 @@ const nn_op nn_op_causal_attention = {
     .name = "CAUSAL_ATTENTION",
     .inputs = {4, 5},
     .types = NN_FLOATS | NN_QUANTIZED,
-    .family = NN_FAMILY_OTHER,
+    .family = NN_FAMILY_ATTENTION,
     .prepare = prepare_attention,
+    .factors = attention_factors,
     .run = run_attention,
 };

@@ -81,6 +81,21 @@ static nn_status prepare_einsum(nn_setup *s)
     return order_labels(s, &equation, labels, plan);
 }
 
+/* Blocks lie along the last summed label, in an input where that is an axis of its own. */
+static size_t einsum_factors(const nn_setup *s, nn_factor *list)
+{
+    const einsum_plan *plan = s->state;
+    const label_walk *last = &plan->walk[plan->count - 1];
+    if (s->in_count != 2 || last->size < 2)
+        return 0;
+    for (size_t k = 0; k < 2; k++) {
+        size_t plane = last->size * last->step[k];
+        bool is_axis = plane > 0 && nn_count(s->in[k]) % plane == 0;
+        list[k] = is_axis ? (nn_factor){k, last->size, last->step[k]} : (nn_factor){k, 1, 1};
+    }
+    return 2;
+}
+
 /* Moves the strips to position `index` among the labels from `first` up to but excluding `end`. */
 static void advance(const nn_call *c, int first, int end, size_t index, nn_strip *strips)
 {
@@ -112,7 +127,7 @@ static nn_real einsum_at(const nn_call *c, size_t i)
     const einsum_plan *plan = c->state;
     const label_walk *last = &plan->walk[plan->count - 1];
     nn_sum sum;
-    nn_sum_start(&sum, c->math);
+    nn_sum_start_products(&sum, c->math);
     for (size_t n = 0; n < plan->strips; n++) {
         nn_strip strips[NN_EINSUM_OPERANDS];
         for (size_t k = 0; k < c->in_count; k++)
@@ -130,5 +145,6 @@ const nn_op nn_op_einsum = {
     .types = NN_FLOATS | NN_QUANTIZED | NN_BIT(NN_I32) | NN_BIT(NN_I64),
     .family = NN_FAMILY_OTHER,
     .prepare = prepare_einsum,
+    .factors = einsum_factors,
     .real_at = einsum_at,
 };

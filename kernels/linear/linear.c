@@ -41,6 +41,19 @@ nn_status nn_prepare_linear(nn_setup *s)
     return s->lane == NN_INTEGER_LANE ? nn_plan_linear_rescale(s, plan) : NN_OK;
 }
 
+size_t nn_linear_factors(const nn_setup *s, nn_factor *list)
+{
+    const nn_linear_plan *plan = s->state;
+    const nn_tensor *x = s->in[NN_LINEAR_X];
+    list[0] = (nn_factor){NN_LINEAR_X, plan->groups > 1 ? nn_last_dim(x) : plan->depth, 1};
+    list[1] = (nn_factor){NN_LINEAR_WEIGHTS, plan->depth, 1};
+    if (s->op->family == NN_FAMILY_BATCH_MATMUL) {
+        list[0].stride = s->params->linear.transpose_x ? nn_last_dim(x) : 1;
+        list[1].stride = s->params->linear.transpose_w ? 1 : plan->channels;
+    }
+    return 2;
+}
+
 nn_real nn_linear_real_bias(const nn_call *c, size_t channel)
 {
     const nn_tensor *x = c->in[NN_LINEAR_X], *w = c->in[NN_LINEAR_WEIGHTS];
@@ -57,7 +70,7 @@ nn_real nn_linear_real_of(const nn_call *c, const nn_tensor *x, size_t i)
     const nn_linear_form *form = c->op->detail;
     const nn_linear_plan *plan = c->state;
     nn_sum sum;
-    nn_sum_start(&sum, c->math);
+    nn_sum_start_products(&sum, c->math);
     if (c->in[NN_LINEAR_BIAS])
         nn_sum_bias(&sum, nn_linear_real_bias(c, i % plan->channels));
     form->products(c, i, &(nn_products){x, c->in[NN_LINEAR_WEIGHTS], .real = &sum});

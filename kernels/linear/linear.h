@@ -102,6 +102,7 @@ static inline bool nn_xnnpack_declines_gaps(const nn_setup *s, const nn_linear_p
 }
 
 nn_status nn_prepare_linear(nn_setup *s);
+size_t nn_linear_factors(const nn_setup *s, nn_factor *list);
 nn_real nn_linear_real_at(const nn_call *c, size_t i);
 int64_t nn_linear_accumulator_at(const nn_call *c, size_t i);
 nn_status nn_prepare_hybrid(nn_setup *s);
@@ -109,7 +110,7 @@ nn_status nn_run_hybrid(const nn_call *c, size_t begin, size_t end);
 
 /* The fields that every record has, and every dynamic-range record. */
 #define NN_LINEAR_KERNELS                                                                          \
-    .prepare = nn_prepare_linear, .real_at = nn_linear_real_at,                                    \
+    .prepare = nn_prepare_linear, .factors = nn_linear_factors, .real_at = nn_linear_real_at,      \
     .accumulator_at = nn_linear_accumulator_at
 #define NN_HYBRID_KERNELS .types = NN_FLOATS, .prepare = nn_prepare_hybrid, .run = nn_run_hybrid
 

@@ -69,7 +69,7 @@ const nn_op nn_op_instance_normalization = {
     .name = "INSTANCE_NORMALIZATION",
     .inputs = {3, 3},
     .types = NN_FLOATS | NN_QUANTIZED,
-    .family = NN_FAMILY_OTHER,
+    .family = NN_FAMILY_NORMALIZATION,
     .prepare = prepare_instance_normalization,
     .run = run_instance_normalization,
 };

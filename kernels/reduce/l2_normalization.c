@@ -57,7 +57,7 @@ static nn_status run_integer_l2_normalization(const nn_call *c, size_t begin, si
 const nn_op nn_op_l2_normalization = {
     .name = "L2_NORMALIZATION",
     .types = NN_FLOATS | NN_QUANTIZED,
-    .family = NN_FAMILY_OTHER,
+    .family = NN_FAMILY_NORMALIZATION,
     .quantized_note = "LiteRT's kernel in 8 bits with an output scale of 1/128; otherwise the real "
                       "result, rounded once",
     .prepare = prepare_l2_normalization,

@@ -109,7 +109,8 @@ static nn_status run_normalization(const nn_call *c, size_t begin, size_t end)
 #define NORMALIZATION(label)                                                                       \
     {                                                                                              \
         .name = (label), .inputs = {1, 3}, .outputs = {1, 3}, .types = NN_FLOATS | NN_QUANTIZED,   \
-        .family = NN_FAMILY_OTHER, .prepare = prepare_normalization, .run = run_normalization      \
+        .family = NN_FAMILY_NORMALIZATION, .prepare = prepare_normalization,                       \
+        .run = run_normalization                                                                   \
     }
 
 const nn_op nn_op_layer_normalization = NORMALIZATION("LAYER_NORMALIZATION");

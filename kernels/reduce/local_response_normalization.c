@@ -36,7 +36,7 @@ static nn_real local_response_at(const nn_call *c, size_t i)
 const nn_op nn_op_local_response_normalization = {
     .name = "LOCAL_RESPONSE_NORMALIZATION",
     .types = NN_FLOATS | NN_QUANTIZED,
-    .family = NN_FAMILY_OTHER,
+    .family = NN_FAMILY_NORMALIZATION,
     .prepare = prepare_local_response,
     .real_at = local_response_at,
 };

@@ -175,3 +175,24 @@ Test(format, narrowing_many_floats_agrees_with_the_rounding_routine)
             }
         }
 }
+
+/* The figures of OCP's FP8 and Microscaling specifications. */
+Test(format, ocp_formats_spend_the_highest_exponent_on_numbers)
+{
+    cr_expect(nn_largest_finite(NN_FORMAT_E4M3) == 448 &&
+              nn_largest_finite(NN_FORMAT_E5M2) == 57344);
+    cr_expect(nn_largest_finite(NN_FORMAT_E3M2_FINITE) == 28 &&
+              nn_largest_finite(NN_FORMAT_E2M3_FINITE) == 7.5 &&
+              nn_largest_finite(NN_FORMAT_E2M1_FINITE) == 6);
+    cr_expect(nn_value_of_word(0x78, NN_FORMAT_E4M3) == 256);
+    cr_expect(isinf(nn_value_of_word(0x78, NN_FORMAT_E4M3_IEEE)));
+    cr_expect(nn_value_of_word(0x01, NN_FORMAT_E4M3) == 0x1p-9);
+    cr_expect(isnan(nn_value_of_word(0xff, NN_FORMAT_E4M3)));
+    for (uint32_t word = 0; word < 256; word++)
+        cr_expect(nn_word_of_value(nn_value_of_word(word, NN_FORMAT_E4M3), NN_FORMAT_E4M3) == word);
+
+    cr_expect(nn_round(464, NN_FORMAT_E4M3, NN_NEAREST_EVEN) == 448);
+    cr_expect(isnan(nn_round(465, NN_FORMAT_E4M3, NN_NEAREST_EVEN)));
+    cr_expect(isnan(nn_round(INFINITY, NN_FORMAT_E4M3, NN_NEAREST_EVEN)));
+    cr_expect(nn_round(-100, NN_FORMAT_E2M1_FINITE, NN_NEAREST_EVEN) == -6);
+}

@@ -56,7 +56,49 @@ Test(profile_file, every_built_in_profile_survives_printing)
         cr_expect(memcmp(&read.real, &built_in.real, offsetof(nn_real_rules, flush_subnormals)) ==
                       0,
                   "%s", read.name);
+        cr_expect_str_eq(NNREF("profiles", scratch_path("p.json")).out, printed.out);
         expect_contains(NNREF("profiles").out, built_in.name);
+    }
+}
+
+Test(profile_file, the_matrix_engine_and_the_families_survive_printing)
+{
+    nn_profile p;
+    const char *path = scratch_json(
+        "p.json",
+        "{'real': {'root_bits': 12, 'by_family': {'normalization': {'accumulator': 'f16'}}},"
+        " 'matrix': {'operands': {'block': 16, 'element': 'e4m3'}, 'rounding': 'downward',"
+        "  'probabilities': 'bf16', 'split': {'terms': 96, 'partial': 'f16'}, 'except': 'conv'}}");
+    path = scratch_text("printed.json", NNREF("profiles", path).out);
+    assert_ok(&error, nn_open_profile(path, &p, test_arena(), &error));
+    const nn_matrix_rules *m = &p.matrix;
+    cr_expect(m->operands.block == 16 && m->operands.format == NN_FORMAT_E4M3 &&
+              m->operands.rounding == NN_DOWNWARD && m->probabilities == NN_FORMAT_BF16);
+    cr_expect(m->split.terms == 96 && m->split.partial == NN_FORMAT_F16 &&
+              m->except == NN_BIT(NN_FAMILY_CONV));
+    cr_expect(p.real.root_bits == 12 && p.real.reciprocal_bits == 0 &&
+              p.by_family[NN_FAMILY_NORMALIZATION].accumulator == NN_FORMAT_F16 &&
+              p.by_family[NN_FAMILY_NORMALIZATION].product == NN_FORMAT_UNSET);
+}
+
+Test(profile_file, format_1_keeps_its_meaning)
+{
+    const char *const heads[] = {"", "'format': 1,", "'format': 2,"};
+    for (size_t i = 0; i < NN_LENGTH(heads); i++) {
+        nn_profile p;
+        const char *text = nn_arena_format(
+            test_arena(),
+            "{%s 'real': {'precision': 'e4m3', 'product': 'e4m3'}, 'matrix': {'operands': 'e4m3'},"
+            " 'integer': {'rescale': [{'families': 'other', 'rule': 'floor'}]}}",
+            heads[i]);
+        assert_ok(&error, open_text(text, &p));
+        nn_format meant = i < 2 ? NN_FORMAT_E4M3_IEEE : NN_FORMAT_E4M3;
+        cr_expect(p.real.precision == meant && p.real.product == meant);
+        cr_expect(p.matrix.operands.format == NN_FORMAT_E4M3);
+        cr_expect((nn_dialect_of(&p, NN_FAMILY_NORMALIZATION, NN_I8)->rule == NN_RULE_FLOOR) ==
+                  (i < 2));
+        expect_contains(NNREF("profiles", scratch_path("mine.json")).out,
+                        i < 2 ? "\"precision\": \"e4m3-ieee\"" : "\"precision\": \"e4m3\"");
     }
 }
 
@@ -82,8 +124,22 @@ Test(profile_file, refuses_unknown_keys_and_bad_values)
         {"{'real': {'product': 'e1m3'}}", "eXmY"},
         {"{'real': {'precision': 'f64'}}", "wider than float32"},
         {"{'base': 'fpga-bf16', 'real': {'accumulator': 'f32'}}", "fixed circuit"},
+        {"{'real': {'reciprocal_bits': 25}}", "\"reciprocal_bits\""},
+        {"{'real': {'by_family': {'norm': {}}}}", "\"by_family\": unknown key \"norm\""},
+        {"{'real': {'by_family': {'mean': {'accumulator': 'half'}}}}", "\"mean\": \"accumulator\""},
+        {"{'matrix': {'operands': 'f64'}}", "\"operands\": it is \"f64\""},
+        {"{'matrix': {'operands': {'block': 0, 'integer_bits': 8}}}", "\"block\""},
+        {"{'matrix': {'operands': {'block': 8}}}", "either \"element\" or"},
+        {"{'matrix': {'block_sums': {'operands': 'f16', 'terms': 0}}}", "\"terms\""},
+        {"{'matrix': {'block_sums': {'operands': 'f16', 'terms': 4}}}", "\"fraction_bits\""},
+        {"{'matrix': {'block_sums': {'operands': 'f16', 'terms': 4, 'fraction_bits': 45}}}",
+         "\"fraction_bits\""},
+        {"{'matrix': {'split': {'terms': 8}}}", "\"split\": it needs"},
+        {"{'base': 'nvidia-volta', 'matrix': {'operands': 'tf32'}}",
+         "\"operands\": the profile has block sums for f16, and none for tf32"},
+        {"{'base': 'nvidia-ada', 'matrix': {'operands': 'mxfp8-e4m3'}}", "none for mxfp8-e4m3"},
         {"{'base': 'fpga'}", "not a built-in"},
-        {"{'format': 2}", "format"},
+        {"{'format': 3}", "format"},
         {"{\n'base': }", "line 2"},
         {"[]", "object"},
     };

@@ -26,11 +26,11 @@ bool nn_profile_is_sound(const nn_profile *profile)
                  (dialect->multiplier_bits > 0 && dialect->multiplier_bits < 16)))
                 return false;
         }
-    return real->adder == NN_ADDER_IEEE && sums_widely(real->product) &&
-           sums_widely(real->accumulator) && rounds_to_nearest(real->inputs) &&
-           rounds_to_nearest(real->weights) && rounds_to_nearest(real->results) &&
-           rounds_to_nearest(real->arithmetic) && integer->product_bits == 0 &&
-           integer->accumulator_bits == 0 && !integer->saturates;
+    return real->adder == NN_ADDER_IEEE && profile->matrix.block_sum_count == 0 &&
+           sums_widely(real->product) && sums_widely(real->accumulator) &&
+           rounds_to_nearest(real->inputs) && rounds_to_nearest(real->weights) &&
+           rounds_to_nearest(real->results) && rounds_to_nearest(real->arithmetic) &&
+           integer->product_bits == 0 && integer->accumulator_bits == 0 && !integer->saturates;
 }
 
 static nn_status compare_with_profile(const nn_trial *trial, const nn_profile *profile,

@@ -23,7 +23,8 @@ static nn_status choose_profile(nn_judge *judge, const nn_model *model, const nn
 
     judge->profile_count = 1;
     for (size_t i = 0; i < nn_profile_count() && judge->profile_count < NN_MAX_PROFILES; i++)
-        if (strcmp(nn_profile_at(i).name, base->name) != 0)
+        if (strcmp(nn_profile_at(i).name, base->name) != 0 &&
+            nn_profile_at(i).matrix.block_sum_count == 0)
             judge->profiles[judge->profile_count++] = nn_profile_at(i);
     judge->result->profile = base->name;
     return NN_OK;

@@ -13,7 +13,7 @@ static bool adds_one_by_one(const nn_setup *s)
 bool nn_suits_floats(const nn_setup *s)
 {
     const nn_tensor *bias = s->in[NN_LINEAR_BIAS];
-    return s->math->mode == NN_MATH_FLOAT32 && adds_one_by_one(s) &&
+    return s->math->mode == NN_MATH_FLOAT32 && !nn_engine_adds(s->math) && adds_one_by_one(s) &&
            s->params->activation <= NN_ACTIVATION_RELU6 && s->in[NN_LINEAR_X]->type == NN_F32 &&
            s->in[NN_LINEAR_WEIGHTS]->type == NN_F32 && (!bias || bias->type == NN_F32) &&
            s->out[0]->type == NN_F32;
