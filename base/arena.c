@@ -133,8 +133,28 @@ void *nn_arena_grow(nn_arena *arena, void *items, size_t count, size_t size)
     return items;
 }
 
+struct nn_cleanup {
+    void (*release)(void *);
+    void *object;
+    struct nn_cleanup *earlier;
+};
+
+nn_status nn_arena_defer(nn_arena *arena, void (*release)(void *), void *object, nn_error *error)
+{
+    struct nn_cleanup *cleanup = nn_arena_alloc(arena, 1, sizeof *cleanup);
+    if (!cleanup) {
+        release(object);
+        return nn_out_of_memory(error);
+    }
+    *cleanup = (struct nn_cleanup){release, object, arena->cleanups};
+    arena->cleanups = cleanup;
+    return NN_OK;
+}
+
 void nn_arena_free(nn_arena *arena)
 {
+    for (const struct nn_cleanup *cleanup = arena->cleanups; cleanup; cleanup = cleanup->earlier)
+        cleanup->release(cleanup->object);
     /* The arena may itself live in one of its blocks. */
     nn_arena old = *arena;
     *arena = (nn_arena){.allocator = old.allocator};

@@ -24,6 +24,7 @@ typedef struct {
     unsigned char *spare; /* the unused end of the newest shared block */
     size_t spare_bytes;
     size_t held_bytes;
+    struct nn_cleanup *cleanups;
 } nn_arena;
 
 enum { NN_ALIGNMENT = 64 }; /* of requests of this size or more; smaller ones get 16 */
@@ -39,6 +40,10 @@ char *nn_arena_format(nn_arena *arena, const char *format, ...) NN_PRINTF(2, 3);
 /* An array with room for item number `count`, which is zeroed: `items` or a larger copy of it.
  * The capacity follows from the count, so the array must have grown from NULL by this call. */
 void *nn_arena_grow(nn_arena *arena, void *items, size_t count, size_t size);
+
+/* Has nn_arena_free call release(object) before it frees anything, the last one deferred first. If
+ * there is no memory to note that, the object is released at once. */
+nn_status nn_arena_defer(nn_arena *arena, void (*release)(void *), void *object, nn_error *error);
 
 /* Frees everything. The arena can be used again. */
 void nn_arena_free(nn_arena *arena);

@@ -2,8 +2,7 @@
 #ifndef NN_CLI_CLI_H
 #define NN_CLI_CLI_H
 
-#include "interp/runner.h"
-#include "jobs/listener.h"
+#include "jobs/job.h"
 
 #include <stdio.h>
 
@@ -38,19 +37,13 @@ struct nn_cli {
     size_t operand_count, given_count;
     nn_arena *arena; /* freed on exit */
     nn_error *error;
+    nn_job *job;       /* with that arena and error */
     bool has_findings; /* exit with 1 */
-    struct nn_cleanup *cleanups;
-    nn_workers workers; /* see nn_cli_run_options */
 };
-
-/* Calls release(object) on exit, last registered first; at once if that cannot be noted. */
-nn_status nn_cli_defer(nn_cli *cli, void (*release)(void *), void *object);
-
-void nn_cli_release_all(nn_cli *cli);
 
 /* A message on stderr that does not stop the command. */
 void nn_cli_note(const char *format, ...) NN_PRINTF(1, 2);
-/* Shows a job's notes in that way. */
+/* Shows a job's notes in that way, and on a terminal its progress. */
 extern const nn_listener nn_cli_listener;
 
 /* After `2>&-` the next file to be opened would become stderr, and get the messages. Writes to a
@@ -68,6 +61,10 @@ const char *nn_flag_at(const nn_cli *cli, const char *name, size_t k);
 bool nn_flag_given(const nn_cli *cli, const char *name);
 /* The last one given, or NULL. */
 const char *nn_flag_text(const nn_cli *cli, const char *name);
+/* The same for a file that is to be read, which no output may then replace. */
+nn_status nn_flag_file(nn_cli *cli, const char *name, const char **path);
+/* The path given to -o, which is required. `what` is FILE or DIR. */
+nn_status nn_flag_output(nn_cli *cli, const char *what, const char **path);
 nn_status nn_flag_integer(nn_cli *cli, const char *name, int64_t min, int64_t max, int64_t *value);
 /* `choices` is like "real|stored"; the value is the position in it. */
 nn_status nn_flag_choice(nn_cli *cli, const char *name, const char *choices, int *value);
@@ -85,15 +82,9 @@ extern const nn_flag nn_json_flags[];       /* --json */
 extern const nn_flag nn_arithmetic_flags[]; /* --profile, --precision, --operands */
 extern const nn_flag nn_execution_flags[];  /* --signature, --threads, --isa and the limits */
 
-nn_status nn_cli_load_model(nn_cli *cli, const char *path, const nn_model **model);
-/* From those flags. `profile` is never left NULL. */
-nn_status nn_cli_plan_options(nn_cli *cli, const nn_model *model, nn_plan_options *options);
-nn_status nn_cli_run_options(nn_cli *cli, nn_run_options *options);
-/* Fills in cli->workers from --threads, once. nn_cli_run_options does so too. */
-nn_status nn_cli_start_threads(nn_cli *cli);
-nn_status nn_cli_plan(nn_cli *cli, const char *path, const nn_model *model,
-                      const nn_plan_options *options, const nn_plan **plan);
-nn_status nn_cli_runner(nn_cli *cli, const nn_plan *plan, const nn_run_options *options,
-                        nn_runner **runner);
+/* The model at `path`, with what those flags say. `planning.profile` is never left NULL. */
+nn_status nn_cli_model_setup(nn_cli *cli, const char *path, nn_model_setup *setup);
+/* From --threads. */
+nn_status nn_cli_start_threads(nn_cli *cli, nn_workers *workers);
 
 #endif

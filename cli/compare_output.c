@@ -9,20 +9,10 @@ const nn_flag nn_compare_output_flags[] = {
     {0},
 };
 
-nn_status nn_cli_open_report(nn_cli *cli, const char *flag, const char *mark, nn_report_file *file)
-{
-    const char *path = nn_flag_text(cli, flag);
-    *file = (nn_report_file){0};
-    if (!path)
-        return NN_OK;
-    NN_TRY(nn_output_file(path, mark, &file->output, &file->stream, cli->error));
-    return nn_cli_defer(cli, nn_output_free, file->output);
-}
-
 nn_status nn_cli_open_compare_files(nn_cli *cli, nn_compare_files *files)
 {
-    NN_TRY(nn_cli_open_report(cli, "csv", NN_COMPARE_CSV_MARK, &files->csv));
-    return nn_cli_open_report(cli, "html", NN_HTML_MARK, &files->html);
+    NN_TRY(nn_job_file(cli->job, nn_flag_text(cli, "csv"), NN_COMPARE_CSV_MARK, &files->csv));
+    return nn_job_file(cli->job, nn_flag_text(cli, "html"), NN_HTML_MARK, &files->html);
 }
 
 nn_status nn_cli_report_comparison(nn_cli *cli, nn_comparison *comparison,

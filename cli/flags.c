@@ -33,6 +33,21 @@ const char *nn_flag_text(const nn_cli *cli, const char *name)
     return nn_flag_at(cli, name, nn_flag_count(cli, name) - 1);
 }
 
+nn_status nn_flag_file(nn_cli *cli, const char *name, const char **path)
+{
+    *path = nn_flag_text(cli, name);
+    return nn_job_reads(cli->job, *path);
+}
+
+nn_status nn_flag_output(nn_cli *cli, const char *what, const char **path)
+{
+    *path = nn_flag_text(cli, "output");
+    NN_REQUIRE(cli, *path && **path, "say where to write with -o %s", what);
+    NN_REQUIRE(cli, !nn_is_same_file(cli->operands[0], *path),
+               "%s is the model itself, which is never changed; give -o another path", *path);
+    return NN_OK;
+}
+
 nn_status nn_flag_integer(nn_cli *cli, const char *name, int64_t min, int64_t max, int64_t *value)
 {
     const char *text = nn_flag_text(cli, name);

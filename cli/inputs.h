@@ -17,16 +17,5 @@ nn_status nn_cli_read_options(nn_cli *cli, const nn_plan_options *planning,
 /* From nn_input_flags and nn_file_flags. */
 nn_status nn_cli_input_request(nn_cli *cli, const nn_plan_options *planning,
                                nn_input_request *request);
-/* The samples in the folder of --inputs; none without the flag. */
-nn_status nn_cli_list_samples(nn_cli *cli, const char ***paths, size_t *count);
-
-nn_status nn_cli_inputs(nn_cli *cli, const nn_model *model, const nn_plan_options *planning,
-                        nn_inputs *inputs);
-nn_status nn_cli_inputs_and_plan(nn_cli *cli, const char *path, const nn_model *model,
-                                 const nn_plan_options *planning, nn_inputs *inputs,
-                                 const nn_plan **plan);
-/* Preprocessing is noted for the first sample only. */
-nn_status nn_cli_read_sample(nn_cli *cli, const nn_model *model, const nn_plan_options *planning,
-                             const char *path, nn_arena *arena, nn_inputs *inputs);
 
 #endif

@@ -1,6 +1,6 @@
 /* Picks the command, and turns its outcome into an exit status as diff(1) does. */
 #include "cli/arguments.h"
-#include "formats/io/output.h"
+#include "formats/io/unfinished.h"
 #include "nnref.h"
 
 #include <errno.h>
@@ -75,11 +75,12 @@ int main(int argc, char **argv)
         return EXIT_TROUBLE;
     }
     nn_cli_occupy_closed_streams();
-    nn_output_guard_signals();
+    nn_guard_unfinished();
 
     nn_arena arena = {0};
     nn_error error = {0};
-    nn_cli cli = {.arena = &arena, .error = &error};
+    nn_job job = {&arena, &error, &nn_cli_listener};
+    nn_cli cli = {.arena = &arena, .error = &error, .job = &job};
     nn_status status = dispatch(&cli, argc - 1, argv + 1);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == NN_OK)
         status = nn_fail(&error, NN_IO, "cannot write the results: %s", strerror(errno));
@@ -90,7 +91,6 @@ int main(int argc, char **argv)
     if (status == NN_LIMIT && strstr(error.message, "loop turns"))
         nn_cli_note("--max-loop-turns raises the limit");
 
-    nn_cli_release_all(&cli);
     nn_arena_free(&arena);
     if (status != NN_OK)
         return EXIT_TROUBLE;

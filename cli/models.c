@@ -1,8 +1,7 @@
-/* From a path and the shared flags to a model, a plan and a runner. */
+/* From a path and the shared flags to a model and its options. */
 #include "base/choices.h"
 #include "cli/cli.h"
 #include "formats/config/profile_file.h"
-#include "formats/model/model_file.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -28,21 +27,6 @@ const nn_flag nn_execution_flags[] = {
     {0},
 };
 
-static void close_model(void *opened)
-{
-    nn_close_model(opened);
-}
-
-nn_status nn_cli_load_model(nn_cli *cli, const char *path, const nn_model **model)
-{
-    nn_opened_model *opened;
-    NN_NEW(cli->arena, cli->error, opened, 1);
-    NN_TRY(nn_cli_defer(cli, close_model, opened));
-    NN_TRY(nn_open_model(path, opened, cli->error));
-    *model = opened->model;
-    return NN_OK;
-}
-
 static nn_status choose_operands(nn_cli *cli, nn_profile *profile)
 {
     const char *text = nn_flag_text(cli, "operands");
@@ -63,12 +47,12 @@ static nn_status choose_operands(nn_cli *cli, nn_profile *profile)
 
 static nn_status choose_profile(nn_cli *cli, const nn_model *model, nn_plan_options *options)
 {
-    const char *name =
-        nn_flag_given(cli, "profile") ? nn_flag_text(cli, "profile") : model->default_profile;
+    const char *name;
+    NN_TRY(nn_flag_file(cli, "profile", &name));
     nn_profile *profile;
     NN_NEW(cli->arena, cli->error, profile, 1);
     options->profile = profile;
-    NN_TRY(nn_open_profile(name, profile, cli->arena, cli->error));
+    NN_TRY(nn_open_profile(name ? name : model->default_profile, profile, cli->arena, cli->error));
     return choose_operands(cli, profile);
 }
 
@@ -123,7 +107,7 @@ static nn_status choose_precisions(nn_cli *cli, const nn_graph *graph, nn_plan_o
     return NN_OK;
 }
 
-nn_status nn_cli_plan_options(nn_cli *cli, const nn_model *model, nn_plan_options *options)
+static nn_status read_plan_flags(nn_cli *cli, const nn_model *model, nn_plan_options *options)
 {
     int isa = NN_ISA_AUTO;
     int64_t mebibytes = 0;
@@ -139,38 +123,13 @@ nn_status nn_cli_plan_options(nn_cli *cli, const nn_model *model, nn_plan_option
     return NN_OK;
 }
 
-nn_status nn_cli_run_options(nn_cli *cli, nn_run_options *options)
+nn_status nn_cli_model_setup(nn_cli *cli, const char *path, nn_model_setup *setup)
 {
     int64_t turns = 0;
+    *setup = (nn_model_setup){path};
+    NN_TRY(nn_job_model(cli->job, path, &setup->model));
+    NN_TRY(read_plan_flags(cli, setup->model, &setup->planning));
     NN_TRY(nn_flag_integer(cli, "max-loop-turns", 1, INT64_MAX, &turns));
-    NN_TRY(nn_cli_start_threads(cli));
-    *options = (nn_run_options){.workers = cli->workers, .loop_limit = (uint64_t)turns};
-    return NN_OK;
-}
-
-static void free_plan(void *plan)
-{
-    nn_plan_free(plan);
-}
-
-nn_status nn_cli_plan(nn_cli *cli, const char *path, const nn_model *model,
-                      const nn_plan_options *options, const nn_plan **plan)
-{
-    nn_plan *made;
-    if (nn_plan_create(model, options, &made, cli->error) != NN_OK)
-        return nn_error_within(cli->error, "%s", path);
-    *plan = made;
-    return nn_cli_defer(cli, free_plan, made);
-}
-
-static void free_runner(void *runner)
-{
-    nn_runner_free(runner);
-}
-
-nn_status nn_cli_runner(nn_cli *cli, const nn_plan *plan, const nn_run_options *options,
-                        nn_runner **runner)
-{
-    NN_TRY(nn_runner_create(plan, options, runner, cli->error));
-    return nn_cli_defer(cli, free_runner, *runner);
+    setup->running.loop_limit = (uint64_t)turns;
+    return nn_cli_start_threads(cli, &setup->running.workers);
 }

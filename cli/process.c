@@ -1,4 +1,5 @@
-/* What a command shares with its process: the terminal, and clean-up on exit. */
+/* What a command shares with its process: its standard streams. */
+#include "base/os.h"
 #include "cli/cli.h"
 #include "report/text.h"
 
@@ -8,28 +9,44 @@
 #include <string.h>
 #include <unistd.h>
 
-struct nn_cleanup {
-    void (*release)(void *);
-    void *object;
-    struct nn_cleanup *earlier;
-};
+enum { BAR_WIDTH = 30, REDRAW_NS = 100000000 };
 
-nn_status nn_cli_defer(nn_cli *cli, void (*release)(void *), void *object)
+static struct {
+    uint64_t start_ns, drawn_ns;
+    size_t first, last; /* what was done at the start, and when last told */
+    bool is_shown;
+} bar;
+
+static void clear_bar(void)
 {
-    struct nn_cleanup *cleanup = nn_arena_alloc(cli->arena, 1, sizeof *cleanup);
-    if (!cleanup) {
-        release(object);
-        return nn_out_of_memory(cli->error);
-    }
-    *cleanup = (struct nn_cleanup){release, object, cli->cleanups};
-    cli->cleanups = cleanup;
-    return NN_OK;
+    if (bar.is_shown)
+        fputs("\r\033[K", stderr);
+    bar.is_shown = false;
 }
 
-void nn_cli_release_all(nn_cli *cli)
+/* Work that ends before the first redraw shows no bar. */
+static void show_progress(void *context, size_t done, size_t count)
 {
-    for (; cli->cleanups; cli->cleanups = cli->cleanups->earlier)
-        cli->cleanups->release(cli->cleanups->object);
+    (void)context;
+    uint64_t now = nn_now_ns();
+    if (bar.start_ns == 0 || done < bar.last) {
+        bar.start_ns = bar.drawn_ns = now;
+        bar.first = done;
+    }
+    bar.last = done;
+    if (done >= count)
+        clear_bar();
+    if (done >= count || now - bar.drawn_ns < REDRAW_NS || !nn_cli_is_terminal(stderr))
+        return;
+    fprintf(stderr, "\r[%-*.*s] %zu/%zu", BAR_WIDTH, (int)(BAR_WIDTH * done / count),
+            "##############################", done, count);
+    double seconds = (double)(now - bar.start_ns) / 1e9;
+    if (done > bar.first && seconds > 1)
+        fprintf(stderr, ", %.0f s left",
+                seconds / (double)(done - bar.first) * (double)(count - done));
+    fputs("\033[K", stderr);
+    bar.drawn_ns = now;
+    bar.is_shown = true;
 }
 
 void nn_cli_note(const char *format, ...)
@@ -40,6 +57,7 @@ void nn_cli_note(const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
 
+    clear_bar();
     /* Messages quote names from users' files, which may hold escape sequences. */
     fputs("nnref: ", stderr);
     nn_print_text(stderr, message);
@@ -52,7 +70,7 @@ static void show_note(void *context, const char *text)
     nn_cli_note("%s", text);
 }
 
-const nn_listener nn_cli_listener = {show_note};
+const nn_listener nn_cli_listener = {show_note, show_progress};
 
 void nn_cli_occupy_closed_streams(void)
 {

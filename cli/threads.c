@@ -143,18 +143,18 @@ static int64_t usable_cores(void)
     return nn_clamp_int(quota > 0 && quota < cores ? quota : cores, 1, MOST_THREADS);
 }
 
-nn_status nn_cli_start_threads(nn_cli *cli)
+nn_status nn_cli_start_threads(nn_cli *cli, nn_workers *workers)
 {
     bool is_named = nn_flag_given(cli, "threads");
     int64_t threads = is_named ? 1 : usable_cores();
     NN_TRY(nn_flag_integer(cli, "threads", 1, MOST_THREADS, &threads));
-    if (cli->workers.parallel_for || threads == 1)
+    if (threads == 1)
         return NN_OK;
     crew *c;
     NN_NEW(cli->arena, cli->error, c, 1);
     *c = (crew){.threads = (size_t)threads, .rest_ns = SHORTEST_REST_NS};
     if (is_named && !(c->pool = pthreadpool_create(c->threads)))
         return nn_fail(cli->error, NN_NO_MEMORY, "%zu threads could not be started", c->threads);
-    cli->workers = (nn_workers){is_named ? share_always : share_if_it_pays, c, c->threads};
-    return nn_cli_defer(cli, dismiss, c);
+    *workers = (nn_workers){is_named ? share_always : share_if_it_pays, c, c->threads};
+    return nn_arena_defer(cli->arena, dismiss, c, cli->error);
 }

@@ -16,6 +16,11 @@ typedef struct {
     const nn_listener *listener; /* hears of preprocessing */
 } nn_input_request;
 
+static inline bool nn_asks_for_inputs(const nn_input_request *request)
+{
+    return request->file_count > 0 || request->is_random;
+}
+
 /* One inference's inputs, in the order of the entry graph's, and in the stored layout. */
 typedef struct {
     size_t count, given_count;

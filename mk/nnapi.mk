@@ -1,7 +1,7 @@
 # libneuralnetworks.so: the core, the C API and the dump writer. It needs only libc, libm and pthreads.
 
 NNAPI_OBJECTS := $(call objects,$(NNAPI_SOURCES) \
-	$(patsubst %,formats/%.c,dump/writer tensor/npy io/output io/output_stamp io/sha256 io/utf8))
+	$(patsubst %,formats/%.c,dump/writer tensor/npy io/output io/output_stamp io/unfinished io/sha256 io/utf8))
 
 all: $(BUILD)/libneuralnetworks.so
 

@@ -241,7 +241,7 @@ static void print_advice(const diff_page *p)
     fprintf(p->stream,
             "Next, dump the output of op %d, \"%s\"; or cut the model there: nnref expose ",
             cut->index, nn_short_name(cut->name, 48).text);
-    nn_print_text(p->stream, p->style->model);
+    nn_print_path_argument(p->stream, p->style->model);
     const char *suffix = strrchr(p->style->model, '.');
     fprintf(p->stream, " --until %d -o cut%s\n", cut->index,
             suffix && strcmp(suffix, ".onnx") == 0 ? suffix : ".tflite");

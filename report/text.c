@@ -46,6 +46,33 @@ void nn_print_text(FILE *stream, const char *text)
         fwrite(bytes, 1, copy_safely(&text, bytes), stream);
 }
 
+void nn_print_path_argument(FILE *stream, const char *path)
+{
+    static const char plain[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-./+,:@";
+    fputs(path[0] == '-' ? "./" : "", stream);
+    if (path[0] && !path[strspn(path, plain)]) {
+        fputs(path, stream);
+        return;
+    }
+    fputc('\'', stream);
+    while (*path) {
+        const char *start = path;
+        uint32_t character = nn_utf8_next(&path);
+        if (character == '\'') {
+            fputs("'\\''", stream);
+        } else if (character == '\n' || !is_unsafe(character)) { /* $() would drop a newline */
+            fwrite(start, 1, (size_t)(path - start), stream);
+        } else {
+            fputs("'\"$(printf '", stream);
+            for (; start < path; start++)
+                fprintf(stream, "\\%03o", (unsigned char)*start);
+            fputs("')\"'", stream);
+        }
+    }
+    fputc('\'', stream);
+}
+
 void nn_print_csv_field(FILE *stream, const char *text)
 {
     const char *start = text + strspn(text, " ");

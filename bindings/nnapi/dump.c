@@ -35,7 +35,7 @@ static nn_status claim_folder(dump *d, ANeuralNetworksCompilation *compilation, 
         else if (errno != EEXIST)
             return nn_fail(d->error, NN_IO, "NNREF_DUMP: %s: %s", path, strerror(errno));
     }
-    return nn_output_folder(d->path, &d->output, d->error);
+    return nn_output_folder(d->path, "NNREF_DUMP", NULL, &d->output, d->error);
 }
 
 static nn_status start_dump(dump *d, const nn_variant *variant, const nn_runner *runner)

@@ -1,7 +1,5 @@
-#include "cli/check_fix.h"
+#include "jobs/check.h"
 #include "cli/inputs.h"
-#include "cli/model_output.h"
-#include "formats/config/assignment_file.h"
 #include "formats/config/target_file.h"
 #include "report/json.h"
 
@@ -96,17 +94,6 @@ static nn_status show_target(nn_cli *cli)
 
 /* ---- Checking a model ---- */
 
-typedef struct {
-    nn_cli *cli;
-    const nn_model *model;
-    nn_check_options options;
-    nn_checker *checker;
-    nn_check_outcome outcome;
-    nn_inputs given;      /* by -i or --random; without tensors if none were */
-    const char **samples; /* those that were run */
-    size_t sample_count;
-} checking;
-
 static nn_status read_ignored(nn_cli *cli, const bool **result)
 {
     bool *ignored;
@@ -126,107 +113,14 @@ static nn_status read_ignored(nn_cli *cli, const bool **result)
     return NN_OK;
 }
 
-static nn_status read_options(nn_cli *cli, const nn_model *model, nn_check_options *options)
+static nn_status read_options(nn_cli *cli, nn_check_options *options)
 {
     int64_t level = 0;
     if (nn_flag_given(cli, "target"))
         NN_TRY(find_target(cli, nn_flag_text(cli, "target"), &options->target));
     NN_TRY(nn_flag_integer(cli, "feature-level", 1, INT_MAX, &level));
     options->feature_level = (int)level;
-    NN_TRY(read_ignored(cli, &options->ignored));
-    NN_TRY(nn_cli_plan_options(cli, model, &options->plan));
-    return nn_cli_run_options(cli, &options->run);
-}
-
-static nn_status read_assignment(nn_cli *cli, const nn_model *model, nn_check_outcome *outcome)
-{
-    const char *path = nn_flag_text(cli, "assignment");
-    nn_assignment *assignment;
-    if (!path)
-        return NN_OK;
-    NN_REQUIRE(cli, model->source == NN_SOURCE_ONNX,
-               "--assignment is about an .onnx model; name the one that the provider ran");
-    NN_NEW(cli->arena, cli->error, assignment, 1);
-    outcome->assignment = assignment;
-    return nn_read_assignment(path, &model->graphs[0], assignment, cli->arena, cli->error);
-}
-
-static const char *keep_message(nn_cli *cli)
-{
-    const char *text = nn_arena_text(cli->arena, cli->error->message, strlen(cli->error->message));
-    return text ? text : "out of memory";
-}
-
-/* An unreadable sample is skipped. */
-static nn_status run_sample(checking *s, const char *path, nn_arena *arena)
-{
-    nn_cli *cli = s->cli;
-    nn_inputs inputs;
-    nn_status status = nn_cli_read_sample(cli, s->model, &s->options.plan, path, arena, &inputs);
-    if (status == NN_NO_MEMORY)
-        return status;
-    if (status != NN_OK) {
-        nn_skipped_sample skipped = {path, keep_message(cli)};
-        nn_cli_note("skipped: %s", skipped.reason);
-        NN_APPEND(cli->arena, cli->error, s->outcome.skipped, s->outcome.skipped_count, skipped);
-        return NN_OK;
-    }
-    if (nn_check_sample(s->checker, inputs.tensors, false, cli->error) != NN_OK)
-        return nn_error_within(cli->error, "%s, on %s", cli->operands[0], path);
-    NN_APPEND(cli->arena, cli->error, s->samples, s->sample_count, path);
-    return NN_OK;
-}
-
-static nn_status run_folder(checking *s)
-{
-    const char **paths;
-    size_t count;
-    bool shows_progress = nn_cli_is_terminal(stderr);
-    NN_TRY(nn_cli_list_samples(s->cli, &paths, &count));
-    for (size_t k = 0; k < count; k++) {
-        nn_arena arena = {0};
-        nn_status status = run_sample(s, paths[k], &arena);
-        nn_arena_free(&arena);
-        if (shows_progress)
-            fputs("\033[K", stderr);
-        if (shows_progress && status == NN_OK && k + 1 < count)
-            fprintf(stderr, "sample %zu of %zu\r", k + 2, count);
-        NN_TRY(status);
-    }
-    NN_REQUIRE(s->cli, count == 0 || s->sample_count > 0, "%s: none of its %zu files can be read",
-               nn_flag_text(s->cli, "inputs"), count);
-    return NN_OK;
-}
-
-static nn_status run_given_input(checking *s)
-{
-    nn_cli *cli = s->cli;
-    bool is_noise = nn_flag_given(cli, "random");
-    if (!is_noise && !nn_flag_given(cli, "input"))
-        return NN_OK;
-    NN_TRY(nn_cli_inputs(cli, s->model, &s->options.plan, &s->given));
-    NN_TRY(nn_require_inputs(&s->model->graphs[s->options.plan.graph], &s->given, cli->error));
-    if (nn_check_sample(s->checker, s->given.tensors, is_noise, cli->error) != NN_OK)
-        return nn_error_within(cli->error, "%s", cli->operands[0]);
-    return NN_OK;
-}
-
-static nn_status run_samples(checking *s)
-{
-    nn_cli *cli = s->cli;
-    if (!nn_flag_given(cli, "inputs") && !nn_flag_given(cli, "input") &&
-        !nn_flag_given(cli, "random"))
-        return NN_OK;
-    s->outcome.unsampled = nn_check_refusal(s->checker);
-    if (s->outcome.unsampled)
-        return NN_OK;
-    NN_TRY(run_given_input(s));
-    return run_folder(s);
-}
-
-static void free_checker(void *checker)
-{
-    nn_check_free(checker);
+    return read_ignored(cli, &options->ignored);
 }
 
 static nn_status print_outcome(nn_cli *cli, const nn_check_outcome *outcome)
@@ -240,34 +134,26 @@ static nn_status print_outcome(nn_cli *cli, const nn_check_outcome *outcome)
 
 static nn_status check_model(nn_cli *cli)
 {
-    checking s = {cli};
-    nn_fix_outcome fix;
-    const char *fixed_path = NULL;
+    nn_check_request request = {cli->operands[0], .samples = nn_flag_text(cli, "inputs"),
+                                .assignment = nn_flag_text(cli, "assignment")};
+    nn_model_setup setup;
+    nn_check_outcome outcome;
     int fail_on = NN_SEVERITY_WARNING;
     NN_TRY(nn_flag_choice(cli, "fail-on", "note|warning|error", &fail_on));
     NN_REQUIRE(cli, nn_flag_given(cli, "fix") || !nn_flag_given(cli, "output"),
                "-o names the file that --fix writes; add --fix");
     if (nn_flag_given(cli, "fix"))
-        NN_TRY(nn_cli_output_path(cli, "FILE", &fixed_path));
-    NN_TRY(nn_cli_load_model(cli, cli->operands[0], &s.model));
-    NN_TRY(read_options(cli, s.model, &s.options));
-    NN_TRY(read_assignment(cli, s.model, &s.outcome));
-
-    NN_TRY(nn_check_start(s.model, &s.options, &s.checker, cli->error));
-    NN_TRY(nn_cli_defer(cli, free_checker, s.checker));
-    NN_TRY(run_samples(&s));
-    NN_TRY(nn_check_finish(s.checker, &s.outcome.report, cli->error));
-    if (fixed_path) {
-        nn_fix_request request = {
-            s.model,   &s.options,     s.outcome.report, s.given.tensors ? &s.given : NULL,
-            s.samples, s.sample_count, fixed_path};
-        NN_TRY(nn_cli_fix(cli, &request, &fix));
-        s.outcome.fix = &fix;
-    }
-    cli->has_findings = nn_count_findings(s.outcome.report, (nn_severity)fail_on) > 0;
-    if (s.outcome.assignment && fail_on < NN_SEVERITY_ERROR)
-        cli->has_findings |= nn_assignment_falls_back(s.outcome.assignment);
-    return print_outcome(cli, &s.outcome);
+        NN_TRY(nn_flag_output(cli, "FILE", &request.repaired));
+    NN_TRY(nn_cli_model_setup(cli, request.path, &setup));
+    request.model = setup.model;
+    request.options = (nn_check_options){.plan = setup.planning, .run = setup.running};
+    NN_TRY(read_options(cli, &request.options));
+    NN_TRY(nn_cli_input_request(cli, &setup.planning, &request.inputs));
+    NN_TRY(nn_check_job(cli->job, &request, &outcome));
+    cli->has_findings = nn_count_findings(outcome.report, (nn_severity)fail_on) > 0;
+    if (outcome.assignment && fail_on < NN_SEVERITY_ERROR)
+        cli->has_findings |= nn_assignment_falls_back(outcome.assignment);
+    return print_outcome(cli, &outcome);
 }
 
 static nn_status check(nn_cli *cli)

@@ -1,6 +1,5 @@
-#include "formats/dump/export.h"
+#include "jobs/export.h"
 #include "cli/inputs.h"
-#include "formats/dump/sdk_inputs.h"
 #include "formats/tensor/weight_order.h"
 #include "report/json.h"
 #include "report/text.h"
@@ -46,19 +45,6 @@ static void hide_output_flags(nn_cli *cli)
     cli->given_count = kept;
 }
 
-static nn_status run_on(nn_cli *cli, const nn_plan *plan, const nn_inputs *inputs,
-                        nn_runner **runner)
-{
-    nn_run_options running;
-    NN_TRY(nn_require_inputs(nn_plan_graph(plan), inputs, cli->error));
-    NN_TRY(nn_cli_run_options(cli, &running));
-    NN_TRY(nn_cli_runner(cli, plan, &running, runner));
-    NN_TRY(nn_set_inputs(*runner, inputs, cli->error));
-    return nn_runner_run(*runner, cli->error) == NN_OK
-               ? NN_OK
-               : nn_error_within(cli->error, "%s", cli->operands[0]);
-}
-
 static nn_status summarize(nn_cli *cli, json_t *manifest, bool has_run)
 {
     if (nn_flag_given(cli, "json"))
@@ -100,54 +86,23 @@ static nn_status read_sdk_flags(nn_cli *cli, nn_sdk_writer *writer)
     return NN_OK;
 }
 
-/* Those of -i and --random, or each of --inputs. */
-static nn_status add_samples(nn_cli *cli, const nn_model *model, const nn_plan_options *planning,
-                             nn_sdk_writer *writer)
-{
-    const char **samples;
-    size_t count;
-    nn_inputs inputs;
-    NN_TRY(nn_cli_list_samples(cli, &samples, &count));
-    NN_TRY(nn_cli_inputs(cli, model, planning, &inputs));
-    if (count == 0) {
-        NN_TRY(nn_require_inputs(writer->graph, &inputs, cli->error));
-        return nn_add_sdk_inputs(writer, inputs.tensors, cli->arena, cli->error);
-    }
-    NN_REQUIRE(cli, inputs.given_count == 0, "give either -i or --inputs, not both");
-    nn_status status = NN_OK;
-    for (size_t i = 0; i < count && status == NN_OK; i++) {
-        nn_arena scratch = {0};
-        status = nn_cli_read_sample(cli, model, planning, samples[i], &scratch, &inputs);
-        if (status == NN_OK)
-            status = nn_add_sdk_inputs(writer, inputs.tensors, &scratch, cli->error);
-        nn_arena_free(&scratch);
-    }
-    return status;
-}
-
 static nn_status export_for_sdk(nn_cli *cli)
 {
-    const char *folder = nn_flag_text(cli, "output"), *usage;
-    const nn_model *model;
-    nn_plan_options planning;
-    nn_sdk_writer writer = {0};
-    NN_TRY(read_sdk_flags(cli, &writer));
-    NN_TRY(nn_cli_load_model(cli, cli->operands[0], &model));
-    NN_TRY(nn_cli_plan_options(cli, model, &planning));
-    writer.graph = &model->graphs[planning.graph];
-    NN_TRY(nn_output_folder(folder, &writer.output, cli->error));
-    NN_TRY(nn_cli_defer(cli, nn_output_free, writer.output));
-    NN_TRY(add_samples(cli, model, &planning, &writer));
-    NN_TRY(nn_finish_sdk_inputs(&writer, &usage, cli->error));
-    NN_TRY(nn_output_commit(writer.output, cli->error));
+    nn_sdk_request request = {.samples = nn_flag_text(cli, "inputs"),
+                              .folder = nn_flag_text(cli, "output")};
+    size_t count;
+    const char *usage;
+    NN_TRY(read_sdk_flags(cli, &request.writer));
+    NN_TRY(nn_cli_model_setup(cli, cli->operands[0], &request.setup));
+    NN_TRY(nn_cli_input_request(cli, &request.setup.planning, &request.inputs));
+    NN_TRY(nn_sdk_job(cli->job, &request, &count, &usage));
     if (nn_flag_given(cli, "json"))
         return nn_json_print(json_pack("{s:i,s:s,s:I}", "format", 1, "sdk",
-                                       nn_flag_text(cli, "sdk"), "inferences",
-                                       (json_int_t)writer.count),
+                                       nn_flag_text(cli, "sdk"), "inferences", (json_int_t)count),
                              stdout, cli->error);
-    nn_print_text(stdout, folder);
-    printf(": inputs of %zu inference%s. From that folder: %s\n", writer.count,
-           writer.count == 1 ? "" : "s", usage);
+    nn_print_text(stdout, request.folder);
+    printf(": inputs of %zu inference%s. From that folder: %s\n", count, count == 1 ? "" : "s",
+           usage);
     return NN_OK;
 }
 
@@ -156,33 +111,19 @@ static nn_status export_model(nn_cli *cli)
     NN_REQUIRE(cli, nn_flag_given(cli, "output"), "export needs -o DIR");
     if (nn_flag_given(cli, "sdk"))
         return export_for_sdk(cli);
-    const char *path = cli->operands[0];
-    nn_export_options options;
-    const nn_model *model;
-    nn_plan_options planning;
-    NN_TRY(read_flags(cli, &options));
+    nn_export_request request = {.folder = nn_flag_text(cli, "output")};
+    bool *layers;
+    NN_TRY(read_flags(cli, &request.options));
     hide_output_flags(cli);
-    NN_TRY(nn_cli_load_model(cli, path, &model));
-    NN_TRY(nn_cli_plan_options(cli, model, &planning));
-    bool *layers, has_run = nn_flag_given(cli, "input") || nn_flag_given(cli, "random");
-    NN_TRY(nn_flag_layers(cli, "ops", &model->graphs[planning.graph], &layers));
-    options.layers = layers;
-
-    nn_inputs inputs;
-    const nn_plan *plan;
-    nn_output *folder;
-    nn_runner *runner = NULL;
-    planning.keeps_all = has_run;
-    NN_TRY(nn_cli_inputs_and_plan(cli, path, model, &planning, &inputs, &plan));
-    NN_TRY(nn_output_folder(nn_flag_text(cli, "output"), &folder, cli->error));
-    NN_TRY(nn_cli_defer(cli, nn_output_free, folder));
-    if (has_run)
-        NN_TRY(run_on(cli, plan, &inputs, &runner));
+    NN_TRY(nn_cli_model_setup(cli, cli->operands[0], &request.setup));
+    NN_TRY(nn_cli_input_request(cli, &request.setup.planning, &request.inputs));
+    NN_TRY(nn_flag_layers(cli, "ops", nn_entry_graph(&request.setup), &layers));
+    request.options.layers = layers;
 
     json_t *manifest;
-    nn_status status = nn_export(folder, plan, runner, &options, &manifest, cli->error);
-    status = status == NN_OK ? nn_output_commit(folder, cli->error) : status;
-    status = status == NN_OK ? summarize(cli, manifest, has_run) : status;
+    nn_status status = nn_export_job(cli->job, &request, &manifest);
+    if (status == NN_OK)
+        status = summarize(cli, manifest, nn_asks_for_inputs(&request.inputs));
     json_decref(manifest);
     return status;
 }

@@ -4,18 +4,15 @@
 
 static nn_status describe(nn_cli *cli)
 {
-    const char *path = cli->operands[0];
-    nn_model_view view = {0};
-    nn_plan_options planning;
-    NN_TRY(nn_cli_load_model(cli, path, &view.model));
-    NN_TRY(nn_cli_plan_options(cli, view.model, &planning));
-    NN_TRY(nn_assume_batch_of_one(view.model, &planning, cli->arena, cli->error));
-    view.graph = planning.graph;
+    nn_model_setup setup;
+    NN_TRY(nn_cli_model_setup(cli, cli->operands[0], &setup));
+    NN_TRY(nn_assume_batch_of_one(setup.model, &setup.planning, cli->arena, cli->error));
+    nn_model_view view = {.model = setup.model, .graph = setup.planning.graph};
 
     /* A model that cannot run is still worth describing. */
-    planning.tolerant = true;
-    planning.isa = NN_ISA_PLAIN;
-    if (nn_cli_plan(cli, path, view.model, &planning, &view.plan) != NN_OK) {
+    setup.planning.tolerant = true;
+    setup.planning.isa = NN_ISA_PLAIN;
+    if (nn_job_plan(cli->job, &setup, &view.plan) != NN_OK) {
         view.plan = NULL;
         view.problem = nn_arena_format(cli->arena, "%s", cli->error->message);
     }

@@ -69,3 +69,10 @@ bool nn_path_exists(const char *path)
     struct stat info;
     return stat(path, &info) == 0;
 }
+
+bool nn_is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}

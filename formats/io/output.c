@@ -1,84 +1,30 @@
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for renameat2 and memmem
+
 #include "formats/io/output.h"
 
 #include "base/os.h"
 #include "formats/io/output_stamp.h"
+#include "formats/io/unfinished.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <signal.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Something to remove unless the output is committed. The newest comes first. */
-typedef struct leftover {
-    struct leftover *older;
-    const char *path;
-    bool is_folder;
-} leftover;
-
 struct nn_output {
     nn_arena arena;
-    const char *path, *stage; /* a device has no stage */
-    /* A folder that exists may be a mount point or somebody's working directory, so it is filled
-     * from a stage inside it instead of being replaced. */
-    enum { SINGLE_FILE, NEW_FOLDER, OLD_FOLDER } kind;
+    const char *name, *path; /* as it was given, and where a link leads */
+    const char *stage;       /* a device has none */
+    const char *kind, *mark; /* of a folder, or of a file */
+    const nn_paths *read;
     FILE *stream;
     const char *stream_name;
-    leftover *leftovers;
-    nn_output *next_guarded;
+    nn_unfinished made;
 };
-
-static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
-static bool is_guarding;
-static pthread_t guarding_thread;
-static nn_output *guarded;
-
-static sigset_t hold_signals(void)
-{
-    sigset_t held, before;
-    sigemptyset(&held);
-    for (size_t i = 0; i < NN_LENGTH(ending_signals); i++)
-        sigaddset(&held, ending_signals[i]);
-    pthread_sigmask(SIG_BLOCK, &held, &before);
-    return before;
-}
-
-static void release_signals(const sigset_t *before)
-{
-    pthread_sigmask(SIG_SETMASK, before, NULL);
-}
-
-static void remove_leftovers(const nn_output *output)
-{
-    for (const leftover *l = output->leftovers; l; l = l->older)
-        (void)(l->is_folder ? rmdir(l->path) : unlink(l->path));
-}
-
-static void end_on_signal(int number)
-{
-    if (!pthread_equal(pthread_self(), guarding_thread)) {
-        pthread_kill(guarding_thread, number);
-        return;
-    }
-    for (const nn_output *output = guarded; output; output = output->next_guarded)
-        remove_leftovers(output);
-    signal(number, SIG_DFL);
-    raise(number);
-}
-
-void nn_output_guard_signals(void)
-{
-    is_guarding = true;
-    guarding_thread = pthread_self();
-    struct sigaction action = {.sa_handler = end_on_signal, .sa_flags = SA_RESTART}, before;
-    sigfillset(&action.sa_mask);
-    for (size_t i = 0; i < NN_LENGTH(ending_signals); i++)
-        if (sigaction(ending_signals[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(ending_signals[i], &action, NULL);
-    signal(SIGXFSZ, SIG_IGN); /* so that a file size limit is a failed write */
-}
 
 static nn_status cannot_write(const char *path, nn_error *error)
 {
@@ -86,183 +32,204 @@ static nn_status cannot_write(const char *path, nn_error *error)
 }
 
 /* Makes a folder, or with `stream` a file, that must not exist yet. On failure errno says why. */
-static bool create(nn_output *output, const char *path, FILE **stream)
+static bool create(nn_output *o, const char *path, FILE **stream)
 {
-    leftover *l = nn_arena_alloc(&output->arena, 1, sizeof *l);
-    if (!l || !path) {
-        errno = ENOMEM;
+    nn_leftover *l = nn_arena_alloc(&o->arena, 1, sizeof *l);
+    if (!l || !path)
         return false;
-    }
-    sigset_t before = hold_signals();
+    sigset_t before = nn_hold_signals();
     if (stream)
         *stream = fopen(path, "wbx");
-    bool made = stream ? *stream != NULL : mkdir(path, 0777) == 0;
-    if (made) {
-        *l = (leftover){output->leftovers, path, !stream};
-        output->leftovers = l;
-    }
-    release_signals(&before);
-    return made;
+    bool is_made = stream ? *stream != NULL : mkdir(path, 0777) == 0;
+    *l = (nn_leftover){o->made.newest, path};
+    o->made.newest = is_made ? l : l->older;
+    nn_release_signals(&before);
+    return is_made;
 }
 
-static bool create_parents(nn_output *output, const char *path)
+/* Those that end after the first `known` characters. */
+static bool create_parents(nn_output *o, const char *path, size_t known)
 {
-    for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        char *parent = nn_arena_text(&output->arena, path, (size_t)(slash - path));
-        if (!parent || (access(parent, F_OK) != 0 && !create(output, parent, NULL)))
+    for (const char *slash = strchr(path + known + 1, '/'); slash; slash = strchr(slash + 1, '/'))
+        if (!create(o, nn_arena_text(&o->arena, path, (size_t)(slash - path)), NULL) &&
+            errno != EEXIST)
             return false;
-    }
     return true;
 }
 
-static nn_status create_stage(nn_output *output, FILE **stream, nn_error *error)
+/* The clock and the address keep apart machines and threads that have one process number. */
+static const char *hidden_name(nn_output *o, bool is_inside)
 {
-    const char *path = output->path, *slash = strrchr(path, '/');
-    bool inside = output->kind == OLD_FOLDER;
-    int length = inside ? (int)strlen(path) : slash ? (int)(slash + 1 - path) : 0;
-    if (!create_parents(output, path))
-        return cannot_write(path, error);
-    for (unsigned attempt = 0;; attempt++) {
-        output->stage = nn_arena_format(&output->arena, "%.*s%s.nnref-%ld-%u", length, path,
-                                        inside ? "/" : "", (long)getpid(), attempt);
-        if (create(output, output->stage, stream))
-            return NN_OK;
-        if (errno != EEXIST)
-            return cannot_write(path, error);
-    }
+    const char *slash = strrchr(o->path, '/');
+    int length = is_inside ? (int)strlen(o->path) : slash ? (int)(slash + 1 - o->path) : 0;
+    return nn_arena_format(&o->arena, "%.*s%s.nnref-%ld-%" PRIx64, length, o->path,
+                           is_inside ? "/" : "", (long)getpid(), nn_now_ns() + (uintptr_t)o);
 }
 
-static nn_status new_output(const char *path, nn_output **result, nn_error *error)
+/* Whether the output's place is `path` or has it inside. */
+static bool holds(const nn_output *o, const char *path)
 {
-    *result = NULL;
-    size_t length = strlen(path);
-    NN_CHECK(error, length > 0, "the output's name is empty");
-    nn_output *output = calloc(1, sizeof *output);
-    if (!output)
-        return nn_out_of_memory(error);
-    *result = output;
-    if (is_guarding) {
-        sigset_t before = hold_signals();
-        output->next_guarded = guarded;
-        guarded = output;
-        release_signals(&before);
-    }
-    while (length > 1 && path[length - 1] == '/')
-        length--;
-    output->path = output->stream_name = nn_arena_text(&output->arena, path, length);
-    return output->path ? NN_OK : nn_out_of_memory(error);
+    char *real = realpath(path, NULL);
+    size_t length = strlen(o->path);
+    bool is_held =
+        real && strncmp(real, o->path, length) == 0 && (!real[length] || real[length] == '/');
+    free(real);
+    return is_held;
 }
 
-static nn_status free_unless_ok(nn_output **output, nn_status status)
+static nn_status spare_what_was_read(const nn_output *o, nn_error *error)
 {
-    if (status != NN_OK) {
-        nn_output_free(*output);
-        *output = NULL;
-    }
-    return status;
+    for (size_t i = 0; o->read && i < o->read->count; i++)
+        if (holds(o, o->read->paths[i]))
+            return nn_fail(
+                error, NN_IO,
+                "%s: writing it would replace %s, which this command reads; name another %s",
+                o->name, o->read->paths[i], o->kind ? "folder" : "file");
+    return NN_OK;
 }
 
-static nn_status start_folder(nn_output *output, nn_error *error)
-{
-    struct stat info;
-    output->kind = lstat(output->path, &info) == 0 ? OLD_FOLDER : NEW_FOLDER;
-    if (output->kind == OLD_FOLDER) {
-        if (stat(output->path, &info) != 0 || !S_ISDIR(info.st_mode))
-            return nn_fail(error, NN_IO, "%s: it exists and is not a folder", output->path);
-        NN_TRY(nn_stamp_check(output->path, &output->arena, error));
-    }
-    return create_stage(output, NULL, error);
-}
-
-nn_status nn_output_folder(const char *path, nn_output **output, nn_error *error)
-{
-    nn_status status = new_output(path, output, error);
-    return free_unless_ok(output, status == NN_OK ? start_folder(*output, error) : status);
-}
-
-/* What shows that an existing file is nnref's to replace. */
-typedef struct {
-    const char *mark;
-    const void *bytes;
-    size_t size;
-} proof;
-
-static nn_status check_replaceable(const char *path, proof p, nn_error *error)
+static nn_status check_file(const nn_output *o, nn_error *error)
 {
     nn_mapping old;
-    NN_TRY(nn_map_file(path, &old, error));
-    bool is_ours = old.size == 0 || (p.mark && nn_bytes_contain(old.bytes, old.size, p.mark)) ||
-                   (old.size == p.size && memcmp(old.bytes, p.bytes, p.size) == 0);
+    if (access(o->path, F_OK) != 0)
+        return NN_OK;
+    NN_TRY(spare_what_was_read(o, error));
+    NN_TRY(nn_map_file(o->name, &old, error));
+    bool is_ours = old.size == 0 || memmem(old.bytes, old.size, o->mark, strlen(o->mark));
     nn_unmap_file(&old);
     if (is_ours)
         return NN_OK;
     return nn_fail(error, NN_IO,
                    "%s: nnref did not write this file, so it will not replace it; "
                    "name another or remove it",
-                   path);
+                   o->name);
 }
 
-static nn_status start_file(nn_output *output, proof p, nn_error *error)
+/* Checks the folder that is there and acts on it, while other nnref commands wait their turn. */
+static nn_status with_old_folder(nn_output *o, bool (*act)(nn_output *, const nn_stamped *),
+                                 nn_error *error)
+{
+    int lock = -1;
+    struct stat locked, named;
+    do { /* The command that this one waited for may have put another folder there. */
+        if (lock >= 0)
+            close(lock);
+        if ((lock = open(o->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+            return cannot_write(o->name, error);
+    } while (flock(lock, LOCK_EX) == 0 && fstat(lock, &locked) == 0 && stat(o->path, &named) == 0 &&
+             locked.st_ino != named.st_ino);
+    nn_stamped old;
+    nn_status status = spare_what_was_read(o, error);
+    if (status == NN_OK)
+        status = nn_stamp_check(o->name, o->kind, &old, &o->arena, error);
+    if (status == NN_OK && !act(o, &old))
+        status = cannot_write(o->name, error);
+    close(lock);
+    return status;
+}
+
+/* The stage starts inside the old folder and moves beside it. It stays if that folder cannot be
+ * exchanged: a mount point, the working directory, or another user's. */
+static bool stage_for_old_folder(nn_output *o, const nn_stamped *old)
+{
+    (void)old;
+    struct stat info;
+    const char *beside = hidden_name(o, false);
+    o->stage = hidden_name(o, true);
+    if (!beside || stat(o->path, &info) != 0 || !create(o, o->stage, NULL))
+        return false;
+    chmod(o->stage, info.st_mode & 07777);
+    sigset_t before = nn_hold_signals();
+    if (info.st_uid == geteuid() && !holds(o, ".") && rename(o->stage, beside) == 0)
+        o->stage = o->made.newest->path = beside;
+    nn_release_signals(&before);
+    return true;
+}
+
+static nn_status make_stage(nn_output *o, nn_error *error)
 {
     struct stat info;
-    if (stat(output->path, &info) != 0)
-        return create_stage(output, &output->stream, error);
-    if (!S_ISREG(info.st_mode)) {
-        output->stream = fopen(output->path, "wb");
-        return output->stream ? NN_OK : cannot_write(output->path, error);
+    bool exists = stat(o->name, &info) == 0;
+    if (o->kind &&
+        (exists ? !S_ISDIR(info.st_mode) : lstat(o->name, &info) == 0 && S_ISLNK(info.st_mode)))
+        return nn_fail(error, NN_IO, "%s: it exists and is not a folder", o->name);
+    if (!o->kind && exists && !S_ISREG(info.st_mode)) {
+        o->stream = fopen(o->name, "wb");
+        return o->stream ? NN_OK : cannot_write(o->name, error);
     }
-    NN_TRY(check_replaceable(output->path, p, error));
-    char *target = realpath(output->path, NULL); /* a link stays, and its target is replaced */
-    if (!target)
-        return cannot_write(output->path, error);
-    output->path = nn_arena_text(&output->arena, target, strlen(target));
-    free(target);
-    return output->path ? create_stage(output, &output->stream, error) : nn_out_of_memory(error);
+    if (exists) {
+        char *real = realpath(o->name, NULL);
+        if (!real)
+            return cannot_write(o->name, error);
+        NN_TRY(nn_arena_defer(&o->arena, free, real, error));
+        o->path = real;
+    }
+    if (o->kind && exists)
+        return with_old_folder(o, stage_for_old_folder, error);
+    if (exists)
+        NN_TRY(check_file(o, error));
+    o->stage = hidden_name(o, false);
+    if (!create_parents(o, o->path, 0) || !create(o, o->stage, o->kind ? NULL : &o->stream))
+        return cannot_write(o->name, error);
+    if (exists)
+        chmod(o->stage, info.st_mode & 0777);
+    return NN_OK;
 }
 
-static nn_status open_file(const char *path, proof p, nn_output **output, nn_error *error)
+static nn_status start(const char *path, nn_output wanted, nn_output **output, nn_error *error)
 {
-    nn_status status = new_output(path, output, error);
-    return free_unless_ok(output, status == NN_OK ? start_file(*output, p, error) : status);
+    size_t length = strlen(path);
+    *output = NULL;
+    NN_CHECK(error, length > 0, "the output's name is empty");
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    nn_output *o = malloc(sizeof *o);
+    if (!o)
+        return nn_out_of_memory(error);
+    *o = wanted;
+    nn_unfinished_start(&o->made);
+    o->name = o->path = o->stream_name = nn_arena_text(&o->arena, path, length);
+    nn_status status = o->name ? make_stage(o, error) : nn_out_of_memory(error);
+    if (status == NN_OK)
+        *output = o;
+    else
+        nn_output_free(o);
+    return status;
 }
 
-nn_status nn_output_file(const char *path, const char *mark, nn_output **output, FILE **stream,
-                         nn_error *error)
+nn_status nn_output_folder(const char *path, const char *kind, const nn_paths *read,
+                           nn_output **output, nn_error *error)
 {
-    NN_TRY(open_file(path, (proof){.mark = mark}, output, error));
+    return start(path, (nn_output){.kind = kind, .read = read}, output, error);
+}
+
+nn_status nn_output_file(const char *path, const char *mark, const nn_paths *read,
+                         nn_output **output, FILE **stream, nn_error *error)
+{
+    NN_TRY(start(path, (nn_output){.mark = mark, .read = read}, output, error));
     *stream = (*output)->stream;
     return NN_OK;
 }
 
-nn_status nn_write_file(const char *path, const char *mark, const void *bytes, size_t size,
-                        nn_error *error)
+static nn_status close_stream(nn_output *o, nn_error *error)
 {
-    nn_output *output;
-    NN_TRY(open_file(path, (proof){mark, bytes, size}, &output, error));
-    fwrite(bytes, 1, size, output->stream);
-    nn_status status = nn_output_commit(output, error);
-    nn_output_free(output);
-    return status;
-}
-
-static nn_status close_stream(nn_output *output, nn_error *error)
-{
-    if (!output->stream)
+    if (!o->stream)
         return NN_OK;
-    bool failed = ferror(output->stream) != 0;
-    failed |= fclose(output->stream) != 0;
-    output->stream = NULL;
-    return failed ? cannot_write(output->stream_name, error) : NN_OK;
+    bool failed = ferror(o->stream) != 0;
+    failed |= fclose(o->stream) != 0;
+    o->stream = NULL;
+    return failed ? cannot_write(o->stream_name, error) : NN_OK;
 }
 
 nn_status nn_output_add(nn_output *output, const char *name, FILE **stream, nn_error *error)
 {
     NN_TRY(close_stream(output, error));
     char *path = nn_arena_format(&output->arena, "%s/%s", output->stage, name);
-    output->stream_name = nn_arena_format(&output->arena, "%s/%s", output->path, name);
+    output->stream_name = nn_arena_format(&output->arena, "%s/%s", output->name, name);
     if (!path || !output->stream_name)
         return nn_out_of_memory(error);
-    if (create_parents(output, path) && !create(output, path, &output->stream) && errno == EEXIST)
+    if (create_parents(output, path, strlen(output->stage)) &&
+        !create(output, path, &output->stream) && errno == EEXIST)
         output->stream = fopen(path, "wb");
     *stream = output->stream;
     return *stream ? NN_OK : cannot_write(output->stream_name, error);
@@ -282,39 +249,58 @@ nn_arena *nn_output_arena(nn_output *output)
     return &output->arena;
 }
 
-/* Newest first: so the stamp moves before the files that it vouches for. */
-static nn_status refill_folder(nn_output *output, nn_error *error)
+static bool exchange(const char *a, const char *b)
 {
-    NN_TRY(nn_stamp_clear(output->path, &output->arena, error));
-    size_t prefix = strlen(output->stage) + 1;
-    for (const leftover *l = output->leftovers; l->path != output->stage; l = l->older) {
-        if (strchr(l->path + prefix, '/'))
-            continue;
-        char *to = nn_arena_format(&output->arena, "%s/%s", output->path, l->path + prefix);
-        if (!to || rename(l->path, to) != 0)
-            return cannot_write(output->path, error);
-    }
-    rmdir(output->stage);
-    return NN_OK;
+#ifdef RENAME_EXCHANGE
+    return renameat2(AT_FDCWD, a, AT_FDCWD, b, RENAME_EXCHANGE) == 0;
+#else
+    return (void)a, (void)b, false;
+#endif
 }
 
-static nn_status finish_writing(nn_output *output, nn_error *error)
+static bool remove_in(nn_output *o, const char *folder, const char *name)
 {
-    if (output->kind != SINGLE_FILE) {
-        FILE *stamp;
-        NN_TRY(nn_output_add(output, NN_STAMP_NAME, &stamp, error));
-        NN_TRY(nn_stamp_write(output->stage, stamp, &output->arena, error));
-    }
-    return close_stream(output, error);
+    const char *path = nn_arena_format(&o->arena, "%s/%s", folder, name);
+    return path && remove(path) == 0;
 }
 
-static nn_status move_into_place(nn_output *output, nn_error *error)
+/* Where no exchange is possible, the old files go before the new ones come, so the two never mix.
+ * The newest come first: the stamp that vouches for them, then the manifest that asks for them. */
+static bool replace_folder(nn_output *o, const nn_stamped *old)
 {
-    if (output->kind == OLD_FOLDER)
-        NN_TRY(refill_folder(output, error));
-    else if (output->stage && rename(output->stage, output->path) != 0)
-        return cannot_write(output->path, error);
-    output->leftovers = NULL;
+    bool is_exchanged = !old->has_hidden_entries && exchange(o->stage, o->path);
+    for (size_t i = 0; i < old->names.count; i++)
+        if (!remove_in(o, is_exchanged ? o->stage : o->path, old->names.paths[i]) && !is_exchanged)
+            return false;
+    size_t prefix = strlen(o->stage) + 1;
+    for (const nn_leftover *l = o->made.newest; !is_exchanged && l->path != o->stage;
+         l = l->older) {
+        const char *to = nn_arena_format(&o->arena, "%s/%s", o->path, l->path + prefix);
+        if (!strchr(l->path + prefix, '/') && (!to || rename(l->path, to) != 0))
+            return false;
+    }
+    remove_in(o, o->stage, NN_STAMP_NAME);
+    rmdir(o->stage);
+    return true;
+}
+
+static nn_status finish_writing(nn_output *o, nn_error *error)
+{
+    FILE *stamp;
+    if (o->kind) {
+        NN_TRY(nn_output_add(o, NN_STAMP_NAME, &stamp, error));
+        NN_TRY(nn_stamp_write(o->stage, o->kind, stamp, &o->arena, error));
+    } else if (o->stage) {
+        NN_TRY(check_file(o, error));
+    }
+    return close_stream(o, error);
+}
+
+static nn_status move_into_place(nn_output *o, nn_error *error)
+{
+    if (o->stage && rename(o->stage, o->path) != 0)
+        NN_TRY(o->kind ? with_old_folder(o, replace_folder, error) : cannot_write(o->name, error));
+    o->made.newest = NULL;
     return NN_OK;
 }
 
@@ -328,16 +314,16 @@ nn_status nn_output_commit_all(nn_output *const *outputs, size_t count, nn_error
     for (size_t i = 0; i < count; i++) {
         for (size_t k = 0; k < i; k++)
             NN_CHECK(error, !have_one_path(outputs[i], outputs[k]),
-                     "%s: two outputs have this name; give each its own", outputs[i]->path);
+                     "%s: two outputs have this name; give each its own", outputs[i]->name);
         if (outputs[i])
             NN_TRY(finish_writing(outputs[i], error));
     }
-    sigset_t before = hold_signals();
+    sigset_t before = nn_hold_signals();
     nn_status status = NN_OK;
     for (size_t i = 0; i < count && status == NN_OK; i++)
         if (outputs[i])
             status = move_into_place(outputs[i], error);
-    release_signals(&before);
+    nn_release_signals(&before);
     return status;
 }
 
@@ -346,24 +332,14 @@ nn_status nn_output_commit(nn_output *output, nn_error *error)
     return nn_output_commit_all(&output, 1, error);
 }
 
-static void discard(nn_output *output)
-{
-    if (output->stream)
-        fclose(output->stream);
-    sigset_t before = hold_signals();
-    remove_leftovers(output);
-    nn_output **link = &guarded;
-    while (*link && *link != output)
-        link = &(*link)->next_guarded;
-    if (*link)
-        *link = output->next_guarded;
-    release_signals(&before);
-    nn_arena_free(&output->arena);
-    free(output);
-}
-
 void nn_output_free(void *output)
 {
-    if (output)
-        discard(output);
+    nn_output *o = output;
+    if (!o)
+        return;
+    if (o->stream)
+        fclose(o->stream);
+    nn_unfinished_end(&o->made);
+    nn_arena_free(&o->arena);
+    free(o);
 }

@@ -9,29 +9,16 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MAX_DEPTH = 8 };
+#define HEADING " wrote these, and replaces this folder only while it holds nothing else.\n"
 
-typedef struct walk walk;
-struct walk {
+typedef struct {
     const char *folder;
-    nn_status (*visit)(walk *, const char *path, const char *name, mode_t mode);
-    FILE *stream;
-    nn_mapping stamp;
+    FILE *stream;       /* the stamp that is being written, or */
+    const char *unseen; /* the rest of the one that is being checked */
+    nn_stamped found;
     nn_arena *arena;
     nn_error *error;
-};
-
-bool nn_bytes_contain(const void *bytes, size_t size, const char *text)
-{
-    size_t length = strlen(text);
-    const char *at = bytes, *end = at + size;
-    while ((size_t)(end - at) >= length && (at = memchr(at, text[0], (size_t)(end - at)))) {
-        if ((size_t)(end - at) >= length && memcmp(at, text, length) == 0)
-            return true;
-        at++;
-    }
-    return false;
-}
+} walk;
 
 /* It only has to notice an edit, and dumps are large, so it is not a cryptographic hash. */
 static uint64_t checksum(const unsigned char *bytes, size_t size)
@@ -46,115 +33,111 @@ static uint64_t checksum(const unsigned char *bytes, size_t size)
     return sum;
 }
 
-static nn_status line_for(walk *w, const char *path, const char *name, mode_t mode, char **line)
-{
-    uint64_t sum = 0;
-    if (S_ISREG(mode)) {
-        nn_mapping file;
-        NN_TRY(nn_map_file(path, &file, w->error));
-        sum = checksum(file.bytes, file.size);
-        nn_unmap_file(&file);
-    }
-    const char *kind = S_ISREG(mode) ? "" : S_ISDIR(mode) ? "/" : "@";
-    *line = nn_arena_format(w->arena, "%016" PRIx64 " %s%s\n", sum, name, kind);
-    return *line ? NN_OK : nn_out_of_memory(w->error);
-}
+static nn_status walk_below(walk *w, const char *prefix);
 
-static nn_status walk_below(walk *w, const char *prefix, int depth);
-
-static nn_status walk_entry(walk *w, const char *prefix, const char *entry, int depth)
+static nn_status walk_entry(walk *w, const char *prefix, const char *entry)
 {
-    if (entry[0] == '.' && (depth == 0 || strcmp(entry, ".") == 0 || strcmp(entry, "..") == 0))
+    if (strcmp(entry, ".") == 0 || strcmp(entry, "..") == 0)
         return NN_OK;
-    char *name = nn_arena_format(w->arena, "%s%s", prefix, entry);
-    char *below = nn_arena_format(w->arena, "%s%s/", prefix, entry);
-    char *path = nn_arena_format(w->arena, "%s/%s%s", w->folder, prefix, entry);
-    if (!name || !below || !path)
-        return nn_out_of_memory(w->error);
+    if (!prefix[0] && entry[0] == '.') {
+        w->found.has_hidden_entries |= strcmp(entry, NN_STAMP_NAME) != 0;
+        return NN_OK;
+    }
     struct stat info;
-    if (lstat(path, &info) != 0)
-        return nn_fail(w->error, NN_IO, "%s: %s", path, strerror(errno));
-    if (S_ISDIR(info.st_mode) && depth < MAX_DEPTH)
-        NN_TRY(walk_below(w, below, depth + 1));
-    return w->visit(w, path, name, info.st_mode);
+    const char *path = nn_arena_format(w->arena, "%s/%s%s", w->folder, prefix, entry);
+    if (!path || lstat(path, &info) != 0)
+        return nn_fail(w->error, NN_IO, "%s: %s", w->folder, strerror(errno));
+    nn_mapping file = {0};
+    if (S_ISREG(info.st_mode))
+        NN_TRY(nn_map_file(path, &file, w->error));
+    const char *name = nn_arena_format(w->arena, "%s%s%s", prefix, entry,
+                                       S_ISREG(info.st_mode)   ? ""
+                                       : S_ISDIR(info.st_mode) ? "/"
+                                                               : "@");
+    const char *line = name ? nn_arena_format(w->arena, "%016" PRIx64 " %s\n",
+                                              checksum(file.bytes, file.size), name)
+                            : NULL;
+    nn_unmap_file(&file);
+    if (!line)
+        return nn_out_of_memory(w->error);
+    if (S_ISDIR(info.st_mode))
+        NN_TRY(walk_below(w, name));
+    if (w->stream)
+        fputs(line, w->stream);
+    else if (!(w->unseen = strstr(w->unseen, line)))
+        return nn_fail(w->error, NN_IO,
+                       "%s: the folder holds %s, which nnref did not write or which has changed; "
+                       "name a new or empty folder",
+                       w->folder, name);
+    NN_APPEND(w->arena, w->error, w->found.names.paths, w->found.names.count, name);
+    return NN_OK;
 }
 
-/* In sorted order, a folder after what it holds. */
-static nn_status walk_below(walk *w, const char *prefix, int depth)
+static int by_bytes(const struct dirent **a, const struct dirent **b)
 {
-    char *path = nn_arena_format(w->arena, "%s/%s", w->folder, prefix);
-    if (!path)
-        return nn_out_of_memory(w->error);
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+static nn_status walk_below(walk *w, const char *prefix)
+{
     struct dirent **entries;
-    int count = scandir(path, &entries, NULL, alphasort);
+    const char *path = nn_arena_format(w->arena, "%s/%s", w->folder, prefix);
+    int count = path ? scandir(path, &entries, NULL, by_bytes) : -1;
     if (count < 0)
-        return nn_fail(w->error, NN_IO, "%s: %s", path, strerror(errno));
+        return nn_fail(w->error, NN_IO, "%s/%s: %s", w->folder, prefix, strerror(errno));
     nn_status status = NN_OK;
     for (int i = 0; i < count; i++) {
         if (status == NN_OK)
-            status = walk_entry(w, prefix, entries[i]->d_name, depth);
+            status = walk_entry(w, prefix, entries[i]->d_name);
         free(entries[i]);
     }
     free((void *)entries);
     return status;
 }
 
-static nn_status list_entry(walk *w, const char *path, const char *name, mode_t mode)
+nn_status nn_stamp_write(const char *folder, const char *kind, FILE *stream, nn_arena *arena,
+                         nn_error *error)
 {
-    char *line;
-    NN_TRY(line_for(w, path, name, mode, &line));
-    fputs(line, w->stream);
-    return NN_OK;
+    fprintf(stream, "nnref %s" HEADING, kind);
+    return walk_below(&(walk){folder, stream, "", .arena = arena, .error = error}, "");
 }
 
-nn_status nn_stamp_write(const char *folder, FILE *stream, nn_arena *arena, nn_error *error)
+/* The first stamps named no command. Of their folders, those that hold a model are told apart. */
+static const char *kind_in(const char *stamp, const char *end, const char *wanted, nn_arena *arena)
 {
-    fputs("nnref wrote these, and replaces this folder only while it holds nothing else.\n",
-          stream);
-    walk w = {folder, list_entry, .stream = stream, .arena = arena, .error = error};
-    return walk_below(&w, "", 0);
+    const char *start = stamp + strlen("nnref ");
+    if (end > start)
+        return nn_arena_text(arena, start, (size_t)(end - start));
+    return strstr(stamp, " extract.json\n")  ? "extract"
+           : strstr(stamp, " model.nnapi\n") ? "NNREF_DUMP"
+                                             : wanted;
 }
 
-static nn_status check_entry(walk *w, const char *path, const char *name, mode_t mode)
+nn_status nn_stamp_check(const char *folder, const char *kind, nn_stamped *found, nn_arena *arena,
+                         nn_error *error)
 {
-    char *line = NULL;
-    if (w->stamp.size > 0)
-        NN_TRY(line_for(w, path, name, mode, &line));
-    if (line && nn_bytes_contain(w->stamp.bytes, w->stamp.size, line))
-        return NN_OK;
-    return nn_fail(w->error, NN_IO,
-                   "%s: the folder holds %s, which nnref did not write or which has changed; "
-                   "name a new or empty folder",
-                   w->folder, name);
-}
-
-nn_status nn_stamp_check(const char *folder, nn_arena *arena, nn_error *error)
-{
-    walk w = {folder, check_entry, .arena = arena, .error = error};
-    char *path = nn_arena_format(arena, "%s/" NN_STAMP_NAME, folder);
-    if (!path)
-        return nn_out_of_memory(error);
+    walk w = {folder, .unseen = "", .arena = arena, .error = error};
+    const char *path = nn_arena_format(arena, "%s/" NN_STAMP_NAME, folder), *writer = kind;
     struct stat info;
-    if (lstat(path, &info) != 0)
-        return walk_below(&w, "", 0);
-    NN_TRY(nn_map_file(path, &w.stamp, error));
-    nn_status status = nn_bytes_contain(w.stamp.bytes, w.stamp.size, "nnref wrote these")
-                           ? walk_below(&w, "", 0)
-                           : nn_fail(error, NN_IO, "%s: nnref did not write this file", path);
-    nn_unmap_file(&w.stamp);
-    return status;
-}
-
-static nn_status remove_entry(walk *w, const char *path, const char *name, mode_t mode)
-{
-    (void)name;
-    (void)mode;
-    return remove(path) == 0 ? NN_OK : nn_fail(w->error, NN_IO, "%s: %s", path, strerror(errno));
-}
-
-nn_status nn_stamp_clear(const char *folder, nn_arena *arena, nn_error *error)
-{
-    NN_TRY(nn_stamp_check(folder, arena, error));
-    walk w = {folder, remove_entry, .arena = arena, .error = error};
-    return walk_below(&w, "", 0);
+    if (path && lstat(path, &info) == 0) {
+        nn_mapping file;
+        NN_TRY(nn_map_file(path, &file, error));
+        w.unseen = nn_arena_text(arena, (const char *)file.bytes, file.size);
+        nn_unmap_file(&file);
+        const char *end = w.unseen ? strstr(w.unseen, HEADING) : NULL;
+        if (!end || strncmp(w.unseen, "nnref ", strlen("nnref ")) != 0)
+            return nn_fail(error, NN_IO, "%s: nnref did not write this file", path);
+        writer = kind_in(w.unseen, end, kind, arena);
+    }
+    if (!path || !writer)
+        return nn_out_of_memory(error);
+    NN_TRY(walk_below(&w, ""));
+    *found = w.found;
+    if (found->names.count > 0 && strcmp(writer, kind) != 0)
+        return nn_fail(
+            error, NN_IO,
+            "%s: the folder holds what nnref %.40s wrote, which nnref %s does not replace; "
+            "name a new or empty folder",
+            folder, writer, kind);
+    return NN_OK;
 }

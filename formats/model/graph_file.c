@@ -330,7 +330,7 @@ static nn_status build(nn_graph_reader *g, const json_t *root)
 }
 
 nn_status nn_load_json_graph(const char *path, const void *bytes, size_t size, nn_model **model,
-                             nn_error *error)
+                             nn_paths *weight_files, nn_error *error)
 {
     json_t *root;
     NN_TRY(nn_json_parse(bytes, size, &root, error));
@@ -345,6 +345,7 @@ nn_status nn_load_json_graph(const char *path, const void *bytes, size_t size, n
         return status;
     }
     *model = g.builder.model;
+    *weight_files = g.weight_files;
     (*model)->bytes = bytes;
     (*model)->size = size;
     return NN_OK;

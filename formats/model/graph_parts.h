@@ -2,6 +2,7 @@
 #ifndef NN_FORMATS_MODEL_GRAPH_PARTS_H
 #define NN_FORMATS_MODEL_GRAPH_PARTS_H
 
+#include "formats/io/folder.h"
 #include "formats/io/json_file.h"
 #include "interp/attributes.h"
 #include "interp/builder.h"
@@ -11,6 +12,7 @@ typedef struct {
     const char *path;
     nn_arena *arena; /* the model's */
     json_t *ids;     /* of the values so far, by name */
+    nn_paths weight_files;
     nn_error *error;
 } nn_graph_reader;
 

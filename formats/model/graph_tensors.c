@@ -106,6 +106,7 @@ static nn_status read_file(nn_graph_reader *g, const char *name, const nn_tensor
     const char *path = nn_arena_format(g->arena, "%.*s%s", folder, g->path, name);
     if (!path)
         return nn_out_of_memory(g->error);
+    NN_APPEND(g->arena, g->error, g->weight_files.paths, g->weight_files.count, path);
     return nn_read_array(path, expected, options, array, g->arena, g->error);
 }
 

@@ -10,7 +10,8 @@ nn_status nn_open_model(const char *path, nn_opened_model *opened, nn_error *err
     const nn_mapping *file = &opened->file;
     nn_status status =
         nn_is_json_graph(path, file->bytes, file->size)
-            ? nn_load_json_graph(path, file->bytes, file->size, &opened->model, error)
+            ? nn_load_json_graph(path, file->bytes, file->size, &opened->model,
+                                 &opened->weight_files, error)
             : nn_model_load_at(path, file->bytes, file->size, NULL, &opened->model, error);
     if (status == NN_OK)
         opened->model->is_mapped =

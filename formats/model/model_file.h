@@ -3,11 +3,13 @@
 #define NN_FORMATS_MODEL_MODEL_FILE_H
 
 #include "base/os.h"
+#include "formats/io/folder.h"
 #include "interp/model.h"
 
 typedef struct {
     nn_mapping file;
     nn_model *model;
+    nn_paths weight_files; /* of a JSON graph */
 } nn_opened_model;
 
 /* Errors name the file. Close it after a failure too. */

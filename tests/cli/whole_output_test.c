@@ -112,3 +112,30 @@ Test(whole_output, two_reports_cannot_share_a_name)
     expect_contains(outcome.err, "two outputs have this name");
     expect_nothing_left("diff");
 }
+
+Test(whole_output, no_command_deletes_a_model_or_what_it_reads)
+{
+    const char *const commands[] = {
+        "run t/model.tflite -i t/in0.npy --dump t",
+        "run \"$Q\" --random 1 --dump t",
+        "export \"$Q\" --format mem -o t/",
+        "export \"$Q\" --sdk qnn --random 1 -o t",
+        "extract t/model.tflite --ops 0 --random 1 -o t",
+        "extract link.tflite --ops 0 --random 1 -o t",
+        "run \"$Q\" -i d/t0.npy --dump d",
+        "export \"$Q\" --sdk rknn --inputs s -o s",
+    };
+    nn_outcome before = in_folder(
+        "\"$N\" extract \"$Q\" --ops 1-4 --random 1 -o t && ln -s t/model.tflite link.tflite &&"
+        "\"$N\" run \"$Q\" --random 1 --dump d && \"$N\" export \"$Q\" --sdk rknn --random 1 -o s");
+    expect_status(before, 0);
+    const char *listing = "find . -type f | sort | xargs cksum", *files = in_folder(listing).out;
+    for (size_t i = 0; i < NN_LENGTH(commands); i++) {
+        nn_outcome outcome = in_folder(nn_arena_format(test_arena(), "\"$N\" %s", commands[i]));
+        expect_status(outcome, 2);
+        cr_expect(strstr(outcome.err, "this command reads") ||
+                      strstr(outcome.err, "nnref extract wrote"),
+                  "%s", outcome.err);
+        cr_expect_str_eq(in_folder(listing).out, files, "%s", commands[i]);
+    }
+}

@@ -1,6 +1,6 @@
 #include "formats/io/output.h"
 #include "formats/io/sha256.h"
-#include "formats/tensor/tensor_file.h"
+#include "formats/io/unfinished.h"
 #include "tests/support.h"
 
 #include <dirent.h>
@@ -11,11 +11,12 @@
 #include <unistd.h>
 
 static nn_error error;
+static nn_paths read_files;
 
 static nn_status write_folder(const char *path, const char *name, const char *text)
 {
     nn_output *output;
-    NN_TRY(nn_output_folder(path, &output, &error));
+    NN_TRY(nn_output_folder(path, "run", &read_files, &output, &error));
     nn_status status = nn_output_put(output, name, text, strlen(text), &error);
     status = status == NN_OK ? nn_output_commit(output, &error) : status;
     nn_output_free(output);
@@ -63,14 +64,84 @@ Test(output, spares_files_that_it_did_not_write)
     cr_expect_str_eq(file_contents(edited, NULL), "Ours");
 }
 
-Test(output, replaces_only_a_marked_or_equal_file)
+static nn_status write_file(const char *path, const char *text)
+{
+    nn_output *output;
+    FILE *stream;
+    NN_TRY(nn_output_file(path, "MARK", &read_files, &output, &stream, &error));
+    fputs(text, stream);
+    nn_status status = nn_output_commit(output, &error);
+    nn_output_free(output);
+    return status;
+}
+
+Test(output, replaces_only_a_marked_file)
 {
     const char *path = scratch_text("f", "theirs");
-    cr_expect(nn_write_file(path, "MARK", "a MARK", 6, &error) == NN_IO);
-    cr_expect(nn_write_file(path, NULL, "theirs", 6, &error) == NN_OK);
+    cr_expect(write_file(path, "a MARK") == NN_IO);
     scratch_text("f", "old MARK");
-    cr_expect(nn_write_file(path, "MARK", "a MARK", 6, &error) == NN_OK);
+    cr_expect(write_file(path, "a MARK") == NN_OK);
     cr_expect_str_eq(file_contents(path, NULL), "a MARK");
+}
+
+Test(output, spares_what_was_read_under_any_name)
+{
+    cr_assert(write_folder(scratch_path("d"), "sub/t", "MARK") == NN_OK);
+    cr_assert(symlink("d/sub/t", scratch_path("link")) == 0 &&
+              symlink("d", scratch_path("e")) == 0);
+    const char *path = scratch_path("link");
+    read_files = (nn_paths){&path, 1};
+    cr_expect(write_folder(scratch_path("e"), "t", "new") == NN_IO);
+    expect_contains(error.message, "which this command reads");
+    cr_expect(write_file(scratch_path("d/sub/../sub/t"), "new MARK") == NN_IO);
+    cr_expect_str_eq(file_contents(path, NULL), "MARK");
+    cr_expect(write_folder(scratch_path("d2"), "t", "new") == NN_OK);
+}
+
+Test(output, spares_another_commands_folder)
+{
+    nn_output *output;
+    cr_assert(write_folder(scratch_path("d"), "t", "old") == NN_OK);
+    cr_expect(nn_output_folder(scratch_path("d"), "export", NULL, &output, &error) == NN_IO);
+    expect_contains(error.message, "what nnref run wrote");
+}
+
+Test(output, takes_the_stamp_of_the_first_release)
+{
+    const char *heading =
+        "nnref wrote these, and replaces this folder only while it holds nothing else.\n";
+    const char *const names[] = {"manifest.json", "extract.json"};
+    for (size_t i = 0; i < NN_LENGTH(names); i++) {
+        const char *folder = new_folder(i == 0 ? "0" : "1");
+        scratch_text(nn_arena_format(test_arena(), "%zu/%s", i, names[i]), "");
+        scratch_text(nn_arena_format(test_arena(), "%zu/.nnref", i),
+                     nn_arena_format(test_arena(), "%s0000000000000000 %s\n", heading, names[i]));
+        cr_expect(write_folder(folder, "t", "new") == (i == 0 ? NN_OK : NN_IO), "%s",
+                  error.message);
+    }
+}
+
+Test(output, keeps_a_folders_hidden_files_mode_and_links)
+{
+    struct stat info;
+    cr_assert(chmod(new_folder("d"), 0750) == 0 && symlink("d", scratch_path("link")) == 0);
+    cr_assert(write_folder(scratch_path("link"), "a", "1") == NN_OK);
+    cr_assert(write_folder(scratch_path("link"), "b", "2") == NN_OK);
+    scratch_text("d/.gitignore", "*");
+    cr_assert(write_folder(scratch_path("link"), "c", "3") == NN_OK);
+    cr_expect(stat(scratch_path("d"), &info) == 0 && (info.st_mode & 0777) == 0750);
+    cr_expect_str_eq(file_contents(scratch_path("d/.gitignore"), NULL), "*");
+    cr_expect_str_eq(file_contents(scratch_path("d/c"), NULL), "3");
+    cr_expect(entry_count(scratch_path("d")) == 3);
+}
+
+Test(output, fills_the_working_directory_in_place)
+{
+    char back[4096];
+    cr_assert(getcwd(back, sizeof back) && chdir(new_folder("d")) == 0);
+    cr_expect(write_folder(".", "a", "1") == NN_OK && write_folder(".", "b", "2") == NN_OK);
+    cr_expect(access("b", F_OK) == 0 && entry_count(".") == 2);
+    cr_assert(chdir(back) == 0);
 }
 
 Test(output, keeps_the_old_folder_when_a_write_fails)
@@ -96,8 +167,8 @@ Test(output, leaves_nothing_after_an_interrupt)
     if (child == 0) {
         nn_output *output;
         signal(SIGINT, SIG_DFL);
-        nn_output_guard_signals();
-        if (nn_output_folder(path, &output, &error) == NN_OK &&
+        nn_guard_unfinished();
+        if (nn_output_folder(path, "run", &read_files, &output, &error) == NN_OK &&
             nn_output_put(output, "sub/t", "1", 1, &error) == NN_OK)
             raise(SIGINT);
         _exit(1);

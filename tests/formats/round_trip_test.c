@@ -64,7 +64,7 @@ static saved *save_many(size_t count)
     nn_error error;
     nn_output *folder;
     saved *files = nn_arena_alloc(test_arena(), count, sizeof *files);
-    assert_ok(&error, nn_output_folder(scratch_path("d"), &folder, &error));
+    assert_ok(&error, nn_output_folder(scratch_path("d"), "export", NULL, &folder, &error));
     for (size_t i = 0; i < count; i++)
         files[i] = save(folder, i, (nn_form)(i % (NN_FORM_ILA + 1)));
     assert_ok(&error, nn_output_commit(folder, &error));

@@ -40,3 +40,10 @@ Test(names, become_strict_utf8_in_json)
     json_decref(text);
     cr_expect(json_is_null(nn_json_number(NAN)) && json_is_null(nn_json_number(-INFINITY)));
 }
+
+Test(text, paths_in_commands_are_quoted_only_if_need_be)
+{
+    cr_expect_str_eq(printed(nn_print_path_argument, "a/b-1.tflite"), "a/b-1.tflite");
+    cr_expect_str_eq(printed(nn_print_path_argument, "-a b's"), "./'-a b'\\''s'");
+    cr_expect_str_eq(printed(nn_print_path_argument, ""), "''");
+}

@@ -1,0 +1,68 @@
+#include "jobs/expose.h"
+
+#include "formats/io/sha256.h"
+#include "interp/cut.h"
+#include "jobs/new_model.h"
+
+#include <string.h>
+
+#define MAP_MARK "nnref expose"
+
+/* cut.tflite has cut.map.json. */
+static const char *map_path_for(nn_arena *arena, const char *path, const char *extension)
+{
+    size_t length = strlen(path), tail = strlen(extension);
+    if (length > tail && strcmp(path + length - tail, extension) == 0)
+        length -= tail;
+    return nn_arena_format(arena, "%.*s.map.json", (int)length, path);
+}
+
+static json_t *map_json(nn_job *job, const nn_model *model, const nn_cut *cut)
+{
+    const nn_graph *graph = &model->graphs[0];
+    json_t *map = nn_json_report(), *outputs = json_array();
+    for (size_t k = 0; k < cut->outputs.count; k++) {
+        int id = cut->outputs.id[k];
+        nn_tensor declared = graph->values[id].tensor, shown = declared;
+        declared.data = NULL;
+        /* Without data this cannot fail. */
+        (void)nn_to_file_layout(&graph->values[id], &declared, &shown, job->arena, job->error);
+        json_t *port = nn_port_json(graph, id, &shown, k);
+        nn_json_set(port, "file", json_sprintf("out%zu.bin", k));
+        nn_json_add(outputs, port);
+    }
+    nn_json_set(map, "written_by", json_string(MAP_MARK));
+    nn_json_set(map, "model_sha256", json_string(nn_sha256(model->bytes, model->size).text));
+    nn_json_set(map, "outputs", outputs);
+    return map;
+}
+
+static nn_status write_both(nn_job *job, const char *path, const nn_model_file *file,
+                            const nn_expose_outcome *outcome)
+{
+    nn_job_output model, map;
+    NN_TRY(nn_job_file(job, path, NN_MODEL_MARK, &model));
+    NN_TRY(nn_job_file(job, outcome->map_path, MAP_MARK, &map));
+    fwrite(file->bytes, 1, file->size, model.stream);
+    NN_TRY(nn_json_print(json_incref(outcome->map), map.stream, job->error));
+    return nn_output_commit_all((nn_output *[]){model.output, map.output}, 2, job->error);
+}
+
+nn_status nn_expose_job(nn_job *job, const nn_expose_request *request, nn_expose_outcome *outcome)
+{
+    nn_cut cut;
+    nn_model_file file;
+    nn_original original = nn_original_at(job, request->path, request->model, request->output);
+    if (nn_cut_to_expose(&request->model->graphs[0], request->layers, request->last, job->arena,
+                         &cut, job->error) != NN_OK ||
+        nn_write_cut(&original, &cut, job->arena, &file, job->error) != NN_OK)
+        return nn_error_within(job->error, "%s", request->path);
+    NN_TRY(nn_reload(job, &original, &file, &outcome->model));
+
+    outcome->map_path = map_path_for(job->arena, request->output, file.extension);
+    if (!outcome->map_path)
+        return nn_out_of_memory(job->error);
+    outcome->map = map_json(job, request->model, &cut);
+    NN_TRY(nn_job_keeps_json(job, outcome->map));
+    return write_both(job, request->output, &file, outcome);
+}
