@@ -65,8 +65,7 @@ nn_status nn_plan_create(const nn_model *model, const nn_plan_options *options, 
         &(nn_planner){.plan = *plan, .options = options, .scratch = &scratch, .error = error});
     nn_arena_free(&scratch);
     if (status != NN_OK) {
-        if (model->source == NN_SOURCE_ONNX)
-            nn_list_unsupported(model, error);
+        nn_list_unsupported(model, error);
         nn_plan_free(*plan);
         *plan = NULL;
     }

@@ -3,22 +3,25 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_LISTED = 32, ROOM_FOR_THE_REST = 32 };
+/* A message holds fewer names than that. */
+enum { MOST_LISTED = 128, ROOM_FOR_THE_REST = 48 };
 
 typedef struct {
     const char *names[MOST_LISTED];
     size_t counts[MOST_LISTED], kinds, layers;
+    const nn_layer *last;
 } operator_tally;
 
-static void tally_operator(operator_tally *t, const char *name)
+static void tally_layer(operator_tally *t, const nn_layer *layer)
 {
     size_t k = 0;
-    while (k < t->kinds && strcmp(t->names[k], name) != 0)
+    while (k < t->kinds && strcmp(t->names[k], layer->source_op) != 0)
         k++;
     t->layers++;
+    t->last = layer;
     if (k == MOST_LISTED)
         return;
-    t->names[k] = name;
+    t->names[k] = layer->source_op;
     t->counts[k]++;
     t->kinds += k == t->kinds;
 }
@@ -33,26 +36,41 @@ static bool extend_message(nn_error *error, const char *text, size_t spare)
     return true;
 }
 
+/* Returns whether they all fit. */
+static bool list_operators(const operator_tally *t, const char *lead, bool with_counts,
+                           nn_error *error)
+{
+    char text[96];
+    size_t left = t->layers;
+    snprintf(text, sizeof text, "%s%zu %s unsupported:", lead, left,
+             left > 1 ? "layers are" : "layer is");
+    if (!extend_message(error, text, ROOM_FOR_THE_REST))
+        return false;
+    for (size_t k = 0; k < t->kinds; left -= t->counts[k++]) {
+        int length = snprintf(text, sizeof text, "%s %.60s", k > 0 ? "," : "", t->names[k]);
+        if (with_counts && t->counts[k] > 1)
+            snprintf(text + length, sizeof text - (size_t)length, " (%zu)", t->counts[k]);
+        if (!extend_message(error, text, ROOM_FOR_THE_REST))
+            break;
+    }
+    snprintf(text, sizeof text, " and %zu more, which `nnref info` shows", left);
+    if (left > 0)
+        extend_message(error, text, 0);
+    return left == 0;
+}
+
 void nn_list_unsupported(const nn_model *model, nn_error *error)
 {
     operator_tally t = {0};
     for (const nn_graph *g = model->graphs; g < model->graphs + model->graph_count; g++)
         for (size_t i = 0; i < g->layer_count; i++)
             if (g->layers[i].refusal && g->layers[i].refusal_status == NN_UNSUPPORTED)
-                tally_operator(&t, g->layers[i].source_op);
-
-    char text[96];
-    snprintf(text, sizeof text, "; in all, %zu layers are unsupported:", t.layers);
-    if (t.layers < 2 || !extend_message(error, text, ROOM_FOR_THE_REST))
+                tally_layer(&t, &g->layers[i]);
+    if (t.layers == 0 || (t.layers == 1 && strstr(error->message, t.last->refusal)))
         return;
-    for (size_t k = 0; k < t.kinds; t.layers -= t.counts[k++]) {
-        int length = snprintf(text, sizeof text, "%s %.60s", k > 0 ? "," : "", t.names[k]);
-        if (t.counts[k] > 1)
-            snprintf(text + length, sizeof text - (size_t)length, " (%zu)", t.counts[k]);
-        if (!extend_message(error, text, ROOM_FOR_THE_REST))
-            break;
+    /* The names matter more than what is said of the first. */
+    if (!list_operators(&t, "; in all, ", true, error) && error->status == NN_UNSUPPORTED) {
+        error->message[0] = 0;
+        list_operators(&t, "", false, error);
     }
-    snprintf(text, sizeof text, " and %zu more", t.layers);
-    if (t.layers > 0)
-        extend_message(error, text, 0);
 }

@@ -4,8 +4,7 @@
 
 #include "interp/model.h"
 
-/* If the model has several layers that nnref does not support, adds their operators to the message.
- */
+/* Adds the operators that nnref lacks to the message, unless it is about the only such layer. */
 void nn_list_unsupported(const nn_model *model, nn_error *error);
 
 #endif
