@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     const char *at;
     int opset;
-    message imports;
+    message imports; /* and local functions */
     struct {
         const char *name;
         message proto;
@@ -87,7 +87,10 @@ static int type_code(const char *name)
     for (nn_type type = 0; type < NN_RESOURCE; type++)
         if (is(name, nn_types[type].name))
             return nn_onnx_code_of(type);
-    cr_assert(is(name, "int4") || is(name, "uint4") || is(name, "string"), "no type %s", name);
+    cr_assert(is(name, "int4") || is(name, "uint4") || is(name, "int2") || is(name, "string"),
+              "no type %s", name);
+    if (is(name, "int2"))
+        return ONNX_INT2;
     return is(name, "int4") ? ONNX_INT4 : is(name, "uint4") ? ONNX_UINT4 : ONNX_STRING;
 }
 
@@ -133,12 +136,14 @@ static message raw_values(char *list, int code, nn_shape shape)
     for (size_t i = given; i < count; i++)
         values[i] = values[i - given];
     nn_tensor t = tensor_of(nn_onnx_type_of(code), shape, PLAIN, values, count);
-    if (code != ONNX_INT4 && code != ONNX_UINT4)
+    size_t bits = (size_t)nn_onnx_bits_of(code);
+    if (bits == 0)
         return (message){t.data, nn_bytes(&t)};
     unsigned char *packed = nn_arena_alloc(test_arena(), count, 1);
     for (size_t i = 0; i < count; i++)
-        packed[i / 2] |= (unsigned char)((nn_int_at(&t, i) & 15) << (i % 2 * 4));
-    return (message){packed, (count + 1) / 2};
+        packed[i * bits / 8] |=
+            (unsigned char)((nn_int_at(&t, i) & ((1 << bits) - 1)) << i * bits % 8);
+    return (message){packed, (count * bits + 7) / 8};
 }
 
 static message tensor_proto(script *s)
@@ -172,6 +177,10 @@ static message graph_proto(script *s);
 static int put_attribute_value(script *s, message *m, char *value)
 {
     bool is_list = value[0] == '[', is_text = value[is_list] == '\'';
+    if (value[0] == '@') {
+        put_text(m, ONNX_ATTRIBUTE_REFERENCE, value + 1);
+        return 0;
+    }
     if (value[0] == '{') {
         put_message(m, ONNX_ATTRIBUTE_GRAPH, graph_proto(s));
         return ONNX_KIND_GRAPH;
@@ -193,6 +202,16 @@ static int put_attribute_value(script *s, message *m, char *value)
             put_int(m, (unsigned)kind + 1, strtoll(v, NULL, 10));
     }
     return kind;
+}
+
+static message attribute_proto(script *s, char *word)
+{
+    message m = {0};
+    char *equals = strchr(word, '=');
+    *equals = 0;
+    put_text(&m, ONNX_ATTRIBUTE_NAME, word);
+    put_int(&m, ONNX_ATTRIBUTE_KIND, put_attribute_value(s, &m, equals + 1));
+    return m;
 }
 
 static void put_import(message *m, const char *domain, int version)
@@ -219,21 +238,34 @@ static message node_proto(script *s, char *op)
     put_text(&m, ONNX_NODE_OP_TYPE, colon ? colon + 1 : op);
     unsigned field = ONNX_NODE_INPUT;
     for (char *word; (word = next_in_statement(s));) {
-        char *equals = strchr(word, '=');
         if (is(word, "->")) {
             field = ONNX_NODE_OUTPUT;
-        } else if (equals) {
-            message attribute = {0};
-            *equals = 0;
-            put_text(&attribute, ONNX_ATTRIBUTE_NAME, word);
-            put_int(&attribute, ONNX_ATTRIBUTE_KIND,
-                    put_attribute_value(s, &attribute, equals + 1));
-            put_message(&m, ONNX_NODE_ATTRIBUTE, attribute);
+        } else if (strchr(word, '=')) {
+            put_message(&m, ONNX_NODE_ATTRIBUTE, attribute_proto(s, word));
         } else {
             put_text(&m, field, is(word, "-") ? "" : word);
         }
     }
     return m;
+}
+
+static void put_function(script *s)
+{
+    message m = {0};
+    unsigned field = ONNX_FUNCTION_INPUT;
+    put_text(&m, ONNX_FUNCTION_NAME, next_word(s));
+    put_text(&m, ONNX_FUNCTION_DOMAIN, "local");
+    for (char *word = next_word(s); !is(word, "{"); word = next_word(s)) {
+        if (is(word, "->"))
+            field = ONNX_FUNCTION_OUTPUT;
+        else if (strchr(word, '='))
+            put_message(&m, ONNX_FUNCTION_DEFAULT, attribute_proto(s, word));
+        else
+            put_text(&m, field, word);
+    }
+    for (char *word = next_word(s); !is(word, "}"); word = next_word(s))
+        put_message(&m, ONNX_FUNCTION_NODE, node_proto(s, word));
+    put_message(&s->imports, ONNX_MODEL_FUNCTION, m);
 }
 
 static message graph_proto(script *s)
@@ -243,6 +275,8 @@ static message graph_proto(script *s)
     for (char *word = next_word(s); word[0] && !is(word, "}"); word = next_word(s)) {
         if (is(word, "opset"))
             s->opset = (int)strtol(next_word(s), NULL, 10);
+        else if (is(word, "function"))
+            put_function(s);
         else if (is(word, "input"))
             put_message(&m, ONNX_GRAPH_INPUT, declaration(s));
         else if (is(word, "output"))

@@ -7,6 +7,7 @@
  *     Conv x w - -> y group=2 pads=[1,1] alpha=0.5 mode='edge' value=$w;
  *     com.microsoft:Gelu#name y -> z;  a domain, and a node's name
  *     If c -> r then_branch={ Neg x -> a; output a; } else_branch={ output x; };
+ *     function F a -> b k=1.0 { Elu a -> b alpha=@k; }     called as local:F
  *     info y float32 2,2;              value_info
  *     output z;                        with a type and a shape, or without
  *

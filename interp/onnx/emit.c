@@ -184,3 +184,21 @@ int nn_onnx_cast(nn_onnx_op *o, int id, nn_type type)
         return id;
     return nn_onnx_emit_as(o, type, &nn_op_cast, NULL, NN_IDS(id));
 }
+
+int nn_onnx_set_bits(nn_onnx_op *o, int id, int bits)
+{
+    if (id != NN_OMITTED)
+        nn_built_value(o->builder, id)->stored_bits = bits;
+    return id;
+}
+
+int nn_onnx_cast_to_bits(nn_onnx_op *o, int id, nn_type type, int bits)
+{
+    if (bits == 0)
+        return nn_onnx_emit_as(o, type, &nn_op_cast, NULL, NN_IDS(id));
+    int sign = nn_onnx_scalar(o, NN_I32, type == NN_I8 ? NN_BIT(bits - 1) : 0);
+    int low = NN_ONNX_EMIT(o, bitwise_and, nn_onnx_cast(o, id, NN_I32),
+                           nn_onnx_scalar(o, NN_I32, NN_BIT(bits) - 1));
+    int wrapped = NN_ONNX_EMIT(o, sub, NN_ONNX_EMIT(o, bitwise_xor, low, sign), sign);
+    return nn_onnx_set_bits(o, nn_onnx_cast(o, wrapped, type), bits);
+}

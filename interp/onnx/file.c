@@ -1,12 +1,17 @@
 #include "interp/onnx/file.h"
 
+#include "interp/onnx/functions.h"
+
 #include <limits.h>
 #include <string.h>
+
+enum { MOST_DOMAINS = 4096 };
 
 typedef struct {
     int depth;
     nn_arena *arena;
     nn_error *error;
+    nn_onnx_functions functions; /* none for a subgraph, whose calls are expanded by then */
 } onnx_parser;
 
 static nn_status parse_graph(onnx_parser p, nn_pb_span message, nn_onnx_graph **parsed);
@@ -176,13 +181,24 @@ static nn_status parse_graph_field(onnx_parser p, const nn_pb *c, nn_onnx_graph 
     case ONNX_GRAPH_OUTPUT: return parse_declaration(p, c->payload, &graph->outputs);
     case ONNX_GRAPH_SPARSE_INITIALIZER:
         return nn_fail(p.error, NN_UNSUPPORTED, "nnref does not read sparse initializers");
-    case ONNX_GRAPH_NODE: break;
     default: return NN_OK;
     }
-    NN_CHECK(p.error, graph->node_count < INT_MAX, "the graph has too many nodes");
-    nn_onnx_node *node = &graph->nodes[graph->node_count];
-    *node = (nn_onnx_node){.index = (int)graph->node_count++, .message = c->payload};
-    return parse_node(p, node) == NN_OK ? NN_OK : nn_error_within(p.error, "op %d", node->index);
+}
+
+static nn_status parse_nodes(onnx_parser p, nn_onnx_graph *graph)
+{
+    nn_pb_spans messages;
+    NN_TRY(nn_onnx_expanded_nodes(&p.functions, graph->message, &messages));
+    NN_CHECK(p.error, messages.count < INT_MAX, "the graph has too many nodes");
+    p.functions.count = 0;
+    NN_NEW(p.arena, p.error, graph->nodes, messages.count);
+    graph->node_count = messages.count;
+    for (size_t n = 0; n < messages.count; n++) {
+        graph->nodes[n] = (nn_onnx_node){.index = (int)n, .message = messages.at[n]};
+        if (parse_node(p, &graph->nodes[n]) != NN_OK)
+            return nn_error_within(p.error, "op %zu", n);
+    }
+    return NN_OK;
 }
 
 static nn_status parse_graph(onnx_parser p, nn_pb_span message, nn_onnx_graph **parsed)
@@ -195,7 +211,7 @@ static nn_status parse_graph(onnx_parser p, nn_pb_span message, nn_onnx_graph **
     nn_onnx_tensors mentions = {0};
     graph->message = message;
     NN_TRY(find_text(p, message, ONNX_GRAPH_NAME, &graph->name));
-    NN_NEW(p.arena, p.error, graph->nodes, count_fields(message, ONNX_GRAPH_NODE));
+    NN_TRY(parse_nodes(p, graph));
     for (nn_pb c = {message}; nn_pb_next(&c);)
         NN_TRY(parse_graph_field(p, &c, graph, &mentions));
     return nn_onnx_link_graph(graph, mentions, p.arena, p.error);
@@ -203,12 +219,25 @@ static nn_status parse_graph(onnx_parser p, nn_pb_span message, nn_onnx_graph **
 
 static nn_status parse_opset(onnx_parser p, nn_pb_span message, nn_onnx_file *file)
 {
-    nn_onnx_opset opset;
+    nn_onnx_opset opset = {.message = message};
     nn_pb version;
     NN_TRY(find_domain(p, message, ONNX_OPSET_DOMAIN, &opset.domain));
     NN_TRY(find_field(p, message, ONNX_OPSET_VERSION, &version));
     opset.version = version.value < INT_MAX ? (int)version.value : INT_MAX;
-    NN_APPEND(p.arena, p.error, file->opsets, file->opset_count, opset);
+    NN_CHECK(p.error, file->opset_count < MOST_DOMAINS, "the model imports more than %d domains",
+             MOST_DOMAINS);
+    if (nn_onnx_opset_of(file, opset.domain) == 0)
+        NN_APPEND(p.arena, p.error, file->opsets, file->opset_count, opset);
+    return NN_OK;
+}
+
+/* ONNX requires that a domain which the model imports too means the same in both. */
+static nn_status parse_function_opsets(onnx_parser p, nn_pb_span model, nn_onnx_file *file)
+{
+    for (nn_pb c = {model}; nn_pb_next(&c);)
+        for (nn_pb inner = {c.payload}; c.number == ONNX_MODEL_FUNCTION && nn_pb_next(&inner);)
+            if (inner.number == ONNX_FUNCTION_OPSET)
+                NN_TRY(parse_opset(p, inner.payload, file));
     return NN_OK;
 }
 
@@ -227,6 +256,8 @@ nn_status nn_onnx_parse(nn_pb_span bytes, nn_onnx_file *file, nn_arena *arena, n
     NN_TRY(nn_onnx_check_cursor(&c, "the ONNX model", error));
     NN_CHECK(error, graph.size > 0, "the ONNX model has no graph; is it truncated, or a tensor?");
     NN_CHECK(error, file->opset_count > 0, "the ONNX model imports no opset; is it truncated?");
+    NN_TRY(parse_function_opsets(p, bytes, file));
+    NN_TRY(nn_onnx_find_functions(bytes, &p.functions, arena, error));
     NN_TRY(parse_graph(p, graph, &file->graph));
 
     for (size_t i = 0; i < file->graph->tensors.count; i++) {

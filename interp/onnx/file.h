@@ -63,7 +63,7 @@ typedef struct {
 
 struct nn_onnx_node {
     const char *name, *op_type, *domain; /* the default domain is "" */
-    int index;                           /* its position in the file's graph */
+    int index;                           /* its position in the graph, once calls are expanded */
     nn_onnx_tensors in, out;
     nn_onnx_tensors captures; /* what its subgraphs read of this graph, each once */
     nn_onnx_attribute *attributes;
@@ -89,6 +89,7 @@ struct nn_onnx_graph {
 typedef struct {
     const char *domain;
     int version;
+    nn_pb_span message;
 } nn_onnx_opset;
 
 typedef struct {

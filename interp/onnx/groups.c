@@ -42,17 +42,26 @@ static nn_type cast_target(const nn_onnx_node *node)
                                                                   : NN_OPAQUE;
 }
 
-static bool has_only_an_axis(const nn_onnx_node *node)
+/* Whether a quantizer's attributes leave it working in float32, on whole bytes, without blocks. */
+static bool has_plain_attributes(const nn_onnx_node *node, bool is_input)
 {
     for (size_t a = 0; a < node->attribute_count; a++) {
-        const nn_onnx_attribute *attribute = &node->attributes[a];
-        if (attribute->kind != ONNX_KIND_INT)
+        const char *name = node->attributes[a].name;
+        if (node->attributes[a].kind != ONNX_KIND_INT)
             return false;
-        if (strcmp(attribute->name, "axis") != 0 && strcmp(attribute->name, "saturate") != 0 &&
-            attribute->ints[0] != 0)
+        int64_t value = node->attributes[a].ints[0];
+        bool is_plain = strcmp(name, "axis") == 0 || strcmp(name, "saturate") == 0;
+        if (strcmp(name, is_input ? "output_dtype" : "precision") == 0)
+            is_plain = value == 0 || value == ONNX_FLOAT;
+        else if (strcmp(name, "output_dtype") == 0)
+            is_plain = value == 0 || (nn_type_in(nn_onnx_type_of(value), NN_QUANTIZED) &&
+                                      !nn_onnx_bits_of(value));
+        else if (strcmp(name, "block_size") == 0)
+            is_plain = value == 0;
+        if (!is_plain)
             return false;
     }
-    return !nn_onnx_find_attribute(node, "to");
+    return true;
 }
 
 /* A quantizer or dequantizer whose scale a value can carry, or one that only casts. */
@@ -60,7 +69,7 @@ static bool has_fixed_steps(nn_onnx_op *o, const nn_onnx_node *node, bool is_inp
 {
     const char *name = node->op_type + (strncmp(node->op_type, "Extended", 8) == 0 ? 8 : 0);
     if (!node->row || strcmp(name, is_input ? "DequantizeLinear" : "QuantizeLinear") != 0 ||
-        !has_one_result(node) || node->in.count > 3 || !has_only_an_axis(node))
+        !has_one_result(node) || node->in.count > 3 || !has_plain_attributes(node, is_input))
         return false;
     const nn_value *scale = constant_at(o, node, 1), *zero = constant_at(o, node, 2);
     if (!scale || (!zero && node->in.count > 2 && node->in.at[2]))

@@ -56,6 +56,8 @@ static int changed_rank(const nn_onnx_op *o, const nn_node *node, int rank)
     const nn_op *op = node->op;
     const nn_params *params = &node->params;
     int second = operand(node, 1), listed = list_length(o, second);
+    if (op == &nn_op_pad || op == &nn_op_mirror_pad)
+        return rank;
     if (op == &nn_op_squeeze)
         return listed > 0 ? rank - listed : -1;
     if (op == &nn_op_expand_dims)
@@ -148,11 +150,14 @@ nn_status nn_onnx_infer(nn_onnx_op *o)
     NN_NEW(&arena, o->error, results, node->out.count);
     nn_status status = try_node(o, node, results, &arena);
     int rank = inferred_rank(o, node), input_rank = nn_onnx_rank(o, operand(node, 0));
+    nn_value first = nn_onnx_value(o, operand(node, 0));
 
     for (size_t k = 0; k < node->out.count; k++) {
         if (node->out.id[k] == NN_OMITTED)
             continue;
         nn_value *value = nn_built_value(o->builder, node->out.id[k]);
+        if (node->op->kind == NN_MOVES && value->tensor.type == first.tensor.type)
+            value->stored_bits = first.stored_bits;
         if (status == NN_OK) {
             fix_shape(value, results[k].shape);
             value->tensor.data = results[k].data;

@@ -1,7 +1,6 @@
 /* A node of the file becomes a layer, and its row makes the nodes. */
+#include "interp/onnx/refusals.h"
 #include "interp/onnx/scales.h"
-
-#include <string.h>
 
 static nn_graph *built_graph(const nn_onnx_op *o)
 {
@@ -99,24 +98,11 @@ static nn_status name_results(nn_onnx_op *o, size_t first_temporary)
     return NN_OK;
 }
 
-static bool is_compiled_context(const nn_onnx_node *node)
-{
-    return strcmp(node->op_type, "EPContext") == 0;
-}
-
 static nn_status lower_layer(nn_onnx_op *o)
 {
     const nn_onnx_node *node = o->node;
-    if (is_compiled_context(node))
-        return nn_fail(
-            o->error, NN_UNSUPPORTED,
-            "the model was compiled for an execution provider, and vendor code has "
-            "replaced its layers; bring the original .onnx file from before compilation");
-    if (!node->row && node->domain[0])
-        return nn_fail(o->error, NN_UNSUPPORTED,
-                       "nnref does not have this operator of the domain \"%.100s\"", node->domain);
     if (!node->row)
-        return nn_fail(o->error, NN_UNSUPPORTED, "nnref does not have this operator");
+        return nn_onnx_refuse_operator(node, o->error);
     NN_REQUIRE(o, o->opset > 0 || node->domain[0], "the model imports no opset for it");
 
     size_t first_temporary = built_graph(o)->value_count;
@@ -157,7 +143,7 @@ static nn_status open_layer(nn_onnx_op *o)
                       .index = node->index,
                       .version = o->opset,
                       .out = o->out,
-                      .precompiled = is_compiled_context(node)};
+                      .precompiled = nn_onnx_is_compiled_context(node)};
     if (!layer.name || !layer.source_op)
         return nn_out_of_memory(o->error);
     NN_TRY(new_ids(o->reader, o->in.count + node->captures.count, &layer.in));

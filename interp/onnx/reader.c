@@ -28,9 +28,9 @@ static const nn_onnx_row *find_in_table(const nn_onnx_row *row, const nn_onnx_no
 
 static const nn_onnx_row *find_onnx_row(const nn_onnx_node *node)
 {
-    static const nn_onnx_row *const tables[] = {nn_onnx_linear_rows, nn_onnx_quantized_rows,
-                                                nn_onnx_layout_rows, nn_onnx_spatial_rows,
-                                                nn_onnx_control_rows};
+    static const nn_onnx_row *const tables[] = {nn_onnx_linear_rows,  nn_onnx_quantized_rows,
+                                                nn_onnx_layout_rows,  nn_onnx_spatial_rows,
+                                                nn_onnx_control_rows, nn_onnx_fused_rows};
     const nn_onnx_row *row = NULL;
     for (size_t i = 0; !row && i < NN_LENGTH(tables); i++)
         row = find_in_table(tables[i], node);
@@ -46,7 +46,7 @@ nn_value nn_onnx_declared_value(const nn_onnx_tensor *t, nn_type otherwise)
         (nn_tensor){declared->code ? nn_onnx_type_of(declared->code) : otherwise, declared->shape});
     value.claim = declared->has_shape ? NN_SHAPE_FIXES_DIMS : NN_SHAPE_IS_FREE;
     value.open_dims = declared->open_dims;
-    value.stored_bits = declared->code == ONNX_INT4 || declared->code == ONNX_UINT4 ? 4 : 0;
+    value.stored_bits = nn_onnx_bits_of(declared->code);
     return value;
 }
 

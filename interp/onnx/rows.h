@@ -64,8 +64,8 @@ typedef struct nn_onnx_row {
 } nn_onnx_row;
 
 /* Each table ends with a row of zeros, and the list of tables with NULL. */
-extern const nn_onnx_row nn_onnx_control_rows[], nn_onnx_layout_rows[], nn_onnx_linear_rows[],
-    nn_onnx_quantized_rows[], nn_onnx_spatial_rows[];
+extern const nn_onnx_row nn_onnx_control_rows[], nn_onnx_fused_rows[], nn_onnx_layout_rows[],
+    nn_onnx_linear_rows[], nn_onnx_quantized_rows[], nn_onnx_spatial_rows[];
 extern const nn_onnx_row *const nn_onnx_general_tables[];
 
 /* Notes a failure, unless there is one already, and returns the operation's status. */
@@ -160,6 +160,10 @@ int nn_onnx_set_rank(nn_onnx_op *o, int id, int rank);
 
 /* The value itself if it has the type. */
 int nn_onnx_cast(nn_onnx_op *o, int id, nn_type type);
+/* The same to a type of `bits` bits that is held in a byte, unless that is 0. It wraps around. */
+int nn_onnx_cast_to_bits(nn_onnx_op *o, int id, nn_type type, int bits);
+/* Notes that a node's output has that many bits, and returns it. */
+int nn_onnx_set_bits(nn_onnx_op *o, int id, int bits);
 
 /* ---- Layout ---- */
 

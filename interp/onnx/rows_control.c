@@ -52,6 +52,7 @@ static nn_status add_parameter(subgraph *s, nn_value like, int *id)
     nn_value value = nn_new_value(like.tensor);
     value.claim = like.claim;
     value.open_dims = like.open_dims;
+    value.stored_bits = like.stored_bits;
     value.tensor.data = NULL;
     NN_TRY(nn_build_value(s->o.builder, value, id));
     return append_id(&s->o, &s->inputs, *id);
@@ -123,7 +124,7 @@ static int merged_output(nn_onnx_op *o, nn_value a, nn_value b)
 {
     int id = nn_onnx_temporary(o, (nn_tensor){a.tensor.type});
     nn_onnx_set_rank(o, id, rank_of_value(a) == rank_of_value(b) ? rank_of_value(a) : -1);
-    return id;
+    return nn_onnx_set_bits(o, id, a.stored_bits);
 }
 
 static nn_status build_branch(nn_onnx_op *o, const captured *c, nn_onnx_graph *graph, int *index)
@@ -224,6 +225,7 @@ static nn_status build_body(nn_onnx_op *o, const loop_parts *loop)
     for (size_t k = 0; k < fixed; k++) {
         nn_value first = loop->firsts[k];
         NN_TRY(add_parameter(&s, open_value(first.tensor.type, rank_of_value(first)), &id));
+        nn_onnx_set_bits(&s.o, id, first.stored_bits);
         NN_TRY(nn_onnx_name_value(o->reader, body->inputs.at[k], id));
     }
     NN_TRY(bind_captures(&s, &loop->captures, body));

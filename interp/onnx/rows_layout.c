@@ -50,16 +50,31 @@ static nn_status lower_concat(nn_onnx_op *o)
     return NN_OK;
 }
 
+static nn_status return_cast(nn_onnx_op *o, nn_type type, int bits)
+{
+    nn_onnx_has(o, "saturate"); /* only for float8 */
+    nn_onnx_has(o, "round_mode");
+    return nn_onnx_return(o, 0, nn_onnx_cast_to_bits(o, nn_onnx_required(o, 0), type, bits));
+}
+
 static nn_status lower_cast(nn_onnx_op *o)
 {
     NN_ONNX_REQUIRE(o, nn_onnx_has(o, "to"), "it names no type");
-    o->result = (nn_tensor){nn_onnx_type_attribute(o, "to", NN_F32)};
-    nn_onnx_has(o, "saturate"); /* only for float8 */
-    return NN_OK;
+    int code = nn_onnx_int(o, "to", 0), bits = nn_onnx_bits_of(code);
+    return return_cast(o, bits ? nn_onnx_type_of(code) : nn_onnx_type_attribute(o, "to", NN_F32),
+                       bits);
+}
+
+static nn_status lower_cast_like(nn_onnx_op *o)
+{
+    nn_value like = nn_onnx_value(o, nn_onnx_required(o, 1));
+    o->channels_last = nn_onnx_value(o, nn_onnx_input(o, 0)).channels_last;
+    return return_cast(o, like.tensor.type, like.stored_bits);
 }
 
 const nn_onnx_row nn_onnx_layout_rows[] = {
-    {"Cast", &nn_op_cast, lower_cast, NN_ONNX_ELEMENTWISE},
+    {"Cast", NULL, lower_cast, NN_ONNX_ELEMENTWISE},
+    {"CastLike", NULL, lower_cast_like, NN_ONNX_OWN_LAYOUT},
     {"Concat", &nn_op_concatenation, lower_concat, NN_ONNX_MAPS_AXES | NN_ONNX_MOVES},
     {"Identity", &nn_op_copy, NULL, NN_ONNX_ELEMENTWISE | NN_ONNX_MOVES},
     {"Shape", NULL, lower_shape, NN_ONNX_OWN_LAYOUT | NN_ONNX_OWN_SCALES},

@@ -121,16 +121,6 @@ nn_status nn_onnx_lower_conv(nn_onnx_op *o)
     return nn_onnx_return_image(o, emit_weighted(o, &nn_op_depthwise_conv_2d, p, 3), rank);
 }
 
-/* ONNX Runtime's optimizer writes this in place of a Conv and its activation. */
-static nn_status lower_fused_conv(nn_onnx_op *o)
-{
-    static const nn_activation fused[] = {NN_ACTIVATION_NONE, NN_ACTIVATION_RELU,
-                                          NN_ACTIVATION_TANH, NN_ACTIVATION_SIGMOID};
-    NN_ONNX_REQUIRE(o, o->activation == NN_ACTIVATION_NONE, "it has two activations");
-    o->params.activation = fused[nn_onnx_choice(o, "activation", "Identity|Relu|Tanh|Sigmoid")];
-    return nn_onnx_lower_conv(o);
-}
-
 /* From [C, kh, kw, M / groups] to [M, kh, kw, C / groups]. */
 static int transposed_filter(nn_onnx_op *o, int w)
 {
@@ -217,14 +207,25 @@ static int times(nn_onnx_op *o, int id, float factor)
     return NN_ONNX_EMIT(o, mul, id, nn_onnx_scalar(o, nn_onnx_type(o, id), factor));
 }
 
-static nn_status lower_fused_matmul(nn_onnx_op *o)
+static int emit_gemm(nn_onnx_op *o, weighted p, float alpha, float beta)
 {
-    o->params.linear.transpose_x = nn_onnx_int(o, "transA", 0);
-    o->params.linear.transpose_w = nn_onnx_int(o, "transB", 0);
-    if (nn_onnx_int(o, "transBatchA", 0) || nn_onnx_int(o, "transBatchB", 0))
-        return nn_onnx_fail(o, NN_UNSUPPORTED, "nnref does not transpose its batch axes");
-    int y = nn_onnx_emit(o, &nn_op_batch_matmul, &o->params, o->in);
-    return nn_onnx_return(o, 0, times(o, y, nn_onnx_float(o, "alpha", 1)));
+    const nn_linear_params *linear = &o->params.linear;
+    int channel_axis = linear->transpose_w ? 0 : 1;
+    int64_t channels = nn_onnx_dim(o, p.w, channel_axis);
+    nn_value c = nn_onnx_value(o, p.bias);
+    bool is_bias = beta == 1 && nn_onnx_is_fixed(&c) && nn_onnx_dim(o, p.bias, -1) == channels &&
+                   (int64_t)nn_count(&c.tensor) == channels;
+    o->params.keep_dims = true;
+    const nn_op *op =
+        linear->transpose_w && !linear->transpose_x ? &nn_op_fully_connected : &nn_op_batch_matmul;
+    if (alpha == 1 && (p.bias == NN_OMITTED || is_bias))
+        return emit_weighted(o, op, p, channel_axis);
+
+    p = as_floats(o, p);
+    int y = times(o, nn_onnx_emit(o, op, &o->params, NN_IDS(p.x, p.w)), alpha);
+    if (p.bias != NN_OMITTED && beta != 0)
+        y = NN_ONNX_EMIT(o, add, y, times(o, p.bias, beta));
+    return y;
 }
 
 nn_status nn_onnx_lower_gemm(nn_onnx_op *o)
@@ -235,27 +236,18 @@ nn_status nn_onnx_lower_gemm(nn_onnx_op *o)
     linear->transpose_x = nn_onnx_int(o, "transA", 0);
     linear->transpose_w = nn_onnx_int(o, "transB", 0);
     nn_onnx_has(o, "broadcast");
-    for (size_t k = 0; k < 2; k++) {
-        int rank = nn_onnx_rank(o, nn_onnx_input(o, k));
-        NN_ONNX_REQUIRE(o, rank < 0 || rank == 2, "input %zu has rank %d, not 2", k, rank);
+    int rank = o->opset >= 29 ? nn_onnx_rank(o, p.x) : 2;
+    linear->transpose_x &= rank != 1;
+    for (size_t k = o->opset >= 29; k < 2; k++) {
+        int given = nn_onnx_rank(o, nn_onnx_input(o, k));
+        NN_ONNX_REQUIRE(o, given < 0 || given == 2, "input %zu has rank %d, not 2", k, given);
     }
-
-    int channel_axis = linear->transpose_w ? 0 : 1;
-    int64_t channels = nn_onnx_dim(o, p.w, channel_axis);
-    nn_value c = nn_onnx_value(o, p.bias);
-    bool is_bias = beta == 1 && nn_onnx_is_fixed(&c) && nn_onnx_dim(o, p.bias, -1) == channels &&
-                   (int64_t)nn_count(&c.tensor) == channels;
-    o->params.keep_dims = true;
-    const nn_op *op =
-        linear->transpose_w && !linear->transpose_x ? &nn_op_fully_connected : &nn_op_batch_matmul;
-    if (alpha == 1 && (p.bias == NN_OMITTED || is_bias))
-        return nn_onnx_return(o, 0, nn_onnx_set_rank(o, emit_weighted(o, op, p, channel_axis), 2));
-
-    p = as_floats(o, p);
-    int y = times(o, nn_onnx_emit(o, op, &o->params, NN_IDS(p.x, p.w)), alpha);
-    if (p.bias != NN_OMITTED && beta != 0)
-        y = NN_ONNX_EMIT(o, add, y, times(o, p.bias, beta));
-    return nn_onnx_return(o, 0, y);
+    if (rank == 1)
+        p.x = nn_onnx_insert_axes(o, p.x, 0, 1);
+    int y = emit_gemm(o, p, alpha, beta);
+    if (rank == 1)
+        y = NN_ONNX_EMIT(o, squeeze, y, NN_ONNX_LIST(o, 0));
+    return nn_onnx_return(o, 0, nn_onnx_set_rank(o, y, rank));
 }
 
 /* x * k + (bias - mean * k), where k = scale / sqrt(variance + epsilon). */
@@ -266,7 +258,9 @@ static nn_status lower_batch_normalization(nn_onnx_op *o)
     nn_onnx_has(o, "momentum");
     if (nn_onnx_int(o, "training_mode", 0) || !nn_onnx_int(o, "spatial", 1) ||
         !nn_onnx_int(o, "is_test", 1))
-        return nn_onnx_fail(o, NN_UNSUPPORTED, "nnref has only its spatial form, for inference");
+        return nn_onnx_fail(o, NN_UNSUPPORTED,
+                            "it is in training mode, or not spatial; export the model for "
+                            "inference");
     for (size_t k = 0; k < 4; k++)
         given[k] = nn_onnx_cast(o, nn_onnx_required(o, k + 1), wide);
 
@@ -286,7 +280,5 @@ const nn_onnx_row nn_onnx_linear_rows[] = {
     {"ConvTranspose", NULL, lower_conv_transpose, NN_ONNX_IMAGES | NN_ONNX_MIXES},
     {"Gemm", NULL, nn_onnx_lower_gemm, NN_ONNX_MIXES},
     {"MatMul", NULL, nn_onnx_lower_matmul, NN_ONNX_MIXES},
-    {"com.microsoft:FusedConv", NULL, lower_fused_conv, NN_ONNX_IMAGES},
-    {"com.microsoft:FusedMatMul", NULL, lower_fused_matmul},
     {0},
 };

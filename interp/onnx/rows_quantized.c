@@ -1,4 +1,5 @@
 /* Quantizers that are layers of their own, and the QLinear and Integer operators. */
+#include "interp/onnx/general/general.h"
 #include "interp/onnx/scales.h"
 
 static int without_scale(nn_onnx_op *o, int id)
@@ -39,11 +40,27 @@ static int read_scaling(nn_onnx_op *o)
     return o->channels_last ? x : nn_onnx_channels_first(o, x);
 }
 
-static int bounded(nn_onnx_op *o, int id, int low, int high)
+/* Saturates bytes to their low bits, unless `bits` is 0. */
+static int saturated(nn_onnx_op *o, int id, int bits)
 {
+    if (bits == 0)
+        return id;
     nn_type type = nn_onnx_type(o, id);
+    int low = type == NN_I8 ? -(1 << (bits - 1)) : 0;
     id = NN_ONNX_EMIT(o, maximum, id, nn_onnx_scalar(o, type, low));
-    return NN_ONNX_EMIT(o, minimum, id, nn_onnx_scalar(o, type, high));
+    id = NN_ONNX_EMIT(o, minimum, id, nn_onnx_scalar(o, type, low + (1 << bits) - 1));
+    return nn_onnx_set_bits(o, id, bits);
+}
+
+/* A float type from an attribute in which 0 means none. */
+static nn_type float_attribute(nn_onnx_op *o, const char *name, nn_type otherwise)
+{
+    if (nn_onnx_int(o, name, 0) == 0)
+        return otherwise;
+    nn_type type = nn_onnx_type_attribute(o, name, otherwise);
+    if (!nn_type_in(type, NN_FLOATS))
+        nn_onnx_fail(o, NN_INVALID, "its %s is %s, not a float type", name, nn_types[type].name);
+    return type;
 }
 
 static bool is_only(const nn_onnx_op *o, int id, double number)
@@ -75,29 +92,36 @@ static nn_status lower_quantize(nn_onnx_op *o)
     if (!nn_type_in(y.type, NN_QUANTIZED | NN_BIT(NN_I32)))
         return nn_onnx_fail(o, NN_UNSUPPORTED, "nnref does not quantize to its output's type");
 
-    bool has_4_bits = nn_onnx_value(o, zero).stored_bits || code == ONNX_INT4 || code == ONNX_UINT4;
+    int bits = zero != NN_OMITTED ? nn_onnx_value(o, zero).stored_bits : nn_onnx_bits_of(code);
+    nn_type precision = float_attribute(o, "precision", NN_OPAQUE);
+    if (precision != NN_OPAQUE) {
+        x = nn_onnx_cast(o, x, precision);
+        scale = nn_onnx_cast(o, scale, precision);
+        o->params.elementwise.rounds_quotient = true;
+    }
     int axis = o->params.axis + (o->params.axis < 0 ? nn_onnx_rank(o, x) : 0);
-    if (!has_4_bits && axis >= 0 && o->params.move.block == 0 &&
+    if (!bits && axis >= 0 && o->params.move.block == 0 &&
         nn_type_in(nn_onnx_type(o, x), NN_FLOATS) &&
         nn_onnx_read_quant(o, scale, zero, axis, &y.quant))
         return nn_onnx_return(o, 0, nn_onnx_requantize(o, x, y));
+    if (nn_onnx_type(o, scale) == NN_I32)
+        scale = nn_onnx_cast(o, scale, NN_F64);
     int q = nn_onnx_emit_as(o, y.type, &nn_op_quantize_linear, &o->params, NN_IDS(x, scale, zero));
-    if (has_4_bits)
-        q = y.type == NN_I8 ? bounded(o, q, -8, 7) : bounded(o, q, 0, 15);
-    return nn_onnx_return(o, 0, q);
+    return nn_onnx_return(o, 0, saturated(o, q, bits));
 }
 
 static nn_status lower_dequantize(nn_onnx_op *o)
 {
     int x = read_scaling(o), scale = scale_input(o, 1);
+    nn_type type = float_attribute(o, "output_dtype", nn_onnx_type(o, scale));
     if (nn_type_in(nn_onnx_type(o, x), NN_FLOATS))
         return lower_float_scaling(o, x, NN_F32);
-    int scaled = o->params.move.block == 0 ? nn_onnx_scaled_by(o, x, o->node) : NN_OMITTED;
+    bool is_plain = o->params.move.block == 0 && type == NN_F32;
+    int scaled = is_plain ? nn_onnx_scaled_by(o, x, o->node) : NN_OMITTED;
     if (scaled != NN_OMITTED)
         return nn_onnx_return(o, 0, nn_onnx_dequantize(o, scaled));
     nn_ids in = NN_IDS(without_scale(o, x), scale, nn_onnx_input(o, 2));
-    return nn_onnx_return(
-        o, 0, nn_onnx_emit_as(o, nn_onnx_type(o, scale), &nn_op_dequantize_linear, &o->params, in));
+    return nn_onnx_return(o, 0, nn_onnx_emit_as(o, type, &nn_op_dequantize_linear, &o->params, in));
 }
 
 typedef struct {
@@ -232,10 +256,18 @@ static void set_result(nn_onnx_op *o, size_t k, int like)
         (nn_tensor){nn_onnx_type(o, zero == NN_OMITTED ? like : zero), .quant = quant_at(o, k, 0)};
 }
 
-static nn_status refuse_channels_last(nn_onnx_op *o)
+/* ONNX Runtime's optimizer writes forms whose tensors are channels-last in the file. Those are
+ * stored as nnref wants them, so only the note of their layout changes. */
+static nn_status lower_in_layout(nn_onnx_op *o, bool is_nhwc, nn_status (*lower)(nn_onnx_op *))
 {
-    if (nn_onnx_int(o, "channels_last", 0))
-        nn_onnx_fail(o, NN_UNSUPPORTED, "nnref does not have its channels_last form");
+    if (!is_nhwc)
+        return lower(o);
+    int x = NN_ONNX_EMIT(o, copy, nn_onnx_channels_first(o, nn_onnx_required(o, 0)));
+    NN_ONNX_REQUIRE(o, nn_onnx_known_rank(o, x) >= 3, "it has no spatial axes");
+    nn_built_value(o->builder, x)->channels_last = true;
+    o->in.id[0] = x;
+    nn_onnx_note(o, lower(o));
+    o->channels_last = false;
     return o->status;
 }
 
@@ -247,7 +279,6 @@ static nn_status lower_qlinear_product(nn_onnx_op *o)
     int scale = output_scale_input(o, 6, x.values), zero = nn_onnx_required(o, 7),
         bias = nn_onnx_input(o, 8);
     nn_quant quant;
-    NN_TRY(refuse_channels_last(o));
     if (is_single(o, x.scale) && has_quant_at(o, 1, 0, &quant) && has_quant_at(o, 4, 0, &quant) &&
         has_quant_at(o, 6, 0, &quant)) {
         int axis = is_conv || is_single(o, w.scale) ? 0 : nn_onnx_known_rank(o, w.values) - 1;
@@ -266,6 +297,11 @@ static nn_status lower_qlinear_product(nn_onnx_op *o)
     return nn_onnx_return(o, 0,
                           nn_onnx_emit_as(o, nn_onnx_type(o, zero), &nn_op_quantize_linear, NULL,
                                           NN_IDS(steps, nn_onnx_scalar(o, NN_F32, 1), zero)));
+}
+
+static nn_status lower_qlinear_conv(nn_onnx_op *o)
+{
+    return lower_in_layout(o, nn_onnx_int(o, "channels_last", 0), lower_qlinear_product);
 }
 
 /* Its int32 bias is in units of alpha times both scales. Without an output scale it gives floats.
@@ -309,7 +345,7 @@ static nn_status lower_qlinear_unary(nn_onnx_op *o)
     int x = scaled_input(o, 0, 0);
     set_result(o, 3, x);
     nn_onnx_set_inputs(o, NN_IDS(x));
-    return refuse_channels_last(o);
+    return o->status;
 }
 
 static nn_status lower_qlinear_leaky_relu(nn_onnx_op *o)
@@ -321,13 +357,28 @@ static nn_status lower_qlinear_leaky_relu(nn_onnx_op *o)
 static nn_status lower_qlinear_average_pool(nn_onnx_op *o)
 {
     NN_TRY(lower_qlinear_unary(o));
-    return nn_onnx_lower_average_pool(o);
+    return lower_in_layout(o, nn_onnx_int(o, "channels_last", 0), nn_onnx_lower_average_pool);
 }
 
 static nn_status lower_qlinear_global_pool(nn_onnx_op *o)
 {
     NN_TRY(lower_qlinear_unary(o));
-    return nn_onnx_lower_global_average_pool(o);
+    return lower_in_layout(o, nn_onnx_int(o, "channels_last", 0),
+                           nn_onnx_lower_global_average_pool);
+}
+
+static nn_status lower_nhwc_max_pool(nn_onnx_op *o)
+{
+    return lower_in_layout(o, true, nn_onnx_lower_max_pool);
+}
+
+static nn_status lower_qlinear_where(nn_onnx_op *o)
+{
+    int a = scaled_input(o, 1, 0), b = scaled_input(o, 4, 0);
+    set_result(o, 7, a);
+    a = nn_onnx_requantize(o, a, o->result);
+    nn_onnx_set_inputs(o, NN_IDS(nn_onnx_required(o, 0), a, nn_onnx_requantize(o, b, o->result)));
+    return NN_OK;
 }
 
 /* Before opset 13 it takes all the axes from `axis` on together. */
@@ -337,9 +388,15 @@ static nn_status lower_qlinear_softmax(nn_onnx_op *o)
     int x = nn_onnx_dequantize(o, o->in.id[0]), rank = nn_onnx_known_rank(o, x);
     o->params.axis = nn_onnx_axis(o, nn_onnx_int(o, "axis", -1), rank);
     o->params.beta = 1;
-    if (nn_onnx_int(o, "opset", 13) < 13 && o->params.axis != rank - 1)
-        return nn_onnx_fail(o, NN_UNSUPPORTED, "before opset 13, nnref has it for the last axis");
-    int y = nn_onnx_emit(o, &nn_op_softmax, &o->params, NN_IDS(x));
+    bool flattens = nn_onnx_int(o, "opset", 13) < 13 && o->params.axis != rank - 1;
+    int rows = x;
+    if (flattens) {
+        rows = NN_ONNX_EMIT(o, reshape, x, nn_onnx_matrix_shape(o, x, o->params.axis));
+        o->params.axis = -1;
+    }
+    int y = nn_onnx_emit(o, &nn_op_softmax, &o->params, NN_IDS(rows));
+    if (flattens)
+        y = NN_ONNX_EMIT(o, reshape, y, nn_onnx_shape_of(o, x));
     return nn_onnx_return(o, 0, nn_onnx_requantize(o, y, o->result));
 }
 
@@ -366,7 +423,7 @@ const nn_onnx_row nn_onnx_quantized_rows[] = {
     {"DequantizeLinear", NULL, lower_dequantize, SCALING},
     {"DynamicQuantizeLinear", NULL, lower_dynamic_quantize, NN_ONNX_ELEMENTWISE},
     {"MatMulInteger", NULL, lower_integer_product, NN_ONNX_OWN_SCALES},
-    {"QLinearConv", NULL, lower_qlinear_product, ON_IMAGES},
+    {"QLinearConv", NULL, lower_qlinear_conv, ON_IMAGES},
     {"QLinearMatMul", NULL, lower_qlinear_product, NN_ONNX_OWN_SCALES},
     {"QuantizeLinear", NULL, lower_quantize, SCALING},
     {"com.amd.quark:ExtendedDequantizeLinear", NULL, lower_dequantize, SCALING},
@@ -374,17 +431,19 @@ const nn_onnx_row nn_onnx_quantized_rows[] = {
     {"com.microsoft:DequantizeLinear", NULL, lower_dequantize, SCALING},
     {"com.microsoft:DynamicQuantizeMatMul", NULL, lower_dynamic_matmul, NN_ONNX_OWN_SCALES},
     {"com.microsoft:MatMulIntegerToFloat", NULL, lower_matmul_to_float, NN_ONNX_OWN_SCALES},
+    {"com.microsoft:NhwcMaxPool", NULL, lower_nhwc_max_pool, NN_ONNX_MOVES},
     {"com.microsoft:QGemm", NULL, lower_qgemm, NN_ONNX_OWN_SCALES},
     {"com.microsoft:QLinearAdd", &nn_op_add, lower_qlinear_binary, POINTWISE},
     {"com.microsoft:QLinearAveragePool", NULL, lower_qlinear_average_pool, ON_IMAGES},
     {"com.microsoft:QLinearConcat", &nn_op_concatenation, lower_qlinear_concat,
      NN_ONNX_OWN_SCALES | NN_ONNX_MAPS_AXES},
-    {"com.microsoft:QLinearConv", NULL, lower_qlinear_product, ON_IMAGES},
+    {"com.microsoft:QLinearConv", NULL, lower_qlinear_conv, ON_IMAGES},
     {"com.microsoft:QLinearGlobalAveragePool", NULL, lower_qlinear_global_pool, SCALING},
     {"com.microsoft:QLinearLeakyRelu", &nn_op_leaky_relu, lower_qlinear_leaky_relu, POINTWISE},
     {"com.microsoft:QLinearMul", &nn_op_mul, lower_qlinear_binary, POINTWISE},
     {"com.microsoft:QLinearSigmoid", &nn_op_logistic, lower_qlinear_unary, POINTWISE},
     {"com.microsoft:QLinearSoftmax", NULL, lower_qlinear_softmax, NN_ONNX_OWN_SCALES},
+    {"com.microsoft:QLinearWhere", &nn_op_select, lower_qlinear_where, POINTWISE},
     {"com.microsoft:QuantizeLinear", NULL, lower_quantize, SCALING},
     {0},
 };

@@ -20,7 +20,7 @@ static int floats_unless_steps_stay(nn_onnx_op *o, int x)
     return nn_onnx_same_steps(&t, &o->result) ? x : nn_onnx_dequantize(o, x);
 }
 
-static nn_status lower_max_pool(nn_onnx_op *o)
+nn_status nn_onnx_lower_max_pool(nn_onnx_op *o)
 {
     int rank = read_pool(o), x = nn_onnx_as_image(o, nn_onnx_required(o, 0), rank);
     nn_onnx_has(o, "storage_order"); /* of the indices */
@@ -135,6 +135,41 @@ static const nn_op *image_resize(nn_spatial_params *p, const double factor[4])
     return NULL;
 }
 
+static int resized(nn_onnx_op *o, int x, int scales, int sizes, int region)
+{
+    double factor[4] = {0};
+    if (nn_onnx_rank(o, x) == 4 && !nn_onnx_has(o, "axes") &&
+        o->params.spatial.resample.aspect == NN_ASPECT_FREE)
+        find_factors(o, x, scales, sizes, factor);
+    const nn_op *op = image_resize(&o->params.spatial, factor);
+    if (op == &nn_op_resize_bilinear)
+        x = floats_unless_steps_stay(o, x);
+    if (op)
+        return nn_onnx_emit(o, op, &o->params, NN_IDS(x));
+    nn_ids in = NN_IDS(x, nn_onnx_parameter(o, scales), sizes, nn_onnx_parameter(o, region));
+    return nn_onnx_emit_like(o, o->result, &nn_op_resample, &o->params, in);
+}
+
+/* ONNX leaves open how interpolated integers are rounded. ONNX Runtime, whose QOperator form has
+ * them, truncates linear ones. They keep the scale that they came with. */
+static int back_to_integers(nn_onnx_op *o, int y, nn_type type)
+{
+    const nn_resample_params *p = &o->params.spatial.resample;
+    nn_type wide = nn_onnx_type(o, y);
+    if (p->method == NN_SAMPLE_LINEAR && !p->antialiases) {
+        int zero = nn_onnx_scalar(o, wide, 0);
+        y = NN_ONNX_EMIT(o, add, NN_ONNX_EMIT(o, floor, NN_ONNX_EMIT(o, maximum, y, zero)),
+                         NN_ONNX_EMIT(o, ceil, NN_ONNX_EMIT(o, minimum, y, zero)));
+    }
+    if (!nn_type_in(type, NN_QUANTIZED))
+        return nn_onnx_cast(o, NN_ONNX_EMIT(o, round, y), type);
+    nn_tensor steps = nn_onnx_value(o, nn_onnx_layer_input(o->node, 0)->id).tensor;
+    steps.quant = nn_onnx_has_one_scale(&steps) ? steps.quant : (nn_quant){.scale = 1};
+    y = NN_ONNX_EMIT(o, sub, y, nn_onnx_scalar(o, wide, steps.quant.zero_point));
+    return nn_onnx_requantize(
+        o, NN_ONNX_EMIT(o, mul, y, nn_onnx_scalar(o, wide, steps.quant.scale)), steps);
+}
+
 static nn_status emit_resize(nn_onnx_op *o, int scales, int sizes, int region)
 {
     nn_resample_params *p = &o->params.spatial.resample;
@@ -146,20 +181,13 @@ static nn_status emit_resize(nn_onnx_op *o, int scales, int sizes, int region)
     for (size_t k = 0; k < p->axis_count; k++)
         p->axes[k] = (unsigned char)nn_onnx_stored_axis(
             o, nn_onnx_axis(o, listed > 0 ? axes[k] : (int)k, rank));
-    if (p->method != NN_SAMPLE_NEAREST && nn_is_integer(&o->result) && !nn_is_quantized(&o->result))
-        return nn_onnx_fail(o, NN_UNSUPPORTED,
-                            "nnref does not interpolate integers without a scale");
+    if (p->method == NN_SAMPLE_NEAREST || !nn_is_integer(&o->result) || nn_is_quantized(&o->result))
+        return nn_onnx_return(o, 0, resized(o, x, scales, sizes, region));
 
-    double factor[4] = {0};
-    if (rank == 4 && listed == 0 && p->aspect == NN_ASPECT_FREE)
-        find_factors(o, x, scales, sizes, factor);
-    const nn_op *op = image_resize(&o->params.spatial, factor);
-    if (op == &nn_op_resize_bilinear)
-        x = floats_unless_steps_stay(o, x);
-    if (op)
-        return nn_onnx_return(o, 0, nn_onnx_emit(o, op, &o->params, NN_IDS(x)));
-    nn_ids in = NN_IDS(x, nn_onnx_parameter(o, scales), sizes, nn_onnx_parameter(o, region));
-    return nn_onnx_return(o, 0, nn_onnx_emit_like(o, o->result, &nn_op_resample, &o->params, in));
+    nn_type type = o->result.type;
+    o->result.type = nn_types[type].size > 2 ? NN_F64 : NN_F32;
+    int y = resized(o, nn_onnx_cast(o, x, o->result.type), scales, sizes, region);
+    return nn_onnx_return(o, 0, back_to_integers(o, y, type));
 }
 
 static nn_status lower_upsample(nn_onnx_op *o)
@@ -200,7 +228,7 @@ const nn_onnx_row nn_onnx_spatial_rows[] = {
     {"GlobalLpPool", NULL, lower_global_lp_pool, NN_ONNX_OWN_LAYOUT},
     {"GlobalMaxPool", NULL, lower_global_max_pool, NN_ONNX_OWN_LAYOUT | NN_ONNX_MOVES},
     {"LpPool", NULL, lower_lp_pool, NN_ONNX_IMAGES},
-    {"MaxPool", NULL, lower_max_pool, NN_ONNX_IMAGES | NN_ONNX_MOVES},
+    {"MaxPool", NULL, nn_onnx_lower_max_pool, NN_ONNX_IMAGES | NN_ONNX_MOVES},
     {"Resize", NULL, lower_resize, NN_ONNX_IMAGES | NN_ONNX_MIXES},
     {"Upsample", NULL, lower_upsample, NN_ONNX_IMAGES | NN_ONNX_MIXES},
     {0},

@@ -116,7 +116,10 @@ nn_tensor nn_onnx_quantizer_result(nn_onnx_op *o, const nn_onnx_node *quantizer)
     if (to && to->kind == ONNX_KIND_INT)
         return (nn_tensor){nn_onnx_type_of(to->ints[0])};
     int zero_point = operand_id(quantizer, 2);
-    nn_tensor result = {zero_point == NN_OMITTED ? NN_U8 : nn_onnx_type(o, zero_point)};
+    const nn_onnx_attribute *code = nn_onnx_find_attribute(quantizer, "output_dtype");
+    nn_tensor result = {zero_point != NN_OMITTED ? nn_onnx_type(o, zero_point)
+                        : code && code->ints[0]  ? nn_onnx_type_of(code->ints[0])
+                                                 : NN_U8};
     nn_onnx_read_quant(o, operand_id(quantizer, 1), zero_point, 0, &result.quant);
     return result;
 }

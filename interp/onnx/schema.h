@@ -31,6 +31,18 @@ enum {
     ONNX_NODE_OP_TYPE = 4,
     ONNX_NODE_ATTRIBUTE = 5,
     ONNX_NODE_DOMAIN = 7,
+    ONNX_NODE_OVERLOAD = 8,
+};
+
+enum {
+    ONNX_FUNCTION_NAME = 1,
+    ONNX_FUNCTION_INPUT = 4,
+    ONNX_FUNCTION_OUTPUT = 5,
+    ONNX_FUNCTION_NODE = 7,
+    ONNX_FUNCTION_OPSET = 9,
+    ONNX_FUNCTION_DOMAIN = 10,
+    ONNX_FUNCTION_DEFAULT = 11,
+    ONNX_FUNCTION_OVERLOAD = 13,
 };
 
 enum {
@@ -44,6 +56,7 @@ enum {
     ONNX_ATTRIBUTE_INTS = 8,
     ONNX_ATTRIBUTE_TEXTS = 9,
     ONNX_ATTRIBUTE_KIND = 20,
+    ONNX_ATTRIBUTE_REFERENCE = 21,
 };
 
 /* AttributeProto.AttributeType */
@@ -96,6 +109,8 @@ enum {
     ONNX_BFLOAT16 = 16,
     ONNX_UINT4 = 21,
     ONNX_INT4,
+    ONNX_UINT2 = 25,
+    ONNX_INT2,
 };
 
 #endif

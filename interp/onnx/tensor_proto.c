@@ -8,11 +8,13 @@
 static const struct {
     int code;
     nn_type type;
+    int bits;
 } onnx_types[] = {
-    {ONNX_FLOAT, NN_F32},     {ONNX_UINT8, NN_U8},   {ONNX_INT8, NN_I8},    {ONNX_UINT16, NN_U16},
-    {ONNX_INT16, NN_I16},     {ONNX_INT32, NN_I32},  {ONNX_INT64, NN_I64},  {ONNX_BOOL, NN_BOOL},
-    {ONNX_FLOAT16, NN_F16},   {ONNX_DOUBLE, NN_F64}, {ONNX_UINT32, NN_U32}, {ONNX_UINT64, NN_U64},
-    {ONNX_BFLOAT16, NN_BF16}, {ONNX_UINT4, NN_U8},   {ONNX_INT4, NN_I8},
+    {ONNX_FLOAT, NN_F32},     {ONNX_UINT8, NN_U8},    {ONNX_INT8, NN_I8},    {ONNX_UINT16, NN_U16},
+    {ONNX_INT16, NN_I16},     {ONNX_INT32, NN_I32},   {ONNX_INT64, NN_I64},  {ONNX_BOOL, NN_BOOL},
+    {ONNX_FLOAT16, NN_F16},   {ONNX_DOUBLE, NN_F64},  {ONNX_UINT32, NN_U32}, {ONNX_UINT64, NN_U64},
+    {ONNX_BFLOAT16, NN_BF16}, {ONNX_UINT4, NN_U8, 4}, {ONNX_INT4, NN_I8, 4}, {ONNX_UINT2, NN_U8, 2},
+    {ONNX_INT2, NN_I8, 2},
 };
 
 nn_type nn_onnx_type_of(int64_t code)
@@ -23,12 +25,25 @@ nn_type nn_onnx_type_of(int64_t code)
     return NN_OPAQUE;
 }
 
-int nn_onnx_code_of(nn_type type)
+int nn_onnx_bits_of(int64_t code)
 {
     for (size_t i = 0; i < NN_LENGTH(onnx_types); i++)
-        if (onnx_types[i].type == type)
+        if (onnx_types[i].code == code)
+            return onnx_types[i].bits;
+    return 0;
+}
+
+int nn_onnx_packed_code_of(nn_type type, int bits)
+{
+    for (size_t i = 0; i < NN_LENGTH(onnx_types); i++)
+        if (onnx_types[i].type == type && onnx_types[i].bits == bits)
             return onnx_types[i].code;
     return 0;
+}
+
+int nn_onnx_code_of(nn_type type)
+{
+    return nn_onnx_packed_code_of(type, 0);
 }
 
 nn_status nn_onnx_copy_text(nn_pb_span field, const char **text, nn_arena *arena, nn_error *error)
@@ -108,25 +123,26 @@ static nn_status read_tensor_dims(const tensor_decoder *d)
     return nn_onnx_check_cursor(&dims.message, "a tensor", d->error);
 }
 
-/* A word is an element, or a byte that holds two nibbles. */
+/* A word is an element, or a byte that holds several narrow ones. */
 static size_t word_count(const nn_onnx_data *data)
 {
-    size_t count = nn_count(&data->tensor);
-    return data->stored_bits ? (count + 1) / 2 : count;
+    size_t each = data->stored_bits ? 8 / (size_t)data->stored_bits : 1;
+    return (nn_count(&data->tensor) + each - 1) / each;
 }
 
-static void store_nibbles(nn_tensor *t, size_t i, uint64_t word)
+static void unpack_byte(nn_tensor *t, size_t i, uint64_t word, int bits)
 {
-    for (size_t k = 2 * i; k < 2 * i + 2 && k < nn_count(t); k++, word >>= 4)
-        ((uint8_t *)t->data)[k] =
-            (uint8_t)((word & 15) | (t->type == NN_I8 && (word & 8) ? 0xF0 : 0));
+    size_t each = 8 / (size_t)bits;
+    uint64_t mask = NN_BIT(bits) - 1, sign = t->type == NN_I8 ? NN_BIT(bits - 1) : 0;
+    for (size_t k = each * i; k < each * (i + 1) && k < nn_count(t); k++, word >>= bits)
+        ((uint8_t *)t->data)[k] = (uint8_t)(((word & mask) ^ sign) - sign);
 }
 
 static void store_word(nn_onnx_data *data, size_t i, uint64_t word)
 {
     nn_tensor *t = &data->tensor;
     if (data->stored_bits) {
-        store_nibbles(t, i, word);
+        unpack_byte(t, i, word, data->stored_bits);
         return;
     }
     switch (nn_types[t->type].size) {
@@ -263,7 +279,7 @@ nn_status nn_onnx_decode_tensor(nn_pb_span message, const char *path, nn_onnx_da
     NN_TRY(read_tensor_dims(&d));
     NN_CHECK(error, data->code > 0, "it has no element type");
     data->tensor.type = nn_onnx_type_of(data->code);
-    data->stored_bits = data->code == ONNX_INT4 || data->code == ONNX_UINT4 ? 4 : 0;
+    data->stored_bits = nn_onnx_bits_of(data->code);
     if (data->tensor.type == NN_OPAQUE)
         return NN_OK;
     if (data->is_external)

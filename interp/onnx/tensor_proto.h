@@ -8,14 +8,17 @@
 typedef struct {
     const char *name;
     int64_t code;     /* the DataType */
-    int stored_bits;  /* 4 if each byte of `tensor` was a nibble, else 0 */
+    int stored_bits;  /* 4 or 2 if each byte of `tensor` had that many bits, else 0 */
     bool is_external; /* its data was in another file */
     nn_tensor tensor; /* NN_OPAQUE, without data, for strings and other types that nnref lacks */
 } nn_onnx_data;
 
-/* The 4-bit types become NN_I8 and NN_U8, and those that nnref lacks NN_OPAQUE. */
+/* The types of 4 and 2 bits become NN_I8 and NN_U8, and those that nnref lacks NN_OPAQUE. */
 nn_type nn_onnx_type_of(int64_t code);
+/* 4 or 2 for those, else 0. */
+int nn_onnx_bits_of(int64_t code);
 /* 0 if ONNX has no such type. */
+int nn_onnx_packed_code_of(nn_type type, int bits);
 int nn_onnx_code_of(nn_type type);
 
 /* The data may be borrowed from `message`. External data is looked for from the folder of the file

@@ -31,8 +31,9 @@ static int64_t cast_to_integer(const nn_call *c, size_t i)
     const nn_tensor *x = c->in[0];
     nn_type type = c->out[0]->type;
     if (nn_is_integer(x))
-        return c->params->elementwise.saturates ? nn_int_at(x, i)
-                                                : nn_wrap_to(type, nn_int_at(x, i));
+        return c->params->elementwise.saturates || type == NN_SHADOW
+                   ? nn_int_at(x, i)
+                   : nn_wrap_to(type, nn_int_at(x, i));
     double value = stored_value(x, i).value;
     return type == NN_BOOL ? value != 0 : nn_to_int(shadows_steps(x) ? round(value) : value);
 }

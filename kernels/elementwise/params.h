@@ -11,6 +11,7 @@ typedef struct {
     bool litert_comparison; /* quantized values compare as in LiteRT, not as float32 reals */
     bool condition_leads;   /* SELECT: a condition of rank 1 runs along the first axis */
     bool approximate;       /* GELU's tanh form */
+    bool rounds_quotient;   /* QUANTIZE_LINEAR rounds x / scale to the type of the scale first */
     bool saturates;         /* CAST between integer types saturates instead of wrapping */
 } nn_elementwise_params;
 

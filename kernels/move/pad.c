@@ -17,24 +17,37 @@ typedef struct {
     ptrdiff_t cropped; /* the input's first element that is kept */
 } frame;
 
-static nn_status read_frame(nn_setup *s, bool may_crop, frame *f)
+/* Crops that overlap keep nothing, and what they take too much comes off the other side's pad. */
+static nn_status frame_axis(nn_setup *s, const int64_t *pads, int d, frame *f)
 {
     const nn_shape *x = &s->in[INPUT]->shape;
+    int64_t least = s->params->move.negative_pads ? -NN_MAX_EXTENT : 0, size = (int64_t)x->dim[d];
+    int64_t kept = size;
+    for (int side = BEFORE; side <= AFTER; side++) {
+        NN_REQUIRE(s, pads[side] >= least && pads[side] <= NN_MAX_EXTENT,
+                   "axis %d cannot be padded by %" PRId64, d, pads[side]);
+        f->pad[d][side] = pads[side] > 0 ? (size_t)pads[side] : 0;
+        kept += pads[side] < 0 ? pads[side] : 0;
+    }
+    int64_t total = size + pads[BEFORE] + pads[AFTER];
+    NN_REQUIRE(s, total >= 0, "axis %d cannot be padded by %" PRId64 " and %" PRId64, d,
+               pads[BEFORE], pads[AFTER]);
+    f->kept.dim[d] = kept > 0 ? (size_t)kept : 0;
+    if (kept < 0)
+        f->pad[d][pads[BEFORE] > 0 ? BEFORE : AFTER] = (size_t)total;
+    else if (kept > 0 && pads[BEFORE] < 0)
+        f->cropped -= (ptrdiff_t)pads[BEFORE] * nn_step_along(x, d);
+    return NN_OK;
+}
+
+static nn_status read_frame(nn_setup *s, frame *f)
+{
+    nn_shape shape = s->in[INPUT]->shape;
     int64_t pads[2 * NN_MAX_RANK];
-    NN_TRY(nn_read_exactly(s, s->in[PADS], 2 * (size_t)x->rank, "the padding", pads));
-    *f = (frame){.kept = *x};
-    nn_shape shape = *x;
-    for (int d = 0; d < x->rank; d++) {
-        for (int side = BEFORE; side <= AFTER; side++) {
-            int64_t pad = pads[2 * d + side], least = may_crop ? -(int64_t)f->kept.dim[d] : 0;
-            NN_REQUIRE(s, pad >= least && pad <= NN_MAX_EXTENT,
-                       "axis %d cannot be padded by %" PRId64, d, pad);
-            size_t crop = pad < 0 ? (size_t)-pad : 0;
-            f->pad[d][side] = pad > 0 ? (size_t)pad : 0;
-            f->kept.dim[d] -= crop;
-            if (side == BEFORE && f->kept.dim[d] > 0)
-                f->cropped += (ptrdiff_t)crop * nn_step_along(x, d);
-        }
+    NN_TRY(nn_read_exactly(s, s->in[PADS], 2 * (size_t)shape.rank, "the padding", pads));
+    *f = (frame){.kept = shape};
+    for (int d = 0; d < shape.rank; d++) {
+        NN_TRY(frame_axis(s, pads + 2 * (ptrdiff_t)d, d, f));
         shape.dim[d] = f->pad[d][BEFORE] + f->kept.dim[d] + f->pad[d][AFTER];
     }
     return nn_set_output(s, 0, shape);
@@ -79,7 +92,7 @@ static nn_status prepare_pad(nn_setup *s)
                "the padding value and the output differ in scale or zero point");
     frame f;
     nn_box_plan *plan;
-    NN_TRY(read_frame(s, s->params->move.negative_pads, &f));
+    NN_TRY(read_frame(s, &f));
     NN_TRY(nn_start_boxes(s, &plan));
     for (int d = 0; d < y->shape.rank; d++)
         for (int side = BEFORE; side <= AFTER; side++) {
@@ -121,7 +134,7 @@ static nn_status prepare_mirror_pad(nn_setup *s)
     nn_border border = s->params->move.border;
     frame f;
     nn_box_plan *plan;
-    NN_TRY(read_frame(s, false, &f));
+    NN_TRY(read_frame(s, &f));
     NN_TRY(nn_start_boxes(s, &plan));
     plan->ordered = true;
     NN_TRY(add_interior(s, plan, &f));

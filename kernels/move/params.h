@@ -28,7 +28,7 @@ typedef struct {
     int groups;              /* CHANNEL_SHUFFLE */
     int batch_dims;          /* the gathers: leading axes that the data and the indices share */
     bool negative_indices;   /* the gathers: they count from the end */
-    bool negative_pads;      /* PAD: they crop */
+    bool negative_pads;      /* PAD and MIRROR_PAD: they crop */
     bool zero_keeps_dim;     /* RESHAPE: 0 stands for the input's dimension at that position */
     bool channels_outermost; /* depth is ordered channel, row, column; not row, column, channel */
     bool ones_stretch;       /* BROADCAST_TO: a 1 in the shape yields to the input's dimension */

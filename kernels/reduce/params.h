@@ -10,6 +10,7 @@ typedef struct {
     int before, after;       /* LOCAL_RESPONSE_NORMALIZATION: the window's reach on either side */
     float bias;              /* and what is added to its sum */
     bool exclusive, reverse; /* CUMSUM */
+    bool keeps_small_logs;   /* LOG_SOFTMAX sums the peak's 1 apart, so a log near 0 is not lost */
 } nn_reduce_params;
 
 #endif

@@ -1,6 +1,8 @@
 /* SOFTMAX (x; axis, beta) = exp(z) / sum of exp(z), with z = beta * (x - the row's largest x), and
  * LOG_SOFTMAX = z - log(sum of exp(z)). */
 #include "kernels/reduce/softmax.h"
+
+#include "bf16/elementary.h"
 #include "kernels/registry.h"
 
 static nn_status prepare_softmax(nn_setup *s)
@@ -74,13 +76,29 @@ static nn_status run_real_softmax(const nn_call *c, size_t begin, size_t end)
     return NN_OK;
 }
 
+/* The shadow allows for the plain sum, which loses more. */
+static nn_real log_of_sum(const nn_call *c, const nn_rows *rows, size_t start, nn_real peak)
+{
+    nn_real total = sum_exponentials(c, rows, start, peak);
+    if (!c->params->reduce.keeps_small_logs || !(total.value < 2))
+        return nn_log(c->math, total);
+    const nn_real *exponential = c->scratch;
+    nn_sum others;
+    nn_sum_start(&others, c->math);
+    for (size_t n = 0, peaks = 0; n < rows->length; n++)
+        if (nn_real_at(c->in[0], start + n * rows->stride).value != peak.value || peaks++ > 0)
+            nn_sum_add(&others, exponential[n]);
+    return nn_function(c->math, total, nn_log1p64(nn_sum_total(&others).value),
+                       1 / fmax(total.value - total.error, 0));
+}
+
 static nn_status run_real_log_softmax(const nn_call *c, size_t begin, size_t end)
 {
     const nn_rows *rows = &((const nn_softmax_kernel *)c->state)->rows;
     for (size_t r = begin; r < end; r++) {
         size_t start = nn_row_start(rows, r);
         nn_real peak = real_peak(c, rows, start);
-        nn_real log_total = nn_log(c->math, sum_exponentials(c, rows, start, peak));
+        nn_real log_total = log_of_sum(c, rows, start, peak);
         for (size_t n = 0, i = start; n < rows->length; n++, i += rows->stride)
             nn_store_real(c->math, c->out[0], i,
                           nn_sub(c->math, exponent_at(c, i, peak), log_total));

@@ -62,6 +62,10 @@ static nn_real quantize_linear_at(const nn_call *c, size_t i)
     size_t k = scale_index(c->state, i);
     nn_real steps =
         nn_div(c->math, nn_real_at(c->in[SCALING_X], i), nn_real_at(c->in[SCALING_SCALE], k));
+    nn_type type = c->in[SCALING_SCALE]->type;
+    if (c->params->elementwise.rounds_quotient && (type == NN_F16 || type == NN_BF16))
+        steps.value =
+            nn_round(steps.value, type == NN_F16 ? NN_FORMAT_F16 : NN_FORMAT_BF16, NN_NEAREST_EVEN);
     return nn_exact((isnan(steps.value) ? 0 : nn_round_even(steps.value)) + zero_point_at(c, k));
 }
 

@@ -99,7 +99,7 @@ static double source_position(nn_grid grid, const resampled_axis *a, double i)
     switch (grid) {
     case NN_GRID_PYTORCH_HALF_PIXEL: return a->size > 1 ? centred : 0;
     case NN_GRID_HALF_PIXEL_SYMMETRIC: return centred + a->cells / 2 * (1 - a->size / width);
-    case NN_GRID_ALIGN_CORNERS: return a->size > 1 ? i * (a->cells - 1) / (width - 1) : 0;
+    case NN_GRID_ALIGN_CORNERS: return a->size > 1 ? i * (a->cells - 1) / (a->size - 1) : 0;
     case NN_GRID_ASYMMETRIC: return i / a->scale;
     case NN_GRID_CENTRES: return centred + 0.5;
     case NN_GRID_REGION:

@@ -12,6 +12,13 @@ int nn_onnx_where(nn_onnx_op *o, int condition, int a, int b)
     return nn_onnx_emit_as(o, nn_onnx_type(o, a), &nn_op_select, NULL, NN_IDS(condition, a, b));
 }
 
+int nn_onnx_swish(nn_onnx_op *o, int x, float alpha)
+{
+    int steeper = alpha == 1 ? x : NN_ONNX_EMIT(o, mul, x, nn_onnx_number(o, x, alpha));
+    nn_params params = {.elementwise.approximate = true};
+    return NN_ONNX_EMIT(o, mul, x, nn_onnx_emit(o, &nn_op_logistic, &params, NN_IDS(steeper)));
+}
+
 int nn_onnx_widened(nn_onnx_op *o, int id)
 {
     nn_type type = nn_onnx_type(o, id);

@@ -18,6 +18,8 @@ extern const nn_onnx_row nn_onnx_activation_rows[], nn_onnx_arithmetic_rows[], n
 /* A scalar of the type of `like`, which no precision narrows. */
 int nn_onnx_number(nn_onnx_op *o, int like, double value);
 int nn_onnx_where(nn_onnx_op *o, int condition, int a, int b);
+/* x * sigmoid(alpha * x) */
+int nn_onnx_swish(nn_onnx_op *o, int x, float alpha);
 
 /* The value in the type that a formula of several steps is worked in: float32 for narrower floats,
  * and float64 for integers. */

@@ -64,13 +64,39 @@ static nn_status lower_fast_gelu(nn_onnx_op *o)
     return lower_bias_gelu(o);
 }
 
+/* x * sigmoid(alpha * x) */
+static int widened_swish(nn_onnx_op *o, float usual_alpha)
+{
+    return nn_onnx_swish(o, nn_onnx_widened(o, nn_onnx_required(o, 0)),
+                         nn_onnx_float(o, "alpha", usual_alpha));
+}
+
 static nn_status lower_quick_gelu(nn_onnx_op *o)
 {
+    return nn_onnx_return_narrowed(o, widened_swish(o, 1.702F));
+}
+
+static nn_status lower_swish(nn_onnx_op *o)
+{
+    return nn_onnx_return_narrowed(o, widened_swish(o, 1));
+}
+
+static nn_status return_gated(nn_onnx_op *o, int gate)
+{
+    int value = nn_onnx_widened(o, nn_onnx_required(o, 1));
+    return nn_onnx_return_narrowed(o, NN_ONNX_EMIT(o, mul, gate, value));
+}
+
+static nn_status lower_swiglu(nn_onnx_op *o)
+{
+    return return_gated(o, widened_swish(o, 1));
+}
+
+static nn_status lower_geglu(nn_onnx_op *o)
+{
     int x = nn_onnx_widened(o, nn_onnx_required(o, 0));
-    int steeper = NN_ONNX_EMIT(o, mul, x, attribute_like(o, x, "alpha", 1.702F));
-    lower_sigmoid(o);
-    int gate = nn_onnx_emit(o, &nn_op_logistic, &o->params, NN_IDS(steeper));
-    return nn_onnx_return_narrowed(o, NN_ONNX_EMIT(o, mul, x, gate));
+    lower_gelu(o);
+    return return_gated(o, nn_onnx_emit(o, &nn_op_gelu, &o->params, NN_IDS(x)));
 }
 
 static nn_status lower_hard_sigmoid(nn_onnx_op *o)
@@ -132,6 +158,7 @@ const nn_onnx_row nn_onnx_activation_rows[] = {
     {"Celu", NULL, lower_celu, NN_ONNX_ELEMENTWISE},
     {"Clip", NULL, lower_clip, NN_ONNX_ELEMENTWISE},
     {"Elu", &nn_op_elu, lower_elu, NN_ONNX_ELEMENTWISE},
+    {"GeGLU", NULL, lower_geglu, NN_ONNX_ELEMENTWISE},
     {"Gelu", &nn_op_gelu, lower_gelu, NN_ONNX_ELEMENTWISE},
     {"HardSigmoid", NULL, lower_hard_sigmoid, NN_ONNX_ELEMENTWISE},
     {"HardSwish", &nn_op_hard_swish, NULL, NN_ONNX_ELEMENTWISE},
@@ -144,6 +171,8 @@ const nn_onnx_row nn_onnx_activation_rows[] = {
     {"Sigmoid", &nn_op_logistic, lower_sigmoid, NN_ONNX_ELEMENTWISE | NN_ONNX_QUANTIZED},
     {"Softplus", &nn_op_softplus, NULL, NN_ONNX_ELEMENTWISE},
     {"Softsign", NULL, lower_softsign, NN_ONNX_ELEMENTWISE},
+    {"SwiGLU", NULL, lower_swiglu, NN_ONNX_ELEMENTWISE},
+    {"Swish", NULL, lower_swish, NN_ONNX_ELEMENTWISE},
     {"Tanh", &nn_op_tanh, NULL, NN_ONNX_ELEMENTWISE | NN_ONNX_QUANTIZED},
     {"ThresholdedRelu", NULL, lower_thresholded_relu, NN_ONNX_ELEMENTWISE},
     {"com.microsoft:BiasGelu", &nn_op_gelu, lower_bias_gelu, NN_ONNX_ELEMENTWISE},

@@ -108,14 +108,6 @@ static nn_status lower_where(nn_onnx_op *o)
     return NN_OK;
 }
 
-static nn_status lower_cast_like(nn_onnx_op *o)
-{
-    int x = nn_onnx_required(o, 0);
-    nn_onnx_has(o, "saturate"); /* only for float8 */
-    o->channels_last = nn_onnx_value(o, x).channels_last;
-    return nn_onnx_return(o, 0, nn_onnx_cast(o, x, nn_onnx_type(o, nn_onnx_required(o, 1))));
-}
-
 enum { ANY_LAYOUT = NN_ONNX_ELEMENTWISE, IN_INTEGERS = NN_ONNX_ELEMENTWISE | NN_ONNX_QUANTIZED };
 
 const nn_onnx_row nn_onnx_arithmetic_rows[] = {
@@ -133,7 +125,6 @@ const nn_onnx_row nn_onnx_arithmetic_rows[] = {
     {"BitwiseNot", &nn_op_bitwise_xor, lower_bitwise_not, ANY_LAYOUT},
     {"BitwiseOr", &nn_op_bitwise_or, NULL, ANY_LAYOUT},
     {"BitwiseXor", &nn_op_bitwise_xor, NULL, ANY_LAYOUT},
-    {"CastLike", NULL, lower_cast_like, NN_ONNX_OWN_LAYOUT},
     {"Ceil", &nn_op_ceil, NULL, ANY_LAYOUT},
     {"Cos", &nn_op_cos, NULL, ANY_LAYOUT},
     {"Cosh", &nn_op_cosh, NULL, ANY_LAYOUT},

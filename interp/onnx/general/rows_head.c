@@ -82,8 +82,8 @@ static nn_status lower_likelihood_loss(nn_onnx_op *o)
 
 static nn_status lower_cross_entropy_loss(nn_onnx_op *o)
 {
-    int logs = nn_onnx_emit(o, &nn_op_log_softmax, &(nn_params){.axis = 1, .beta = 1},
-                            NN_IDS(nn_onnx_required(o, 0)));
+    nn_params params = {.axis = 1, .beta = 1, .reduce.keeps_small_logs = true};
+    int logs = nn_onnx_emit(o, &nn_op_log_softmax, &params, NN_IDS(nn_onnx_required(o, 0)));
     nn_onnx_return(o, 1, logs);
     return return_loss(o, nn_onnx_widened(o, logs));
 }

@@ -102,14 +102,13 @@ static nn_status lower_constant_of_shape(nn_onnx_op *o)
 }
 
 /* From ONNX's list, all the beginnings and then all the ends, to a row for each stored axis. */
-static int padding_rows(nn_onnx_op *o, int x)
+static int padding_rows(nn_onnx_op *o, int x, int pads, int axes)
 {
-    int pads = nn_onnx_attribute_or_input(o, "pads", 1);
     int rows = NN_ONNX_EMIT(o, transpose, NN_ONNX_EMIT(o, reshape, pads, NN_ONNX_LIST(o, 2, -1)));
-    if (nn_onnx_input(o, 3) != NN_OMITTED) {
+    if (axes != NN_OMITTED) {
         int shape = NN_ONNX_LIST(o, nn_onnx_known_rank(o, x), 2);
         int none = NN_ONNX_EMIT(o, fill, nn_onnx_number(o, pads, 0), shape);
-        int axes = NN_ONNX_EMIT(o, reshape, nn_onnx_input(o, 3), NN_ONNX_LIST(o, -1, 1));
+        axes = NN_ONNX_EMIT(o, reshape, axes, NN_ONNX_LIST(o, -1, 1));
         rows = NN_ONNX_EMIT(o, scatter_nd, none, axes, rows);
     }
     if (!o->channels_last)
@@ -126,7 +125,8 @@ static nn_status lower_pad(nn_onnx_op *o)
 {
     static const nn_border borders[] = {NN_BORDER_REFLECT, NN_BORDER_EDGE, NN_BORDER_WRAP};
     int x = nn_onnx_required(o, 0), value = nn_onnx_input(o, 2);
-    int mode = nn_onnx_choice(o, "mode", "constant|reflect|edge|wrap"), rows = padding_rows(o, x);
+    int mode = nn_onnx_choice(o, "mode", "constant|reflect|edge|wrap");
+    int rows = padding_rows(o, x, nn_onnx_attribute_or_input(o, "pads", 1), nn_onnx_input(o, 3));
     if (nn_onnx_has(o, "value"))
         value = nn_onnx_scalar(o, nn_onnx_type(o, x), nn_onnx_float(o, "value", 0));
     o->params.move.negative_pads = true;
@@ -138,18 +138,29 @@ static nn_status lower_pad(nn_onnx_op *o)
     return NN_OK;
 }
 
-static nn_status lower_space_to_depth(nn_onnx_op *o)
+/* Of an odd difference, the larger part is added or cropped at the end. */
+static nn_status lower_center_crop_pad(nn_onnx_op *o)
 {
-    o->params.move.block = nn_onnx_int(o, "blocksize", 0);
-    nn_onnx_set_inputs(o, NN_IDS(nn_onnx_channels_last(o, nn_onnx_required(o, 0), 4)));
-    o->channels_last = true;
+    int x = nn_onnx_required(o, 0), axes = nn_onnx_attribute_value(o, "axes");
+    int sizes = nn_onnx_shape_of(o, x);
+    if (axes != NN_OMITTED)
+        sizes = nn_onnx_emit(o, &nn_op_gather, &(nn_params){.move.negative_indices = true},
+                             NN_IDS(sizes, axes));
+    int growth = NN_ONNX_EMIT(o, sub, nn_onnx_cast(o, nn_onnx_required(o, 1), NN_I64), sizes);
+    int before = NN_ONNX_EMIT(o, div, growth, NN_ONNX_LIST(o, 2));
+    int pads = NN_ONNX_EMIT(o, concatenation, before, NN_ONNX_EMIT(o, sub, growth, before));
+    o->params.move.negative_pads = true;
+    nn_onnx_set_inputs(o, NN_IDS(x, padding_rows(o, x, pads, axes)));
     return NN_OK;
 }
 
-static nn_status lower_depth_to_space(nn_onnx_op *o)
+static nn_status lower_blocks(nn_onnx_op *o)
 {
+    o->params.move.block = nn_onnx_int(o, "blocksize", 0);
     o->params.move.channels_outermost = nn_onnx_choice(o, "mode", "DCR|CRD");
-    return lower_space_to_depth(o);
+    nn_onnx_set_inputs(o, NN_IDS(nn_onnx_channels_last(o, nn_onnx_required(o, 0), 4)));
+    o->channels_last = true;
+    return NN_OK;
 }
 
 static nn_status lower_gather(nn_onnx_op *o)
@@ -190,8 +201,9 @@ static nn_status lower_dropout(nn_onnx_op *o)
 enum { MOVES_IMAGES = NN_ONNX_OWN_LAYOUT | NN_ONNX_IMAGES | NN_ONNX_MOVES };
 
 const nn_onnx_row nn_onnx_move_rows[] = {
+    {"CenterCropPad", &nn_op_pad, lower_center_crop_pad},
     {"ConstantOfShape", &nn_op_fill, lower_constant_of_shape},
-    {"DepthToSpace", &nn_op_depth_to_space, lower_depth_to_space, MOVES_IMAGES},
+    {"DepthToSpace", &nn_op_depth_to_space, lower_blocks, MOVES_IMAGES},
     {"Dropout", NULL, lower_dropout, NN_ONNX_MAPS_AXES},
     {"Expand", &nn_op_broadcast_to, lower_expand, NN_ONNX_MOVES},
     {"Flatten", &nn_op_reshape, lower_flatten, NN_ONNX_MOVES},
@@ -201,7 +213,7 @@ const nn_onnx_row nn_onnx_move_rows[] = {
     {"Reshape", &nn_op_reshape, lower_reshape, NN_ONNX_MOVES},
     {"Size", NULL, lower_size, NN_ONNX_OWN_LAYOUT | NN_ONNX_OWN_SCALES},
     {"Slice", &nn_op_strided_slice, lower_slice, NN_ONNX_OWN_LAYOUT | NN_ONNX_MOVES},
-    {"SpaceToDepth", &nn_op_space_to_depth, lower_space_to_depth, MOVES_IMAGES},
+    {"SpaceToDepth", &nn_op_space_to_depth, lower_blocks, MOVES_IMAGES},
     {"Split", NULL, lower_split, NN_ONNX_MAPS_AXES | NN_ONNX_MOVES},
     {"Squeeze", &nn_op_squeeze, lower_with_axes, NN_ONNX_MOVES},
     {"Tile", &nn_op_tile, NULL, NN_ONNX_MOVES},

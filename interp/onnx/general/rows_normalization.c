@@ -13,7 +13,7 @@ static nn_type stash_type(nn_onnx_op *o)
 static nn_status normalize(nn_onnx_op *o, nn_ids in, size_t mean, size_t inverse)
 {
     nn_tensor statistic = {stash_type(o)};
-    int out[] = {nn_onnx_temporary(o, nn_onnx_value(o, nn_onnx_required(o, 0)).tensor),
+    int out[] = {nn_onnx_temporary(o, o->result),
                  nn_onnx_wants(o, mean) ? nn_onnx_temporary(o, statistic) : NN_OMITTED,
                  nn_onnx_wants(o, inverse) ? nn_onnx_temporary(o, statistic) : NN_OMITTED};
     nn_onnx_emit_all(o, o->op, &o->params, in, (nn_ids){NN_LENGTH(out), out});
@@ -26,9 +26,10 @@ static nn_status lower_layer_normalization(nn_onnx_op *o)
 {
     o->params.axis = nn_onnx_int(o, "axis", -1);
     o->params.epsilon = nn_onnx_float(o, "epsilon", 1e-5F);
-    if (o->op == &nn_op_rms_normalization)
-        return normalize(o, o->in, SIZE_MAX, 1);
-    return normalize(o, o->in, MEAN, INVERSE);
+    if (o->op == &nn_op_layer_normalization)
+        return normalize(o, o->in, MEAN, INVERSE);
+    o->result = (nn_tensor){nn_onnx_type(o, nn_onnx_required(o, 1))};
+    return normalize(o, o->in, SIZE_MAX, 1);
 }
 
 /* (x, skip, gamma, beta, bias), where the RMS form has no beta. */
@@ -81,9 +82,11 @@ static nn_status lower_mean_variance_normalization(nn_onnx_op *o)
     int x = nn_onnx_widened(o, nn_onnx_required(o, 0));
     int axes =
         nn_onnx_has(o, "axes") ? nn_onnx_attribute_value(o, "axes") : NN_ONNX_LIST(o, 0, 2, 3);
+    axes = nn_onnx_dim(o, axes, 0) == 0 ? NN_OMITTED : axes;
+    int epsilon = nn_onnx_number(o, x, nn_onnx_float(o, "epsilon", 1e-9F));
     int deviation = NN_ONNX_EMIT(o, sub, x, nn_onnx_reduce(o, &nn_op_mean, x, axes, true));
     int variance = nn_onnx_reduce(o, &nn_op_mean, NN_ONNX_EMIT(o, square, deviation), axes, true);
-    int sigma = NN_ONNX_EMIT(o, add, NN_ONNX_EMIT(o, sqrt, variance), nn_onnx_number(o, x, 1e-9));
+    int sigma = NN_ONNX_EMIT(o, add, NN_ONNX_EMIT(o, sqrt, variance), epsilon);
     return nn_onnx_return_narrowed(o, NN_ONNX_EMIT(o, div, deviation, sigma));
 }
 

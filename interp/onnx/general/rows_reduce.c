@@ -138,7 +138,8 @@ static nn_status lower_rowwise(nn_onnx_op *o, int (*emit)(nn_onnx_op *, int x, i
 
 static int emit_softmax(nn_onnx_op *o, int x, int axis)
 {
-    return nn_onnx_emit(o, o->op, &(nn_params){.axis = axis, .beta = 1}, NN_IDS(x));
+    nn_params params = {.axis = axis, .beta = 1, .reduce.keeps_small_logs = true};
+    return nn_onnx_emit(o, o->op, &params, NN_IDS(x));
 }
 
 static nn_status lower_softmax(nn_onnx_op *o)

@@ -24,13 +24,6 @@ static nn_status find_guessed_types(onnx_cutter *c)
     return NN_OK;
 }
 
-static int element_code(const nn_value *value)
-{
-    if (value->stored_bits == 4)
-        return value->tensor.type == NN_I8 ? ONNX_INT4 : ONNX_UINT4;
-    return nn_onnx_code_of(value->tensor.type);
-}
-
 /* A runtime infers what is left out, and refuses what is wrong. */
 static nn_status declare_port(onnx_cutter *c, int id, nn_onnx_tensor *t)
 {
@@ -43,10 +36,10 @@ static nn_status declare_port(onnx_cutter *c, int id, nn_onnx_tensor *t)
 
     nn_tensor stored = {value->tensor.type, shapes ? shapes[id] : value->tensor.shape}, shown;
     NN_TRY(nn_to_file_layout(value, &stored, &shown, c->draft.arena, c->draft.error));
+    int code = nn_onnx_packed_code_of(value->tensor.type, value->stored_bits);
     bool is_fixed = shapes || (value->claim == NN_SHAPE_FIXES_DIMS && value->open_dims == 0);
     return nn_onnx_declare(&c->draft, t,
-                           (nn_onnx_declaration){element_code(value),
-                                                 shapes || value->claim != NN_SHAPE_IS_FREE,
+                           (nn_onnx_declaration){code, shapes || value->claim != NN_SHAPE_IS_FREE,
                                                  shown.shape, is_fixed ? 0 : UINT32_MAX});
 }
 

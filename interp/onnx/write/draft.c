@@ -9,6 +9,8 @@ nn_status nn_onnx_draft_open(nn_onnx_draft *d, const nn_original *original, nn_a
     nn_pb_span bytes = {original->model->bytes, original->model->size};
     NN_TRY(nn_onnx_parse(bytes, &file, arena, error));
     *d = (nn_onnx_draft){original, file.graph, .arena = arena, .error = error};
+    d->opsets = file.opsets;
+    d->opset_count = file.opset_count;
     for (size_t n = 0; n < file.graph->node_count; n++)
         NN_APPEND(arena, error, d->nodes, d->node_count, file.graph->sorted[n]);
     return NN_OK;
@@ -129,7 +131,7 @@ nn_status nn_onnx_declare(nn_onnx_draft *d, nn_onnx_tensor *t, nn_onnx_declarati
     return nn_pb_finish(&w, &t->declared.message, d->error);
 }
 
-/* ONNX's raw data is little-endian, with two nibbles to a byte. */
+/* ONNX's raw data is little-endian, with narrow elements packed from the low end of a byte. */
 static nn_status raw_bytes(nn_arena *arena, const nn_onnx_data *data, nn_pb_span *raw,
                            nn_error *error)
 {
@@ -142,12 +144,13 @@ static nn_status raw_bytes(nn_arena *arena, const nn_onnx_data *data, nn_pb_span
 
     unsigned char *to;
     NN_NEW(arena, error, to, count);
+    size_t bits = (size_t)data->stored_bits, each = bits ? 8 / bits : 1;
     for (size_t i = 0; i < count; i++)
-        if (data->stored_bits)
-            to[i / 2] |= (unsigned char)((from[i] & 15) << i % 2 * 4);
+        if (bits)
+            to[i / each] |= (unsigned char)((from[i] & (NN_BIT(bits) - 1)) << i % each * bits);
         else
             to[i] = from[i ^ (size - 1)];
-    *raw = (nn_pb_span){to, data->stored_bits ? (count + 1) / 2 : count};
+    *raw = (nn_pb_span){to, (count + each - 1) / each};
     return NN_OK;
 }
 

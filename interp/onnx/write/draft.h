@@ -4,7 +4,7 @@
 #define NN_INTERP_ONNX_WRITE_DRAFT_H
 
 #include "interp/onnx/file.h"
-#include "interp/onnx/write/protobuf_writer.h"
+#include "interp/onnx/protobuf_writer.h"
 #include "interp/rewrite.h"
 
 typedef struct {
@@ -16,6 +16,8 @@ typedef struct {
     bool drops_unused;
     nn_arena *arena;
     nn_error *error;
+    const nn_onnx_opset *opsets; /* with those of the local functions, which are expanded */
+    size_t opset_count;
 } nn_onnx_draft;
 
 nn_status nn_onnx_draft_open(nn_onnx_draft *d, const nn_original *original, nn_arena *arena,

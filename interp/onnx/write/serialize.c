@@ -213,8 +213,9 @@ static bool is_mark(nn_pb_span entry)
 static bool model_keeps(const serializer *s, const nn_pb *field)
 {
     if (s->d->standalone)
-        return field->number <= MODEL_PRODUCER_VERSION || field->number == ONNX_MODEL_OPSET;
-    return field->number != ONNX_MODEL_GRAPH &&
+        return field->number <= MODEL_PRODUCER_VERSION;
+    return field->number != ONNX_MODEL_GRAPH && field->number != ONNX_MODEL_OPSET &&
+           field->number != ONNX_MODEL_FUNCTION &&
            !(field->number == ONNX_MODEL_METADATA && is_mark(field->payload));
 }
 
@@ -228,6 +229,8 @@ static nn_status put_model(serializer *s)
         else if (model_keeps(s, &c))
             nn_pb_put_raw(&s->w, c.whole);
     }
+    for (size_t i = 0; i < s->d->opset_count; i++)
+        nn_pb_put_bytes(&s->w, ONNX_MODEL_OPSET, s->d->opsets[i].message);
     nn_pb_nest mark = nn_pb_open(&s->w, ONNX_MODEL_METADATA);
     nn_pb_put_text(&s->w, ONNX_ENTRY_KEY, MARK_KEY);
     nn_pb_put_text(&s->w, ONNX_ENTRY_VALUE, NN_MODEL_MARK);

@@ -24,7 +24,7 @@ Test(pad, crops_only_if_asked_to)
     c.params.move.negative_pads = true;
     expect_output(c, "litert", F32(SHAPE(1, 3), 4, 5, 0));
     c.in[1] = I32(SHAPE(2, 2), -1, -2, 0, 0);
-    expect_error(c, "axis 0 cannot be padded by -2");
+    expect_error(c, "axis 0 cannot be padded by -1 and -2");
 }
 
 Test(mirror_pad, reflects_the_corners_too)

@@ -1,4 +1,4 @@
-#include "interp/onnx/write/protobuf_writer.h"
+#include "interp/onnx/protobuf_writer.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Builds a Protocol Buffers message as a list of pieces, so that weights are copied only once.
  * Running out of memory sets a flag, which nn_pb_finish tests. */
-#ifndef NN_INTERP_ONNX_WRITE_PROTOBUF_WRITER_H
-#define NN_INTERP_ONNX_WRITE_PROTOBUF_WRITER_H
+#ifndef NN_INTERP_ONNX_PROTOBUF_WRITER_H
+#define NN_INTERP_ONNX_PROTOBUF_WRITER_H
 
 #include "base/arena.h"
 #include "interp/onnx/protobuf.h"
