@@ -9,4 +9,5 @@
 #include "kernels/recurrent/ops.inc"
 #include "kernels/reduce/ops.inc"
 #include "kernels/scaling/ops.inc"
+#include "kernels/signal/ops.inc"
 #include "kernels/spatial/ops.inc"

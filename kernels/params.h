@@ -13,6 +13,7 @@
 #include "kernels/move/params.h"
 #include "kernels/recurrent/params.h"
 #include "kernels/reduce/params.h"
+#include "kernels/signal/params.h"
 #include "kernels/spatial/params.h"
 
 typedef struct {
@@ -26,6 +27,7 @@ typedef struct {
     nn_elementwise_params elementwise;
     nn_reduce_params reduce;
     nn_move_params move;
+    nn_signal_params signal;
     nn_recurrent_params recurrent;
     nn_attention_params attention;
     nn_detection_params detection;

@@ -111,6 +111,8 @@ nn_status nn_onnx_lower_conv(nn_onnx_op *o)
     NN_TRY(o->status);
     p.x = nn_onnx_as_image(o, p.x, rank);
     p.w = nn_onnx_as_image(o, p.w, rank);
+    if (rank == NN_ONNX_VOLUME_RANK)
+        return nn_onnx_return_image(o, emit_weighted(o, &nn_op_conv_3d, p, 0), rank);
     int64_t channels = nn_onnx_dim(o, p.w, 0);
     if (groups == 1 || nn_onnx_dim(o, p.w, 3) != 1 || channels % groups != 0 ||
         channels > INT32_MAX)
@@ -166,6 +168,10 @@ static nn_status lower_conv_transpose(nn_onnx_op *o)
     weighted p = operands_of(o);
     int rank = read_convolution(o, p), extra[2] = {0}, size[6] = {0};
     NN_TRY(o->status);
+    if (rank == NN_ONNX_VOLUME_RANK) {
+        const nn_op *op = nn_onnx_transpose_volume(o, &p.x, &p.w);
+        return nn_onnx_return_image(o, emit_weighted(o, op, p, 0), rank);
+    }
     size_t axes = (size_t)rank - 2;
     nn_onnx_ints(o, "output_padding", extra + 2 - axes, axes);
     size_t last = 1 + nn_onnx_ints(o, "output_shape", size + 2, (size_t)rank);

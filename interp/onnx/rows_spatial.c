@@ -23,17 +23,18 @@ static int floats_unless_steps_stay(nn_onnx_op *o, int x)
 nn_status nn_onnx_lower_max_pool(nn_onnx_op *o)
 {
     int rank = read_pool(o), x = nn_onnx_as_image(o, nn_onnx_required(o, 0), rank);
-    nn_onnx_has(o, "storage_order"); /* of the indices */
-    return nn_onnx_return_image(o, nn_onnx_emit(o, &nn_op_max_pool_2d, &o->params, NN_IDS(x)),
-                                rank);
+    nn_onnx_return_pool_indices(o, x, rank);
+    return nn_onnx_return_image(
+        o, nn_onnx_emit(o, nn_onnx_pool_for(rank, &nn_op_max_pool_2d), &o->params, NN_IDS(x)),
+        rank);
 }
 
 nn_status nn_onnx_lower_average_pool(nn_onnx_op *o)
 {
     int rank = read_pool(o), x = nn_onnx_as_image(o, nn_onnx_required(o, 0), rank);
     o->params.spatial.counts_padding = nn_onnx_int(o, "count_include_pad", 0);
-    int y =
-        nn_onnx_emit(o, &nn_op_average_pool_2d, &o->params, NN_IDS(floats_unless_steps_stay(o, x)));
+    int y = nn_onnx_emit(o, nn_onnx_pool_for(rank, &nn_op_average_pool_2d), &o->params,
+                         NN_IDS(floats_unless_steps_stay(o, x)));
     return nn_onnx_return_image(o, nn_onnx_requantize(o, y, o->result), rank);
 }
 
@@ -52,9 +53,11 @@ static nn_status lower_lp_pool(nn_onnx_op *o)
         return nn_onnx_fail(o, NN_UNSUPPORTED, "nnref does not have its ceil_mode");
     o->params.spatial.counts_padding = true;
     int powers = power_of(o, NN_ONNX_EMIT(o, abs, x), p);
-    int mean = nn_onnx_emit(o, &nn_op_average_pool_2d, &o->params, NN_IDS(powers));
+    int mean =
+        nn_onnx_emit(o, nn_onnx_pool_for(rank, &nn_op_average_pool_2d), &o->params, NN_IDS(powers));
     int cells =
-        nn_onnx_scalar(o, nn_onnx_type(o, x), (double)window->rows.size * window->columns.size);
+        nn_onnx_scalar(o, nn_onnx_type(o, x),
+                       fmax(window->planes.size, 1) * window->rows.size * window->columns.size);
     return nn_onnx_return_image(o, power_of(o, NN_ONNX_EMIT(o, mul, mean, cells), 1.0 / p), rank);
 }
 

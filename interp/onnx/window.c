@@ -16,8 +16,10 @@ nn_status nn_onnx_read_window(nn_onnx_op *o, int rank, nn_window *window)
     static const nn_padding paddings[] = {NN_PADDING_EXPLICIT, NN_PADDING_EXPLICIT, NN_PADDING_SAME,
                                           NN_PADDING_SAME_LOWER};
     NN_ONNX_REQUIRE(o, rank >= 3, "it has no spatial axes");
+    if (rank == NN_ONNX_VOLUME_RANK)
+        return nn_onnx_read_volume(o, window);
     if (rank > 4)
-        return nn_onnx_fail(o, NN_UNSUPPORTED, "nnref has it for 1 or 2 spatial axes, not %d",
+        return nn_onnx_fail(o, NN_UNSUPPORTED, "nnref has it for 1 to 3 spatial axes, not %d",
                             rank - 2);
     size_t axes = (size_t)rank - 2;
     nn_window_axis *rows = &window->rows, *columns = &window->columns;
@@ -48,7 +50,7 @@ int nn_onnx_as_image(nn_onnx_op *o, int id, int rank)
 
 nn_status nn_onnx_return_image(nn_onnx_op *o, int id, int rank)
 {
-    id = nn_onnx_set_rank(o, id, 4);
+    id = nn_onnx_set_rank(o, id, rank == 3 ? 4 : rank);
     o->channels_last = true;
     return nn_onnx_return(o, 0, rank == 3 ? NN_ONNX_EMIT(o, squeeze, id, NN_ONNX_LIST(o, 1)) : id);
 }

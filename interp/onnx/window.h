@@ -2,7 +2,7 @@
 #ifndef NN_INTERP_ONNX_WINDOW_H
 #define NN_INTERP_ONNX_WINDOW_H
 
-#include "interp/onnx/rows.h"
+#include "interp/onnx/volume.h"
 
 /* Reads kernel_shape, strides, dilations, pads and auto_pad for operands of this rank. */
 nn_status nn_onnx_read_window(nn_onnx_op *o, int rank, nn_window *window);

@@ -1,4 +1,4 @@
-/* TAN, ASIN, ACOS, ATAN, SINH, COSH, ASINH, ACOSH, ATANH, ERF and SIGN (x), and
+/* TAN, ASIN, ACOS, ATAN, SINH, COSH, ASINH, ACOSH, ATANH, ERF, LOG1P, EXPM1 and SIGN (x), and
  * SOFTPLUS (x) = log(1 + exp(x)). */
 #include "bf16/elementary.h"
 #include "kernels/elementwise/unary.h"
@@ -96,6 +96,33 @@ CURVE(acosh, "ACOSH", area_cosine);
 CURVE(atanh, "ATANH", area_tangent);
 CURVE(erf, "ERF", nn_erf64);
 CURVE(softplus, "SOFTPLUS", softplus);
+
+/* These two exist to be accurate near 0, so their bounds are relative. */
+static nn_real real_log1p(const nn_math *math, const nn_params *params, nn_real x)
+{
+    (void)params;
+    return nn_function(math, x, nn_log1p64(x.value), 1 / fmax(1 + x.value - x.error, 0));
+}
+
+static nn_real real_expm1(const nn_math *math, const nn_params *params, nn_real x)
+{
+    (void)params;
+    return nn_function(math, x, nn_expm1_64(x.value), nn_exp64(x.value + x.error));
+}
+
+const nn_op nn_op_log1p = {
+    .name = "LOG1P",
+    .types = NN_FLOATS | NN_QUANTIZED,
+    .family = NN_FAMILY_OTHER,
+    NN_REAL_UNARY(real_log1p),
+};
+
+const nn_op nn_op_expm1 = {
+    .name = "EXPM1",
+    .types = NN_FLOATS | NN_QUANTIZED,
+    .family = NN_FAMILY_OTHER,
+    NN_REAL_UNARY(real_expm1),
+};
 
 static double signum(double x)
 {

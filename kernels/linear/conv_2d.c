@@ -13,7 +13,7 @@ static bool scales_differ(const nn_tensor *w)
 
 static nn_status plan_conv(nn_setup *s, nn_linear_plan *plan)
 {
-    NN_TRY(nn_plan_filter(s, plan));
+    NN_TRY(nn_plan_filter(s, 4, plan));
     /* LiteRT picks its dynamic-range kernel by the values of the scales, not by their number. */
     if (plan->groups == 1 && !scales_differ(s->in[NN_LINEAR_WEIGHTS])) {
         plan->input_rounding = NN_INPUT_SYMMETRIC;

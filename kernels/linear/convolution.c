@@ -1,25 +1,26 @@
 #include "kernels/linear/convolution.h"
 
-nn_status nn_plan_filter(nn_setup *s, nn_linear_plan *plan)
+nn_status nn_plan_filter(nn_setup *s, int rank, nn_linear_plan *plan)
 {
     const nn_shape *x = &s->in[NN_LINEAR_X]->shape, *w = &s->in[NN_LINEAR_WEIGHTS]->shape;
-    NN_REQUIRE(s, x->rank == 4, "the input has rank %d, not 4", x->rank);
-    NN_REQUIRE(s, w->rank == 4, "the filter has rank %d, not 4", w->rank);
+    NN_REQUIRE(s, x->rank == rank, "the input has rank %d, not %d", x->rank, rank);
+    NN_REQUIRE(s, w->rank == rank, "the filter has rank %d, not %d", w->rank, rank);
 
+    size_t inputs = x->dim[rank - 1];
     plan->channels = w->dim[0];
-    plan->depth = w->dim[3];
-    NN_REQUIRE(s, plan->depth > 0 && x->dim[3] > 0 && x->dim[3] % plan->depth == 0,
-               "the input has %zu channels, but the filter takes %zu", x->dim[3], plan->depth);
-    plan->groups = x->dim[3] / plan->depth;
+    plan->depth = w->dim[rank - 1];
+    NN_REQUIRE(s, plan->depth > 0 && inputs > 0 && inputs % plan->depth == 0,
+               "the input has %zu channels, but the filter takes %zu", inputs, plan->depth);
+    plan->groups = inputs / plan->depth;
     int stated = s->params->linear.groups;
     NN_REQUIRE(s, stated == 0 || (size_t)stated == plan->groups,
-               "the input has %zu channels, but the filter takes %d x %zu", x->dim[3], stated,
+               "the input has %zu channels, but the filter takes %d x %zu", inputs, stated,
                plan->depth);
     NN_REQUIRE(s, plan->channels % plan->groups == 0, "%zu output channels do not form %zu groups",
                plan->channels, plan->groups);
 
     plan->items = x->dim[0];
-    plan->item_size = nn_span(x, 1, 4);
+    plan->item_size = nn_span(x, 1, rank);
     plan->input_rounding = NN_INPUT_ASYMMETRIC;
     plan->scales_in_turn = true;
     return NN_OK;

@@ -1,11 +1,11 @@
-/* What the three convolutions share. */
+/* What the convolutions share. */
 #ifndef NN_KERNELS_LINEAR_CONVOLUTION_H
 #define NN_KERNELS_LINEAR_CONVOLUTION_H
 
 #include "kernels/linear/linear.h"
 
-/* Checks x [N,H,W,C] and a filter [O,kh,kw,C/groups]. Plans all but the geometry. */
-nn_status nn_plan_filter(nn_setup *s, nn_linear_plan *plan);
+/* Checks x [N,...,C] and a filter [O,...,C/groups] of this rank. Plans all but the geometry. */
+nn_status nn_plan_filter(nn_setup *s, int rank, nn_linear_plan *plan);
 
 /* Slides the filter, whose axes 1 and 2 are its taps, over x, and sets the output's shape. */
 nn_status nn_plan_sliding(nn_setup *s, nn_linear_plan *plan);

@@ -8,7 +8,7 @@
 #ifndef NN_KERNELS_LINEAR_LINEAR_H
 #define NN_KERNELS_LINEAR_LINEAR_H
 
-#include "kernels/spatial/window.h"
+#include "kernels/spatial/volume.h"
 
 enum { NN_LINEAR_X, NN_LINEAR_WEIGHTS, NN_LINEAR_BIAS };
 
@@ -27,6 +27,7 @@ typedef struct {
     size_t depth;     /* the inputs that one tap, or one matrix row, multiplies */
     size_t groups;    /* of a convolution */
     nn_geometry geometry;
+    nn_volume volume;                         /* in its place, with three spatial axes */
     nn_shape x_batches, w_batches, y_batches; /* of BATCH_MATMUL */
 
     nn_type sum_type; /* for nn_int_sum_start */

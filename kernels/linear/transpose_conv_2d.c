@@ -10,7 +10,7 @@ static nn_status plan_transposed(nn_setup *s, nn_linear_plan *plan)
 {
     const nn_shape *x = &s->in[NN_LINEAR_X]->shape, *w = &s->in[NN_LINEAR_WEIGHTS]->shape;
     const nn_tensor *shape = s->in[TRANSPOSED_SHAPE];
-    NN_TRY(nn_plan_filter(s, plan));
+    NN_TRY(nn_plan_filter(s, 4, plan));
 
     int64_t dims[4] = {0};
     const int64_t *size = NULL;
@@ -27,17 +27,6 @@ static nn_status plan_transposed(nn_setup *s, nn_linear_plan *plan)
                          NN_SHAPE(x->dim[0], g->rows.cells, g->columns.cells, plan->channels));
 }
 
-/* Whether some input position reaches `cell` through this tap. */
-static bool source_of(const nn_slide *slide, size_t cell, size_t tap, size_t *position)
-{
-    int64_t offset = (int64_t)cell + slide->before - (int64_t)tap * (int64_t)slide->dilation;
-    int64_t stride = (int64_t)slide->stride;
-    if (offset < 0 || offset % stride != 0 || offset / stride >= (int64_t)slide->positions)
-        return false;
-    *position = (size_t)(offset / stride);
-    return true;
-}
-
 /* Adds the products of `count` adjacent channels, at each input pixel that reaches `to`. */
 static void gather_products(const nn_products *p, const nn_linear_plan *plan, nn_pixel to,
                             size_t first, size_t count)
@@ -47,10 +36,10 @@ static void gather_products(const nn_products *p, const nn_linear_plan *plan, nn
     nn_pixel tap = {.batch = to.channel, .channel = first};
 
     for (tap.row = g->rows.taps; tap.row-- > 0;) {
-        if (!source_of(&g->rows, to.row, tap.row, &from.row))
+        if (!nn_source_of(&g->rows, to.row, tap.row, &from.row))
             continue;
         for (tap.column = g->columns.taps; tap.column-- > 0;)
-            if (source_of(&g->columns, to.column, tap.column, &from.column))
+            if (nn_source_of(&g->columns, to.column, tap.column, &from.column))
                 nn_products_dot(p, nn_pixel_index(&p->x->shape, from), 1,
                                 nn_pixel_index(&p->w->shape, tap), 1, count);
     }

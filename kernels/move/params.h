@@ -34,6 +34,8 @@ typedef struct {
     bool ones_stretch;       /* BROADCAST_TO: a 1 in the shape yields to the input's dimension */
     bool upper;              /* TRILU */
     nn_combiner combiner;    /* the reducing scatters */
+    bool sorts;              /* UNIQUE */
+    nn_type bits_as;         /* BITCAST */
 } nn_move_params;
 
 #endif

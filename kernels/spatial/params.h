@@ -20,6 +20,7 @@ typedef struct {
     nn_padding padding;
     nn_window_axis rows, columns;
     bool rounds_up; /* a last window may hang over the explicit padding, as in ONNX's ceil_mode */
+    nn_window_axis planes; /* only in a volume, where they come before the rows */
 } nn_window;
 
 typedef enum {
@@ -73,12 +74,24 @@ typedef struct {
     unsigned char axes[NN_MAX_RANK];
 } nn_resample_params;
 
+/* What a sample outside the image reads. */
+typedef enum { NN_OUTSIDE_ZEROS, NN_OUTSIDE_BORDER, NN_OUTSIDE_REFLECTION } nn_outside;
+
+typedef struct {
+    nn_sampling method;
+    nn_outside outside;
+    bool aligns_corners;
+} nn_grid_sample_params;
+
 typedef struct {
     nn_resample_params resample;
+    nn_grid_sample_params grid_sample;
     nn_resize_mode resize_mode;
     bool counts_padding; /* an average divides by the whole window */
     bool has_factors;    /* a resize takes its size from these, not from an input */
     float row_factor, column_factor;
+    bool column_major; /* MAX_POOL_INDICES */
+    int offset_sets;   /* DEFORM_CONV; 0 means 1 */
 } nn_spatial_params;
 
 #endif

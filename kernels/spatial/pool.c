@@ -43,7 +43,7 @@ static nn_status prepare_max_pool(nn_setup *s)
     return plan_pool_clamp(s, dialect);
 }
 
-static size_t taps_with_padding(const nn_slide *slide, size_t position)
+size_t nn_taps_with_padding(const nn_slide *slide, size_t position)
 {
     int64_t room =
         (int64_t)slide->cells + slide->before + slide->after - (int64_t)(position * slide->stride);
@@ -60,7 +60,8 @@ nn_pool_patch nn_pool_patch_at(const nn_call *c, size_t i)
 
     size_t divisor = rows.count * columns.count;
     if (c->params->spatial.counts_padding)
-        divisor = taps_with_padding(&g->rows, at.row) * taps_with_padding(&g->columns, at.column);
+        divisor =
+            nn_taps_with_padding(&g->rows, at.row) * nn_taps_with_padding(&g->columns, at.column);
     return (nn_pool_patch){
         .first = nn_pixel_index(image, (nn_pixel){at.batch, rows.cell, columns.cell, at.channel}),
         .rows = rows.count,

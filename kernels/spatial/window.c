@@ -35,8 +35,8 @@ static size_t pad_same(nn_slide *slide, nn_padding padding)
     return (size_t)positions;
 }
 
-static nn_status slide_over(const nn_window *window, const nn_window_axis *axis, size_t cells,
-                            size_t taps, nn_slide *slide, nn_error *error)
+nn_status nn_slide_over(const nn_window *window, const nn_window_axis *axis, size_t cells,
+                        size_t taps, nn_slide *slide, nn_error *error)
 {
     NN_TRY(start_slide(axis, cells, taps, slide, error));
     slide->cells = cells;
@@ -64,13 +64,13 @@ nn_status nn_geometry_of(const nn_window *window, const nn_shape *image, size_t 
                          size_t column_taps, nn_geometry *geometry, nn_error *error)
 {
     NN_CHECK(error, image->rank == 4, "the input has rank %d, not 4", image->rank);
-    NN_TRY(slide_over(window, &window->rows, image->dim[1], row_taps, &geometry->rows, error));
-    return slide_over(window, &window->columns, image->dim[2], column_taps, &geometry->columns,
-                      error);
+    NN_TRY(nn_slide_over(window, &window->rows, image->dim[1], row_taps, &geometry->rows, error));
+    return nn_slide_over(window, &window->columns, image->dim[2], column_taps, &geometry->columns,
+                         error);
 }
 
-static nn_status spread_over(nn_padding padding, const nn_window_axis *axis, size_t positions,
-                             size_t taps, const int64_t *size, nn_slide *slide, nn_error *error)
+nn_status nn_spread_over(nn_padding padding, const nn_window_axis *axis, size_t positions,
+                         size_t taps, const int64_t *size, nn_slide *slide, nn_error *error)
 {
     NN_TRY(start_slide(axis, positions, taps, slide, error));
     int64_t cells = (int64_t)positions * (int64_t)slide->stride;
@@ -92,8 +92,8 @@ nn_status nn_transposed_geometry_of(const nn_window *window, const nn_shape *ima
                                     nn_error *error)
 {
     NN_CHECK(error, image->rank == 4, "the input has rank %d, not 4", image->rank);
-    NN_TRY(spread_over(window->padding, &window->rows, image->dim[1], row_taps, size,
-                       &geometry->rows, error));
-    return spread_over(window->padding, &window->columns, image->dim[2], column_taps,
-                       size ? size + 1 : NULL, &geometry->columns, error);
+    NN_TRY(nn_spread_over(window->padding, &window->rows, image->dim[1], row_taps, size,
+                          &geometry->rows, error));
+    return nn_spread_over(window->padding, &window->columns, image->dim[2], column_taps,
+                          size ? size + 1 : NULL, &geometry->columns, error);
 }

@@ -25,6 +25,12 @@ nn_status nn_transposed_geometry_of(const nn_window *window, const nn_shape *ima
                                     size_t column_taps, const int64_t *size, nn_geometry *geometry,
                                     nn_error *error);
 
+/* The same two for one axis. */
+nn_status nn_slide_over(const nn_window *window, const nn_window_axis *axis, size_t cells,
+                        size_t taps, nn_slide *slide, nn_error *error);
+nn_status nn_spread_over(nn_padding padding, const nn_window_axis *axis, size_t positions,
+                         size_t taps, const int64_t *size, nn_slide *slide, nn_error *error);
+
 /* Whether a stride is longer than the window. */
 static inline bool nn_leaves_gaps(const nn_geometry *g)
 {
@@ -50,6 +56,17 @@ static inline nn_taps nn_taps_at(const nn_slide *slide, size_t position)
     if (end <= first)
         return (nn_taps){0, 0, 0};
     return (nn_taps){(size_t)first, (size_t)(end - first), (size_t)(start + first * dilation)};
+}
+
+/* Whether some position reaches `cell` through this tap. */
+static inline bool nn_source_of(const nn_slide *slide, size_t cell, size_t tap, size_t *position)
+{
+    int64_t offset = (int64_t)cell + slide->before - (int64_t)tap * (int64_t)slide->dilation;
+    int64_t stride = (int64_t)slide->stride;
+    if (offset < 0 || offset % stride != 0 || offset / stride >= (int64_t)slide->positions)
+        return false;
+    *position = (size_t)(offset / stride);
+    return true;
 }
 
 typedef struct {

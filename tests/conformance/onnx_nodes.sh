@@ -6,4 +6,5 @@ cases=${ONNX_NODE_CASES:-/usr/share/libonnx-testdata/data/node}
 "$PYTHON" "$(dirname "$0")/onnx_nodes.py" "$NNREF" "$cases"
 for seed in $SEEDS; do
     "$PYTHON" "$(dirname "$0")/onnx_operators.py" "$NNREF" "$seed"
+    "$PYTHON" "$(dirname "$0")/onnx_kernels.py" "$NNREF" "$seed"
 done

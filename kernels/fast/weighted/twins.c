@@ -19,7 +19,7 @@ const nn_fast nn_weighted_twins[] = {
 bool nn_start_weighted(const nn_setup *s, const nn_twin *twin, nn_call *c, nn_weighted *plan)
 {
     const nn_linear_plan *linear = s->state;
-    if (s->op->prepare != nn_prepare_linear || linear->leftovers > 0)
+    if (s->op->prepare != nn_prepare_linear || linear->leftovers > 0 || linear->volume.taps > 0)
         return false;
     const nn_tensor *bias = s->in[NN_LINEAR_BIAS];
     *plan = (nn_weighted){.kernels = nn_microkernels_for(twin->isa),

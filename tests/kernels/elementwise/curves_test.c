@@ -64,3 +64,16 @@ Test(curves, sign)
     c.in[0] = F32(SHAPE(2), -0.001, NAN);
     expect_output(c, "litert", F32(SHAPE(2), -1, NAN));
 }
+
+Test(curves, log1p_and_expm1_are_accurate_beside_zero)
+{
+    nn_case c = {&nn_op_log1p, .in = {F32(SHAPE(3), -0.5, 0, 3)}};
+    expect_in_every_type(c, F32(SHAPE(3), -0.693147, 0, 1.386294));
+    c.op = &nn_op_expm1;
+    expect_in_every_type(c, F32(SHAPE(3), -0.393469, 0, 19.085537));
+    c.in[0] = F32(SHAPE(1), 0x1p-60);
+    for (int k = 0; k < 2; k++, c.op = &nn_op_log1p) {
+        expect_output(c, "litert", c.in[0]);
+        cr_expect(shadow_at(c, "litert", 0).error < 0x1p-78);
+    }
+}

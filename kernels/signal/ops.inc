@@ -1,0 +1,5 @@
+NN_OP(complex_abs)
+NN_OP(cosine_window)
+NN_OP(dft)
+NN_OP(mel_weight_matrix)
+NN_OP(stft)
