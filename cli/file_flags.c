@@ -8,6 +8,7 @@
 const nn_flag nn_file_flags[] = {
     {"values", "real|stored", "what the numbers in a file are, where they could be either"},
     {"layout", "nhwc|nchw", "the order of a file's axes"},
+    {"shape", "[NAME=]1,3,224,224", "the sizes of an input that the model leaves open"},
     {"dtype", "TYPE", "the type in raw and memory files, such as bf16 or int16"},
     {"radix", "2|8|10|16", "of the words in a text or memory file"},
     {"word-bits", "N", "a word's width; a wide word packs several values"},
@@ -93,6 +94,10 @@ nn_status nn_cli_read_options(nn_cli *cli, const nn_plan_options *planning,
         options->precision = planning->precision || !planning->profile
                                  ? planning->precision
                                  : planning->profile->real.precision;
+    options->shape_count = nn_flag_count(cli, "shape");
+    NN_NEW(cli->arena, cli->error, options->shapes, options->shape_count);
+    for (size_t i = 0; i < options->shape_count; i++)
+        options->shapes[i] = nn_flag_at(cli, "shape", i);
     NN_TRY(read_word_flags(cli, &options->words));
     return read_image_flags(cli, &options->image);
 }

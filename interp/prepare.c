@@ -1,4 +1,5 @@
 /* Plans one graph: shapes flow from its inputs, and each node is folded, prepared or deferred. */
+#include "base/choices.h"
 #include "base/os.h"
 #include "interp/control.h"
 
@@ -55,6 +56,37 @@ static nn_status check_scales(const nn_graph *graph, nn_ids ids, bool are_output
         }
     }
     return NN_OK;
+}
+
+/* In a .tflite file, 8 and 16 bits are codes wherever they meet real values. Without a scale they
+ * mean nothing, and LiteRT would multiply them by 0. */
+static nn_status check_missing_scales(const nn_graph *graph, const nn_node *node, nn_error *error)
+{
+    static const char ops[] =
+        "FULLY_CONNECTED|BATCH_MATMUL|ADD|SUB|MUL|DIV|DEQUANTIZE|QUANTIZE|PRELU";
+    const nn_value *bare = NULL;
+    bool has_reals = false;
+    for (size_t k = 0; k < node->in.count + node->out.count; k++) {
+        int id = k < node->in.count ? node->in.id[k] : node->out.id[k - node->in.count];
+        const nn_value *value = id == NN_OMITTED ? NULL : &graph->values[id];
+        if (!value || value->index < 0)
+            continue;
+        if (nn_is_quantized(&value->tensor) || nn_is_float(&value->tensor))
+            has_reals = true;
+        else if (!bare && nn_type_in(value->tensor.type, NN_QUANTIZED))
+            bare = value;
+    }
+    if (!bare || !has_reals)
+        return NN_OK;
+    const char *op = node->op->name;
+    bool is_recurrent = strstr(op, "LSTM") || strstr(op, "RNN") || strstr(op, "SVDF");
+    if (is_recurrent ? bare->role != NN_CONSTANT || nn_types[bare->tensor.type].size > 1
+                     : !strstr(op, "CONV_") && nn_choice_position(ops, op) < 0)
+        return NN_OK;
+    nn_error_set(error, NN_INVALID, "tensor %d is %s and has no scale; quantize the model again",
+                 bare->index, nn_types[bare->tensor.type].name);
+    error->tensor = bare->index;
+    return NN_INVALID;
 }
 
 static nn_status check_scale_operands(const nn_planned_graph *g, nn_ids ids, nn_error *error)
@@ -201,6 +233,8 @@ static nn_status plan_node(nn_planner *p, nn_planned_graph *g, size_t n)
     g->most_operands = operands > g->most_operands ? operands : g->most_operands;
     NN_TRY(check_scales(g->graph, node->in, false, p->error));
     NN_TRY(check_scales(g->graph, node->out, true, p->error));
+    if (p->plan->model->source == NN_SOURCE_TFLITE)
+        NN_TRY(check_missing_scales(g->graph, node, p->error));
     NN_TRY(check_scale_operands(g, node->in, p->error));
     NN_TRY(bind_constants(p, g, n, &method));
     if (node->op->kind == NN_CONTROLS)

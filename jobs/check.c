@@ -54,7 +54,8 @@ static nn_status run_folder(checking *c)
 {
     const char **paths;
     size_t count;
-    NN_TRY(nn_job_samples(c->job, c->request->samples, &paths, &count));
+    NN_TRY(nn_job_samples(c->job, &c->request->model->graphs[c->request->options.plan.graph],
+                          c->request->samples, &paths, &count));
     for (size_t k = 0; k < count; k++) {
         nn_arena arena = {0};
         nn_status status = run_sample(c, paths[k], &arena);

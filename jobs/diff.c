@@ -37,7 +37,8 @@ static nn_status list_inferences(diffing *d)
         for (size_t k = 0; k < count; k++)
             NN_APPEND(job->arena, job->error, d->paths, d->dump_count, paths[k]);
     }
-    NN_TRY(nn_job_samples(job, r->samples, &d->samples, &d->sample_count));
+    NN_TRY(nn_job_samples(job, &r->model->graphs[r->reading.planning.graph], r->samples,
+                          &d->samples, &d->sample_count));
     NN_REQUIRE(job, d->sample_count == 0 || d->sample_count == d->dump_count,
                "%s: it holds %zu samples for %zu dump%s", r->samples, d->sample_count,
                d->dump_count, d->dump_count == 1 ? "" : "s");

@@ -49,8 +49,9 @@ nn_status nn_sdk_job(nn_job *job, const nn_sdk_request *request, size_t *inferen
     const char **samples;
     size_t count;
     nn_inputs inputs;
+    writer.model = request->setup.model;
     writer.graph = nn_entry_graph(&request->setup);
-    NN_TRY(nn_job_samples(job, request->samples, &samples, &count));
+    NN_TRY(nn_job_samples(job, writer.graph, request->samples, &samples, &count));
     NN_TRY(nn_job_inputs(job, &request->setup, &request->inputs, &inputs));
     NN_REQUIRE(job, count == 0 || inputs.given_count == 0, "give either -i or --inputs, not both");
     NN_TRY(nn_job_folder(job, request->folder, "export", &writer.output));

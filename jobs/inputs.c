@@ -1,7 +1,10 @@
 #include "jobs/inputs.h"
 
+#include "formats/model/pictures.h"
+#include "formats/tensor/proto.h"
 #include "report/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -13,12 +16,14 @@ typedef struct {
     const nn_listener *listener;
     nn_arena *arena;
     nn_error *error;
+    nn_picture_axes *axes; /* by value */
+    bool *has_given_shape; /* by input */
 } gathering;
 
-/* A file, or one array of an .npz, on its way to an input. */
+/* A file, or one array of a bundle, on its way to an input. */
 typedef struct {
     const char *path;
-    const nn_tensor *array;
+    const char *member;
     int input; /* -1 for the next free one */
 } source;
 
@@ -54,6 +59,58 @@ static int find_input(const gathering *g, const char *name, size_t length)
     return -1;
 }
 
+/* "1,3,8,8", also with x for the commas, or in brackets. */
+static bool parse_shape(const char *text, nn_shape *shape)
+{
+    *shape = (nn_shape){0};
+    for (text += strspn(text, "[( "); *text >= '0' && *text <= '9' && shape->rank < NN_MAX_RANK;) {
+        char *end;
+        unsigned long long size = strtoull(text, &end, 10);
+        shape->dim[shape->rank++] = size < SIZE_MAX ? (size_t)size : SIZE_MAX;
+        text = end + strspn(end, " ");
+        text += *text == ',' || *text == 'x' || *text == 'X';
+        text += strspn(text, " ");
+    }
+    return shape->rank > 0 && !text[strspn(text, "])")];
+}
+
+/* Beyond the batch, which is 1 unless something says otherwise. */
+static bool has_open_sizes(const nn_value *value)
+{
+    return value->open_dims > 1 || value->claim == NN_SHAPE_IS_FREE;
+}
+
+/* The next input with open sizes, or else the next of all. */
+static int next_unshaped(const gathering *g)
+{
+    for (int takes_any = 0; takes_any < 2; takes_any++)
+        for (size_t k = 0; k < g->inputs->count; k++)
+            if (!g->has_given_shape[k] && (takes_any || has_open_sizes(input_value(g->graph, k))))
+                return (int)k;
+    return -1;
+}
+
+static nn_status give_shape(gathering *g, const char *text)
+{
+    const char *sign = strrchr(text, '=');
+    int k = sign ? find_input(g, text, (size_t)(sign - text)) : next_unshaped(g);
+    NN_REQUIRE(g, k >= 0 && !g->has_given_shape[k],
+               sign ? "no input without a shape has that name; nnref info lists them"
+                    : "there are more shapes than inputs");
+    const nn_value *value = input_value(g->graph, (size_t)k);
+    nn_tensor *stored = &g->inputs->tensors[k], shown;
+    NN_TRY(nn_to_file_layout(value, stored, &shown, g->arena, g->error));
+    nn_shape declared = shown.shape;
+    NN_REQUIRE(g, parse_shape(sign ? sign + 1 : text, &shown.shape),
+               "it takes whole numbers parted by commas, such as 1,3,224,224");
+    NN_REQUIRE(g, nn_shape_fits(&shown.shape), "it is past any memory limit");
+    NN_REQUIRE(g, shown.shape.rank == declared.rank || value->claim == NN_SHAPE_IS_FREE,
+               "input \"%s\" has %d axes, %s", nn_short_name(value->name, 60).text, declared.rank,
+               nn_shape_text(&declared).text);
+    g->has_given_shape[k] = true;
+    return nn_from_file_layout(value, &shown, stored, g->arena, g->error);
+}
+
 static nn_status start(const nn_model *model, size_t graph, const nn_read_options *options,
                        nn_arena *arena, nn_inputs *inputs, gathering *g, nn_error *error)
 {
@@ -65,7 +122,11 @@ static nn_status start(const nn_model *model, size_t graph, const nn_read_option
         inputs->tensors[k] = input_value(g->graph, k)->tensor;
         inputs->tensors[k].data = NULL;
     }
-    return NN_OK;
+    NN_NEW(arena, error, g->has_given_shape, inputs->count);
+    for (size_t i = 0; i < options->shape_count; i++)
+        if (give_shape(g, options->shapes[i]) != NN_OK)
+            return nn_error_within(error, "--shape %s", options->shapes[i]);
+    return nn_find_pictures(model, g->graph, &g->axes, arena, error);
 }
 
 /* Any batch of one may grow, whatever the model declares. */
@@ -88,17 +149,15 @@ static nn_status read_input(gathering *g, const source *from, size_t k)
     nn_tensor expected;
     NN_TRY(nn_to_file_layout(value, &g->inputs->tensors[k], &expected, g->arena, g->error));
     nn_read_options options = g->options;
-    options.open_dims = open_dims_in_file(value);
-    options.channels_first = value->channels_last;
+    options.member = from->member;
+    options.open_dims = g->has_given_shape[k] ? 0 : open_dims_in_file(value);
+    options.is_size_open = value->claim == NN_SHAPE_IS_FREE && expected.shape.rank == 0;
+    nn_expect_axes(g->axes[g->graph->inputs.id[k]], &options);
 
     nn_array array;
-    nn_status status =
-        from->array
-            ? nn_array_of_member(from->path, from->array, &expected, &options, &array, g->error)
-            : nn_read_array(from->path, &expected, &options, &array, g->arena, g->error);
-    if (status != NN_OK)
+    if (nn_read_array(from->path, &expected, &options, &array, g->arena, g->error) != NN_OK)
         return nn_error_within(g->error, "input \"%s\"", nn_short_name(value->name, 40).text);
-    if (value->claim == NN_SHAPE_IS_FREE && expected.shape.rank == 0)
+    if (options.is_size_open)
         expected.shape = array.tensor.shape;
     if (nn_fit_array(&array, &expected, &options, g->arena, g->error) != NN_OK)
         return nn_error_within(g->error, "input \"%s\"", nn_short_name(value->name, 40).text);
@@ -110,14 +169,14 @@ static nn_status read_input(gathering *g, const source *from, size_t k)
     return nn_from_file_layout(value, &array.tensor, &g->inputs->tensors[k], g->arena, g->error);
 }
 
-/* An archive's arrays go by name, and others are ignored. If none has an input's name, in order. */
-static nn_status add_archive(gathering *g, const char *path, int input, sources *list)
+/* A bundle's arrays go by name, and others are ignored. If none has an input's name, in order. */
+static nn_status add_bundle(gathering *g, const char *path, int input, sources *list)
 {
-    nn_named_tensor *arrays;
+    nn_member *arrays;
     size_t count, named = 0;
-    NN_TRY(nn_read_npz(path, &arrays, &count, g->arena, g->error));
+    NN_TRY(nn_list_members(path, &arrays, &count, g->arena, g->error));
     for (size_t i = 0; i < count; i++) {
-        source s = {path, &arrays[i].tensor, find_input(g, arrays[i].name, strlen(arrays[i].name))};
+        source s = {path, arrays[i].name, find_input(g, arrays[i].name, strlen(arrays[i].name))};
         if (s.input >= 0 && (input < 0 || s.input == input)) {
             NN_APPEND(g->arena, g->error, list->items, list->count, s);
             named++;
@@ -137,7 +196,7 @@ static nn_status add_archive(gathering *g, const char *path, int input, sources 
             : "");
     for (size_t i = 0; i < count; i++)
         NN_APPEND(g->arena, g->error, list->items, list->count,
-                  ((source){path, &arrays[i].tensor, input}));
+                  ((source){path, arrays[i].name, input}));
     return NN_OK;
 }
 
@@ -148,8 +207,8 @@ static nn_status add_file(gathering *g, const char *path, int input, sources *li
         NN_TRY(nn_read_tensor_name(path, &name, g->arena, g->error));
     if (name[0])
         input = find_input(g, name, strlen(name));
-    if (nn_file_kind_of(path) == NN_FILE_NPZ)
-        return add_archive(g, path, input, list);
+    if (nn_is_bundle(nn_file_kind_of(path)))
+        return add_bundle(g, path, input, list);
     NN_APPEND(g->arena, g->error, list->items, list->count, ((source){path, NULL, input}));
     return NN_OK;
 }
@@ -193,7 +252,12 @@ static nn_status read_sources(gathering *g, const sources *list)
                    list->items[i].path, list->count, inputs->count, inputs->count == 1 ? "" : "s");
         NN_TRY(read_input(g, &list->items[i], k));
     }
+    return NN_OK;
+}
 
+static nn_status list_shapes(gathering *g)
+{
+    nn_inputs *inputs = g->inputs;
     nn_shape *shapes;
     NN_NEW(g->arena, g->error, shapes, inputs->count);
     for (size_t k = 0; k < inputs->count; k++) {
@@ -201,10 +265,20 @@ static nn_status read_sources(gathering *g, const sources *list)
         /* A plan leaves an ONNX model's open dimensions open until it is given them. */
         const nn_value *value = input_value(g->graph, k);
         if (!nn_same_shape(&shapes[k], &value->tensor.shape) ||
-            (g->model->source == NN_SOURCE_ONNX && value->open_dims && inputs->sources[k]))
+            (g->model->source == NN_SOURCE_ONNX && value->open_dims &&
+             (inputs->sources[k] || g->has_given_shape[k])))
             inputs->shapes = shapes;
     }
     return NN_OK;
+}
+
+static nn_shape_label shape_in_file(const nn_value *value, nn_shape stored)
+{
+    nn_tensor shown = {0};
+    nn_arena unused = {0};
+    nn_error error;
+    nn_to_file_layout(value, &(nn_tensor){value->tensor.type, stored}, &shown, &unused, &error);
+    return nn_shape_text(&shown.shape);
 }
 
 nn_status nn_gather_inputs(const nn_model *model, const nn_plan_options *planning,
@@ -226,8 +300,14 @@ nn_status nn_gather_inputs(const nn_model *model, const nn_plan_options *plannin
                                 error));
         inputs->sources[k] = "random";
         inputs->given_count++;
+        const nn_value *value = input_value(g.graph, k);
+        if (has_open_sizes(value) && !g.has_given_shape[k])
+            nn_note(g.listener,
+                    "input \"%s\" has open sizes, and is taken as %s; --shape sets them",
+                    nn_short_name(value->name, 60).text,
+                    shape_in_file(value, value->tensor.shape).text);
     }
-    return NN_OK;
+    return list_shapes(&g);
 }
 
 static nn_status plan_at_given_shapes(const char *path, const nn_model *model,
@@ -240,12 +320,18 @@ static nn_status plan_at_given_shapes(const char *path, const nn_model *model,
         return NN_OK;
     nn_error_within(error, "%s", path);
     for (size_t k = 0; k < inputs->count; k++) {
-        const nn_shape *given = &inputs->tensors[k].shape,
-                       *declared = &input_value(&model->graphs[planning->graph], k)->tensor.shape;
-        if (!nn_same_shape(given, declared))
+        const nn_value *value = input_value(&model->graphs[planning->graph], k);
+        const char *name = inputs->sources[k] && strcmp(inputs->sources[k], "random") != 0
+                               ? inputs->sources[k]
+                               : NULL;
+        if (!nn_same_shape(&inputs->tensors[k].shape, &value->tensor.shape))
             return nn_error_within(error, "%s: the model cannot take its shape, %s, in place of %s",
-                                   inputs->sources[k], nn_shape_text(given).text,
-                                   nn_shape_text(declared).text);
+                                   name ? name : "--shape",
+                                   shape_in_file(value, inputs->tensors[k].shape).text,
+                                   shape_in_file(value, value->tensor.shape).text);
+        if (!name && has_open_sizes(value))
+            return nn_error_within(error, "input \"%s\" has open sizes, and needs --shape",
+                                   nn_short_name(value->name, 60).text);
     }
     return error->status;
 }
@@ -259,9 +345,8 @@ nn_status nn_plan_for_inputs(const char *path, const nn_model *model,
     const nn_graph *graph = &model->graphs[planning->graph];
     bool is_open = false;
     for (size_t k = 0; k < graph->inputs.count; k++)
-        is_open |= input_value(graph, k)->open_dims > 1 ||
-                   input_value(graph, k)->claim == NN_SHAPE_IS_FREE;
-    is_open &= request->file_count > 0;
+        is_open |= has_open_sizes(input_value(graph, k));
+    is_open &= request->file_count > 0 || request->is_random || request->reading.shape_count > 0;
     *plan = NULL;
     if (!is_open && nn_plan_create(model, planning, plan, error) != NN_OK)
         return nn_error_within(error, "%s", path);
@@ -294,39 +379,11 @@ nn_status nn_set_inputs(nn_runner *runner, const nn_inputs *inputs, nn_error *er
     return NN_OK;
 }
 
-/* Lists of labels or file names often lie beside the samples, so text counts only when there is
- * nothing else. */
-nn_status nn_list_samples(const char *folder, const nn_listener *listener, const char ***paths,
-                          size_t *count, nn_arena *arena, nn_error *error)
-{
-    size_t total;
-    NN_TRY(nn_list_folder(folder, paths, &total, arena, error));
-    bool has_other_than_text = false;
-    for (size_t i = 0; i < total; i++) {
-        nn_file_kind kind = nn_file_kind_of((*paths)[i]);
-        has_other_than_text |= kind != NN_FILE_UNKNOWN && kind != NN_FILE_TEXT;
-    }
-    *count = 0;
-    for (size_t i = 0; i < total; i++) {
-        const char *path = (*paths)[i];
-        nn_file_kind kind = nn_file_kind_of(path);
-        if (nn_test_data_position(path, "output") >= 0)
-            continue;
-        if (nn_is_folder(path) ||
-            (kind == NN_FILE_TEXT ? !has_other_than_text : kind != NN_FILE_UNKNOWN))
-            (*paths)[(*count)++] = path;
-        else
-            nn_note(listener, "%s: skipped, as it is not a tensor file like the others", path);
-    }
-    NN_CHECK(error, *count > 0, "%s: the folder holds no tensor files or images", folder);
-    return NN_OK;
-}
-
 static nn_status add_folder(gathering *g, const char *folder, sources *list)
 {
     const char **paths;
     size_t count;
-    NN_TRY(nn_list_samples(folder, g->listener, &paths, &count, g->arena, g->error));
+    NN_TRY(nn_list_sample_files(folder, g->listener, &paths, &count, g->arena, g->error));
     for (size_t i = 0; i < count; i++) {
         const char *name = strrchr(paths[i], '/') + 1, *dot = strrchr(name, '.');
         NN_TRY(add_file(g, paths[i], dot ? find_input(g, name, (size_t)(dot - name)) : -1, list));
@@ -348,5 +405,5 @@ nn_status nn_read_sample(const nn_model *model, size_t graph, const nn_read_opti
              "%s: it gives %zu of the model's %zu inputs; make each sample an .npz or a folder "
              "of them all",
              path, inputs->given_count, inputs->count);
-    return NN_OK;
+    return list_shapes(&g);
 }

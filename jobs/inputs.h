@@ -5,6 +5,7 @@
 #include "formats/tensor/tensor_file.h"
 #include "interp/runner.h"
 #include "jobs/listener.h"
+#include "jobs/samples.h"
 
 /* Where one inference's inputs come from. cli/inputs.c fills it from the flags. */
 typedef struct {
@@ -42,10 +43,6 @@ nn_status nn_require_inputs(const nn_graph *graph, const nn_inputs *inputs, nn_e
 /* Sets those that were given. */
 nn_status nn_set_inputs(nn_runner *runner, const nn_inputs *inputs, nn_error *error);
 
-/* The samples in a folder, sorted. A sample is a tensor file, or for a model of several inputs an
- * .npz or a folder, matched by name or else in order. */
-nn_status nn_list_samples(const char *folder, const nn_listener *listener, const char ***paths,
-                          size_t *count, nn_arena *arena, nn_error *error);
 /* All of one sample's inputs, in `arena`. With no listener, any thread may call it. */
 nn_status nn_read_sample(const nn_model *model, size_t graph, const nn_read_options *options,
                          const char *path, const nn_listener *listener, nn_arena *arena,

@@ -78,12 +78,13 @@ nn_status nn_job_inputs_and_plan(nn_job *job, const nn_model_setup *setup,
     return reads_all(job, inputs->sources, inputs->count);
 }
 
-nn_status nn_job_samples(nn_job *job, const char *folder, const char ***paths, size_t *count)
+nn_status nn_job_samples(nn_job *job, const nn_graph *graph, const char *folder,
+                         const char ***paths, size_t *count)
 {
     *paths = NULL;
     *count = 0;
     if (folder)
-        NN_TRY(nn_list_samples(folder, job->listener, paths, count, job->arena, job->error));
+        NN_TRY(nn_list_samples(folder, graph, job->listener, paths, count, job->arena, job->error));
     return reads_all(job, *paths, *count);
 }
 

@@ -43,7 +43,8 @@ nn_status nn_job_inputs_and_plan(nn_job *job, const nn_model_setup *setup,
                                  const nn_input_request *request, nn_inputs *inputs,
                                  const nn_plan **plan);
 /* None if `folder` is NULL. */
-nn_status nn_job_samples(nn_job *job, const char *folder, const char ***paths, size_t *count);
+nn_status nn_job_samples(nn_job *job, const nn_graph *graph, const char *folder,
+                         const char ***paths, size_t *count);
 
 /* Takes over a JSON value, and releases it with the arena. */
 nn_status nn_job_keeps_json(nn_job *job, json_t *json);

@@ -36,7 +36,7 @@ static nn_status check_labels(nn_job *job, const char *path, const nn_labels *la
         size_t classes = nn_class_count(&outputs[k]);
         if (!nn_labels_fit(labels, classes))
             continue;
-        if (classes != labels->count)
+        if (classes != labels->count && classes != labels->line_count)
             nn_note(job->listener,
                     "%s: %zu labels for %zu classes, so the extra one is taken to be the first, "
                     "the background",

@@ -4,7 +4,7 @@
 #     tools/setup.sh build|test|lint|conformance...
 set -eu
 
-build="libjansson-dev libstb-dev libzip-dev libyaml-dev libpthreadpool-dev"
+build="libjansson-dev libstb-dev libzip-dev libcsv-dev libexif-dev libyaml-dev libpthreadpool-dev"
 wanted=""
 for job in "$@"; do
     case $job in

@@ -23,6 +23,8 @@ HEADERS = {
     "jansson.h": "libjansson-dev",
     "stb/stb_image.h": "libstb-dev",
     "zip.h": "libzip-dev",
+    "csv.h": "libcsv-dev",
+    "libexif/exif-data.h": "libexif-dev",
     "yaml.h": "libyaml-dev",
     "pthreadpool.h": "libpthreadpool-dev",
 }

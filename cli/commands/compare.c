@@ -42,8 +42,8 @@ static nn_status read_request(nn_cli *cli, nn_compare_request *request)
     NN_TRY(nn_cli_read_options(cli, &request->quantized.planning, &request->reading));
     nn_choose_pixel_range(nn_entry_graph(&request->quantized), &request->reading.image);
     request->ranked_count = (size_t)ranked;
-    return nn_job_samples(cli->job, nn_flag_text(cli, "inputs"), &request->samples,
-                          &request->sample_count);
+    return nn_job_samples(cli->job, nn_entry_graph(&request->quantized),
+                          nn_flag_text(cli, "inputs"), &request->samples, &request->sample_count);
 }
 
 static nn_status write_shard(nn_cli *cli, nn_compare_request *request,

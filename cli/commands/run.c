@@ -4,7 +4,7 @@
 
 static const nn_flag flags[] = {
     {"dump", "DIR", "write the inputs and every layer's outputs there, with a manifest"},
-    {"labels", "FILE", "show the top classes by these names, one on each line"},
+    {"labels", "FILE", "show the top classes by these names, one on each line or in JSON"},
     {0},
 };
 

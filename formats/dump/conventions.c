@@ -13,12 +13,6 @@ enum { TRIAL_TENSORS = 12, FEWEST_VOTES = 3 };
 /* The changes that can be tried, as bits. */
 enum { OTHER_LAYOUT = 1, TO_UINT8 = 2, TO_INT8 = 4 };
 
-bool nn_dump_is_picture(const nn_dump_reading *r, const nn_dump_entry *e)
-{
-    return r->model->source == NN_SOURCE_ONNX ? e->file.options.channels_first
-                                              : e->expected.shape.rank == 4;
-}
-
 static nn_layout own_layout(const nn_dump_reading *r)
 {
     return r->model->source == NN_SOURCE_ONNX ? NN_LAYOUT_NCHW : NN_LAYOUT_NHWC;

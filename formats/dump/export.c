@@ -4,6 +4,7 @@
 #include "formats/dump/writer.h"
 #include "formats/io/sha256.h"
 #include "formats/io/utf8.h"
+#include "formats/model/pictures.h"
 #include "formats/tensor/weight_order.h"
 
 #include <math.h>
@@ -16,7 +17,8 @@ typedef struct {
     nn_runner *runner;
     const nn_export_options *options;
     json_t *manifest;
-    bool *is_written; /* by value */
+    bool *is_written;      /* by value */
+    nn_picture_axes *axes; /* by value, once it is needed */
     const char **files;
     size_t file_count;
     nn_arena *arena; /* emptied after each layer */
@@ -98,13 +100,19 @@ static nn_status write_register(exporter *e, const char *stem, const nn_tensor *
 
 static nn_status lay_out(exporter *e, const nn_value *value, nn_tensor *t, json_t *entry)
 {
-    nn_value shown = *value;
     nn_tensor stored = *t;
-    if (e->options->layout != NN_LAYOUT_AUTO && t->shape.rank == 4) {
-        shown.channels_last = e->options->layout == NN_LAYOUT_NCHW;
-        json_object_set_new(entry, "layout", json_string(shown.channels_last ? "nchw" : "nhwc"));
-    }
-    return nn_to_file_layout(&shown, &stored, t, e->arena, e->error);
+    nn_layout layout = e->options->layout;
+    NN_TRY(nn_to_file_layout(value, &stored, t, e->arena, e->error));
+    if (layout == NN_LAYOUT_AUTO)
+        return NN_OK;
+    if (!e->axes)
+        NN_TRY(nn_find_pictures(nn_plan_model(e->plan), e->graph, &e->axes,
+                                nn_output_arena(e->output), e->error));
+    nn_picture_axes axes = e->axes[value - e->graph->values];
+    if (!nn_layout_applies(axes, t->shape.rank))
+        return NN_OK;
+    json_object_set_new(entry, "layout", json_string(layout == NN_LAYOUT_NCHW ? "nchw" : "nhwc"));
+    return nn_move_channels(axes, layout, t, e->arena, e->error);
 }
 
 static nn_status dequantize(exporter *e, nn_tensor *t, json_t *entry)

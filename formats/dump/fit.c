@@ -151,9 +151,10 @@ static nn_status apply_stated_shape(nn_dump_reading *r, nn_dump_entry *e)
 nn_status nn_dump_load(nn_dump_reading *r, nn_dump_entry *e)
 {
     nn_array *array = &e->array;
-    if (e->file.array)
-        NN_TRY(nn_array_of_member(e->file.path, e->file.array, &e->expected, &e->file.options,
-                                  array, r->error));
+    if (e->file.member)
+        NN_TRY(nn_array_of_member(&r->bundle, (size_t)(e->file.member - r->bundle.members),
+                                  e->file.path, &e->expected, &e->file.options, array, r->arena,
+                                  r->error));
     else
         NN_TRY(
             nn_read_array(e->file.path, &e->expected, &e->file.options, array, r->arena, r->error));
@@ -226,6 +227,7 @@ nn_status nn_dump_fit(nn_dump_reading *r, const nn_dump_entry *e, const nn_conve
         &(e->file.holds_sums ? r->dump->accumulators : r->dump->tensors)[e->file.id];
     *dumped = (nn_dumped){.unwritten = array.unwritten, .unwritten_count = array.unwritten_count};
     NN_TRY(nn_from_file_layout(value, &array.tensor, &dumped->tensor, r->arena, r->error));
+    dumped->absolute_error = array.rounding;
     return array.kind == NN_FILE_TEXT && array.values != NN_VALUES_STORED
                ? note_lost_digits(r, dumped)
                : NN_OK;
@@ -277,14 +279,6 @@ nn_status nn_dump_unmark_float16(nn_dump_reading *r)
     }
     return nn_dump_assume(r, "floats are float16, widened with the lowest bit set (--precision f32 "
                              "overrides)");
-}
-
-bool nn_is_quantized_graph(const nn_graph *graph)
-{
-    for (size_t id = 0; id < graph->value_count; id++)
-        if (graph->values[id].role == NN_ACTIVATION && nn_is_quantized(&graph->values[id].tensor))
-            return true;
-    return false;
 }
 
 nn_status nn_dump_drop_requantized(nn_dump_reading *r)

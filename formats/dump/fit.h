@@ -3,7 +3,7 @@
 #ifndef NN_FORMATS_DUMP_FIT_H
 #define NN_FORMATS_DUMP_FIT_H
 
-#include "formats/dump/layout.h"
+#include "formats/dump/reading.h"
 
 typedef struct {
     nn_dump_file file;
@@ -44,7 +44,11 @@ nn_status nn_dump_fit(nn_dump_reading *r, const nn_dump_entry *e,
 nn_status nn_dump_unmark_float16(nn_dump_reading *r);
 
 /* Whether it has a channel axis that SDKs move. */
-bool nn_dump_is_picture(const nn_dump_reading *r, const nn_dump_entry *e);
+static inline bool nn_dump_is_picture(const nn_dump_reading *r, const nn_dump_entry *e)
+{
+    return nn_sdks_move(r->axes[e->file.id], e->expected.shape.rank);
+}
+
 /* Whether it holds 8-bit codes whose signedness nothing states. */
 bool nn_dump_has_bare_codes(const nn_dump_entry *e);
 

@@ -13,10 +13,8 @@ static const char *skip_punctuation(const char *text)
 }
 
 /* File names change a name's punctuation, and add an extension. */
-static bool names_tensor(const char *dumped, const char *name)
+static bool names_tensor(const char *dumped, const char *end, const char *name)
 {
-    const char *end =
-        nn_file_kind_of(dumped) == NN_FILE_UNKNOWN ? strchr(dumped, 0) : strrchr(dumped, '.');
     for (;; dumped++, name++) {
         dumped = skip_punctuation(dumped);
         name = skip_punctuation(name);
@@ -25,10 +23,18 @@ static bool names_tensor(const char *dumped, const char *name)
     }
 }
 
-static bool is_inner(const nn_onnx_graph *file, const bool *has_value, const char *dumped)
+static const char *tensor_name(const void *file, size_t position)
 {
-    for (size_t i = 0; i < file->tensors.count; i++)
-        if (!has_value[i] && names_tensor(dumped, file->tensors.at[i]->name))
+    return ((const nn_onnx_graph *)file)->tensors.at[position]->name;
+}
+
+static bool is_inner(const nn_onnx_graph *file, const nn_name_index *names, const bool *has_value,
+                     const char *dumped)
+{
+    const char *end =
+        nn_file_kind_of(dumped) == NN_FILE_UNKNOWN ? strchr(dumped, 0) : strrchr(dumped, '.');
+    for (int i = nn_first_alike(names, dumped, (size_t)(end - dumped)); i >= 0; i = names->next[i])
+        if (!has_value[i] && names_tensor(dumped, end, file->tensors.at[i]->name))
             return true;
     return false;
 }
@@ -43,10 +49,13 @@ static nn_status move_inner(nn_dump_reading *r, nn_arena *scratch)
         if (r->graph->values[id].index >= 0)
             has_value[r->graph->values[id].index] = true;
 
+    nn_name_index names;
+    NN_TRY(nn_index_names(&names, file.graph, file.graph->tensors.count, tensor_name, scratch,
+                          r->error));
     nn_remarks all = r->dump->unmatched;
     r->dump->unmatched = (nn_remarks){0};
     for (size_t k = 0; k < all.count; k++) {
-        bool is_ignored = is_inner(file.graph, has_value, all.items[k]);
+        bool is_ignored = is_inner(file.graph, &names, has_value, all.items[k]);
         NN_TRY(nn_dump_skip(r, is_ignored ? &r->dump->ignored : &r->dump->unmatched, all.items[k]));
     }
     return NN_OK;

@@ -1,36 +1,46 @@
-/* Dumps without a manifest: a folder or an .npz matched by name, and a single file. */
-#include "formats/dump/layout.h"
+#include "formats/dump/names.h"
+
+#include "formats/tensor/proto.h"
 
 #include <ctype.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-const char *nn_path_stem(nn_arena *arena, const char *path)
+static const char *value_name(const void *graph, size_t id)
 {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    const char *dot = strrchr(name, '.');
-    return nn_arena_text(arena, name, dot ? (size_t)(dot - name) : strlen(name));
+    const nn_value *value = &((const nn_graph *)graph)->values[id];
+    return value->index >= 0 ? value->name : "";
 }
 
-const char *nn_path_name(const char *path)
+static const char *alias_stem(const void *aliases, size_t position)
 {
-    const char *name = path;
-    for (const char *at = path; *at; at++)
-        name = at[0] == '/' && at[1] && at[1] != '/' ? at + 1 : name;
-    return name;
+    return ((const nn_dump_alias *)aliases)[position].stem;
 }
 
-const char *nn_path_within(nn_arena *arena, const char *folder, const char *name)
+nn_status nn_dump_index_names(nn_dump_reading *r)
 {
-    const char *path =
-        nn_arena_format(arena, "%s%s%s", folder, nn_ends_with(folder, "/") ? "" : "/", name);
-    return path && nn_path_exists(path) ? path : NULL;
+    if (!r->value_names.first)
+        NN_TRY(nn_index_names(&r->value_names, r->graph, r->graph->value_count, value_name,
+                              r->arena, r->error));
+    return nn_index_names(&r->alias_names, r->aliases, r->alias_count, alias_stem, r->arena,
+                          r->error);
 }
 
-bool nn_ends_with(const char *text, const char *end)
+int nn_dump_value_named(const nn_dump_reading *r, const char *name)
 {
-    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+    int id = nn_first_alike(&r->value_names, name, strlen(name));
+    while (id >= 0 && strcmp(r->graph->values[id].name, name) != 0)
+        id = r->value_names.next[id];
+    return id;
+}
+
+int nn_dump_alias_of(const nn_dump_reading *r, const char *stem)
+{
+    int i = nn_first_alike(&r->alias_names, stem, strlen(stem));
+    while (i >= 0 && strcmp(r->aliases[i].stem, stem) != 0)
+        i = r->alias_names.next[i];
+    return i >= 0 ? r->aliases[i].id : -1;
 }
 
 /* N for a name like "t12" with that prefix, else -1. */
@@ -82,12 +92,14 @@ static bool is_like(const char *file, const char *tensor, likeness how)
 }
 
 /* Finds up to two. Weights share the start of their layer's name, so they are looked at apart. */
-static size_t find_like(const nn_graph *graph, const char *name, likeness how, bool is_constant,
+static size_t find_like(const nn_dump_reading *r, const char *name, likeness how, bool is_constant,
                         int found[2])
 {
     size_t count = 0;
-    for (int id = 0; (size_t)id < graph->value_count && count < 2; id++) {
-        const nn_value *value = &graph->values[id];
+    for (int id = how == SHORTENED ? 0 : nn_first_alike(&r->value_names, name, strlen(name));
+         id >= 0 && (size_t)id < r->graph->value_count && count < 2;
+         id = how == SHORTENED ? id + 1 : r->value_names.next[id]) {
+        const nn_value *value = &r->graph->values[id];
         if (value->name[0] && value->next_state_of < 0 && value->index >= 0 &&
             (value->role == NN_CONSTANT) == is_constant && is_like(name, value->name, how))
             found[count++] = id;
@@ -101,15 +113,13 @@ static size_t find_named(const nn_dump_reading *r, const char *name, int found[2
     for (int how = r->mangles_names ? ASCII_ONLY : SAME; how < LIKENESS_COUNT && !count; how++)
         for (int is_constant = 0; is_constant < 2 && !count; is_constant++)
             if (how != SHORTENED || strlen(name) >= SHORTEST_CUT_NAME)
-                count = find_like(r->graph, name, (likeness)how, is_constant, found);
+                count = find_like(r, name, (likeness)how, is_constant, found);
     return count;
 }
 
 nn_status nn_dump_match_name(nn_dump_reading *r, const char *name, int *id)
 {
-    *id = -1;
-    for (size_t i = 0; i < r->alias_count && *id < 0; i++)
-        *id = strcmp(r->aliases[i].stem, name) == 0 ? r->aliases[i].id : -1;
+    *id = nn_dump_alias_of(r, name);
     int found[2];
     size_t count = *id < 0 ? find_named(r, name, found) : 0;
     if (count == 0)
@@ -147,9 +157,7 @@ static int port_number(const char *side, const char *stem)
     return *stem ? number_after(*stem == '_' ? "_" : "", stem) : 0;
 }
 
-/* A file may also go by number: t12 and acc12 for tensor 12, in0 and out0 for the first input and
- * output. */
-static nn_status match_file(nn_dump_reading *r, const char *stem, nn_dump_file *file)
+nn_status nn_dump_match_stem(nn_dump_reading *r, const char *stem, nn_dump_file *file)
 {
     const nn_ids *outputs = &r->graph->outputs;
     NN_TRY(nn_dump_match_name(r, stem, &file->id));
@@ -180,8 +188,7 @@ static nn_status match_file(nn_dump_reading *r, const char *stem, nn_dump_file *
     return nn_dump_assume(r, "outN is the model's output N (--map overrides)");
 }
 
-/* A .pb file may name its tensor. */
-static nn_status match_proto(nn_dump_reading *r, nn_dump_file *file)
+nn_status nn_dump_match_proto(nn_dump_reading *r, nn_dump_file *file)
 {
     const char *name = "";
     if (nn_file_kind_of(file->path) == NN_FILE_PB)
@@ -189,69 +196,38 @@ static nn_status match_proto(nn_dump_reading *r, nn_dump_file *file)
     return name[0] ? nn_dump_match_name(r, name, &file->id) : NN_OK;
 }
 
-static bool is_npz(const nn_dump_reading *r)
+static bool has_numbers(nn_file_kind kind)
 {
-    return nn_file_kind_of(r->path) == NN_FILE_NPZ && !nn_is_folder(r->path) && !r->options->tensor;
+    return kind != NN_FILE_UNKNOWN && kind != NN_FILE_IMAGE;
 }
 
-static nn_status find_arrays(nn_dump_reading *r)
+nn_status nn_dump_match_path(nn_dump_reading *r, const char *path, nn_dump_file *file)
 {
-    nn_named_tensor *arrays;
-    size_t count;
-    NN_TRY(nn_read_npz(r->path, &arrays, &count, r->arena, r->error));
-    for (size_t i = 0; i < count; i++) {
-        nn_dump_file file = {.path =
-                                 nn_arena_format(r->arena, "%s: %.200s", r->path, arrays[i].name),
-                             .array = &arrays[i].tensor,
-                             .options = r->options->files};
-        if (!file.path)
-            return nn_out_of_memory(r->error);
-        NN_TRY(match_file(r, arrays[i].name, &file));
-        if (file.id < 0 && count == 1 && strcmp(arrays[i].name, "arr_0") == 0)
-            return nn_file_layout.find_files(r);
-        NN_TRY(file.id >= 0 ? nn_dump_add(r, file)
-                            : nn_dump_skip(r, &r->dump->unmatched, arrays[i].name));
-    }
-    return NN_OK;
-}
-
-static bool is_bare_folder(const nn_dump_reading *r)
-{
-    return nn_is_folder(r->path);
+    nn_file_kind kind = nn_file_kind_of(path);
+    const char *stem = nn_path_stem(r->arena, path);
+    *file = (nn_dump_file){.id = -1, .path = path, .options = r->options->files};
+    if (!stem)
+        return nn_out_of_memory(r->error);
+    NN_TRY(nn_dump_match_proto(r, file));
+    /* Notes, logs and pictures often lie beside the tensors. */
+    if (kind == NN_FILE_TEXT && !strpbrk(stem, "0123456789"))
+        return nn_dump_match_name(r, stem, &file->id);
+    return has_numbers(kind) && file->id < 0 ? nn_dump_match_stem(r, stem, file) : NN_OK;
 }
 
 nn_status nn_dump_add_named(nn_dump_reading *r, const char *path)
 {
-    nn_file_kind kind = nn_file_kind_of(path);
-    nn_dump_file file = {.id = -1, .path = path, .options = r->options->files};
-    const char *stem = nn_path_stem(r->arena, path);
-    if (!stem)
-        return nn_out_of_memory(r->error);
-    bool has_numbers = kind != NN_FILE_UNKNOWN && kind != NN_FILE_IMAGE;
-    NN_TRY(match_proto(r, &file));
-    /* Notes, logs and pictures often lie beside the tensors. */
-    if (kind == NN_FILE_TEXT && !strpbrk(stem, "0123456789"))
-        NN_TRY(nn_dump_match_name(r, stem, &file.id));
-    else if (has_numbers && file.id < 0)
-        NN_TRY(match_file(r, stem, &file));
+    nn_dump_file file;
+    NN_TRY(nn_dump_match_path(r, path, &file));
     if (file.id >= 0)
         return nn_dump_add(r, file);
-    bool may_be_tensor = nn_is_folder(path) || (has_numbers && kind != NN_FILE_TEXT);
+    nn_file_kind kind = nn_file_kind_of(path);
+    bool may_be_tensor = nn_is_folder(path) || (has_numbers(kind) && kind != NN_FILE_TEXT);
     return nn_dump_skip(r, may_be_tensor ? &r->dump->unmatched : &r->dump->ignored,
                         nn_path_name(path));
 }
 
-static nn_status find_named_files(nn_dump_reading *r)
-{
-    const char **paths;
-    size_t count;
-    NN_TRY(nn_list_folder(r->path, &paths, &count, r->arena, r->error));
-    for (size_t i = 0; i < count; i++)
-        NN_TRY(nn_dump_add_named(r, paths[i]));
-    return NN_OK;
-}
-
-static nn_status choose_single_tensor(nn_dump_reading *r, nn_dump_file *file)
+nn_status nn_dump_match_only(nn_dump_reading *r, nn_dump_file *file)
 {
     const char *wanted = r->options->tensor, *stem = nn_path_stem(r->arena, r->path);
     if (!stem)
@@ -266,9 +242,9 @@ static nn_status choose_single_tensor(nn_dump_reading *r, nn_dump_file *file)
                    "--tensor: the model has no tensor \"%.80s\"; nnref info lists them", wanted);
         return NN_OK;
     }
-    NN_TRY(match_proto(r, file));
+    NN_TRY(nn_dump_match_proto(r, file));
     if (file->id < 0 && nn_test_data_position(r->path, "output") >= 0)
-        NN_TRY(match_file(r, stem, file));
+        NN_TRY(nn_dump_match_stem(r, stem, file));
     for (size_t i = 0; file->id < 0 && i < r->alias_count; i++)
         if (r->alias_count == 1 || strcmp(r->aliases[i].stem, stem) == 0)
             file->id = r->aliases[i].id;
@@ -280,15 +256,3 @@ static nn_status choose_single_tensor(nn_dump_reading *r, nn_dump_file *file)
     file->id = file->id >= 0 ? file->id : r->graph->outputs.id[0];
     return NN_OK;
 }
-
-static nn_status find_single_file(nn_dump_reading *r)
-{
-    nn_dump_file file = {-1, r->options->holds_sums, r->path, .options = r->options->files};
-    NN_TRY(choose_single_tensor(r, &file));
-    return nn_dump_add(r, file);
-}
-
-const nn_dump_layout nn_npz_layout = {is_npz, find_arrays};
-const nn_dump_layout nn_folder_layout = {is_bare_folder, find_named_files};
-/* The last resort, so it recognises nothing by itself. */
-const nn_dump_layout nn_file_layout = {NULL, find_single_file};

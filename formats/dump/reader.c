@@ -1,45 +1,9 @@
+#include "formats/dump/reader.h"
+
 #include "formats/dump/fit.h"
 #include "formats/dump/inner.h"
-
-#include "validate/diff/diff.h"
-
-#include <string.h>
-
-/* The first that recognises a dump reads it. */
-static const nn_dump_layout *const layouts[] = {
-    &nn_manifest_layout, &nn_rknn_layout,   &nn_qnn_layout,  &nn_litert_layout,
-    &nn_npz_layout,      &nn_folder_layout, &nn_file_layout,
-};
-
-nn_status nn_dump_skip(nn_dump_reading *r, nn_remarks *list, const char *name)
-{
-    return nn_remark(list, r->arena, r->error, "%s", name);
-}
-
-nn_status nn_dump_assume(nn_dump_reading *r, const char *text)
-{
-    nn_remarks *assumptions = &r->dump->assumptions;
-    for (size_t i = 0; i < assumptions->count; i++)
-        if (strcmp(assumptions->items[i], text) == 0)
-            return NN_OK;
-    return nn_remark(assumptions, r->arena, r->error, "%s", text);
-}
-
-nn_status nn_dump_add(nn_dump_reading *r, nn_dump_file file)
-{
-    const nn_value *value = &r->graph->values[file.id];
-    if (value->role == NN_CONSTANT || !nn_type_in(value->tensor.type, NN_ANY_TYPE))
-        return nn_dump_skip(r, &r->dump->ignored, file.path);
-    NN_REQUIRE(r, !file.holds_sums || value->layer >= 0,
-               "%s: no layer computes tensor %d, so it has no accumulators", file.path,
-               value->index);
-    for (size_t i = 0; i < r->file_count; i++)
-        NN_REQUIRE(r, r->files[i].id != file.id || r->files[i].holds_sums != file.holds_sums,
-                   "%s and %s are both tensor %d; remove one", r->files[i].path, file.path,
-                   value->index);
-    NN_APPEND(r->arena, r->error, r->files, r->file_count, file);
-    return NN_OK;
-}
+#include "formats/dump/layout.h"
+#include "formats/dump/map.h"
 
 /* What the file should hold. `plan` is NULL for an input, whose open dimensions and batch of one
  * may grow. */
@@ -52,8 +16,8 @@ static nn_status expect(nn_dump_reading *r, const nn_plan *plan, nn_dump_entry *
         stored = (nn_tensor){NN_I64, stored.shape};
     NN_TRY(nn_to_file_layout(value, &stored, &e->expected, r->arena, r->error));
     nn_read_options *options = &e->file.options;
-    options->channels_first = value->channels_last;
-    options->allows_unwritten = plan != NULL;
+    nn_expect_axes(r->axes[e->file.id], options);
+    options->allows_unwritten = options->is_computed = plan != NULL;
     options->precision = options->precision ? options->precision : r->dump->precision;
     if (e->file.holds_sums && !options->dtype.is_set && !options->words.element_bits)
         options->dtype = (nn_dtype){true, nn_types[value->tensor.type].size > 1 ? NN_I64 : NN_I32};
@@ -63,6 +27,7 @@ static nn_status expect(nn_dump_reading *r, const nn_plan *plan, nn_dump_entry *
     e->is_free =
         plan ? !nn_plan_knows_shape(plan, e->file.id)
              : value->claim == NN_SHAPE_IS_FREE || (value->channels_last && value->open_dims > 1);
+    options->is_size_open = e->is_free;
     return NN_OK;
 }
 
@@ -72,8 +37,12 @@ static nn_status load_entries(nn_dump_reading *r, const nn_plan *plan, nn_dump_e
     for (size_t i = 0; i < entries.count; i++)
         NN_TRY(expect(r, plan, &entries.at[i]));
     NN_TRY(nn_dump_settle_sizes(r, entries));
-    for (size_t i = 0; i < entries.count; i++)
-        NN_TRY(nn_dump_load(r, &entries.at[i]));
+    for (nn_dump_entry *e = entries.at; e < entries.at + entries.count; e++) {
+        NN_TRY(nn_dump_load(r, e));
+        /* It cannot fit, so it is refused before more such files fill the memory. */
+        if (plan && !e->is_free && nn_count(&e->array.tensor) > nn_count(&e->expected))
+            NN_TRY(nn_dump_fit(r, e, &(nn_conventions){0}));
+    }
     return NN_OK;
 }
 
@@ -158,75 +127,35 @@ static nn_status refuse_unmatched(nn_dump_reading *r)
         r->path, theirs->count, theirs->items[0], ours[0], ours[1]);
 }
 
+static nn_status read_dump(nn_dump_reading *r)
+{
+    const char *path = r->path;
+    NN_TRY(nn_enter_archive(&r->path, r->arena, r->error));
+    NN_REQUIRE(r, nn_path_exists(r->path), "%s: there is no such file or folder", path);
+    NN_NEW(r->arena, r->error, r->dump->tensors, r->graph->value_count);
+    NN_NEW(r->arena, r->error, r->file_of, 2 * r->graph->value_count);
+    NN_TRY(nn_find_pictures(r->model, r->graph, &r->axes, r->arena, r->error));
+    NN_TRY(nn_dump_index_names(r));
+    NN_TRY(nn_dump_read_map(r));
+
+    const nn_dump_layout *const *layout = nn_dump_layouts;
+    while (!(*layout)->recognises(r))
+        layout++;
+    NN_REQUIRE(r, !r->options->tensor || *layout == &nn_file_layout,
+               "%s: --tensor is for a dump that is a single tensor's file", path);
+    NN_TRY((*layout)->find_files(r));
+    NN_TRY(nn_dump_ignore_inner(r));
+    NN_TRY(nn_dump_drop_requantized(r));
+    return r->file_count > 0 ? read_files(r) : refuse_unmatched(r);
+}
+
 nn_status nn_read_dump(const char *path, const nn_model *model, const nn_dump_options *options,
                        nn_dump *dump, nn_arena *arena, nn_error *error)
 {
     const nn_graph *graph = &model->graphs[options->planning.graph];
     nn_dump_reading r = {path, model, graph, options, dump, .arena = arena, .error = error};
     *dump = (nn_dump){.name = path, .fed = options->fed};
-    NN_CHECK(error, nn_path_exists(path), "%s: there is no such file or folder", path);
-    NN_NEW(arena, error, dump->tensors, graph->value_count);
-    NN_TRY(nn_dump_read_map(&r));
-
-    size_t layout = 0;
-    while (layout + 1 < NN_LENGTH(layouts) && !layouts[layout]->recognises(&r))
-        layout++;
-    NN_CHECK(error, !options->tensor || layouts[layout] == &nn_file_layout,
-             "%s: --tensor is for a dump that is a single tensor's file", path);
-    NN_TRY(layouts[layout]->find_files(&r));
-    NN_TRY(nn_dump_ignore_inner(&r));
-    NN_TRY(nn_dump_drop_requantized(&r));
-    return r.file_count > 0 ? read_files(&r) : refuse_unmatched(&r);
-}
-
-static bool is_whole_inference(const char *path, nn_arena *arena)
-{
-    return nn_is_qnn_result(path) || nn_is_rknn_snapshot(path, arena) ||
-           nn_path_within(arena, path, "dumped_tensors");
-}
-
-/* An SDK's output folder also has logs and profiles in it, and for several graphs a level more. */
-static nn_status list_results(const char *path, int depth, const char ***paths, size_t *count,
-                              nn_arena *arena, nn_error *error)
-{
-    const char **entries;
-    size_t total;
-    NN_TRY(nn_list_folder(path, &entries, &total, arena, error));
-    for (size_t i = 0; i < total; i++)
-        if (nn_is_qnn_result(entries[i]))
-            NN_APPEND(arena, error, *paths, *count, entries[i]);
-        else if (depth > 0 && nn_is_folder(entries[i]))
-            NN_TRY(list_results(entries[i], depth - 1, paths, count, arena, error));
-    return NN_OK;
-}
-
-nn_status nn_list_dumps(const char *path, const char ***paths, size_t *count, nn_arena *arena,
-                        nn_error *error)
-{
-    const char **entries = NULL;
-    size_t total = 0;
-    bool is_one = false;
-    *paths = NULL;
-    *count = 0;
-    if (nn_is_folder(path) && !is_whole_inference(path, arena)) {
-        int depth = nn_path_within(arena, path, "execution_metadata.yaml") != NULL;
-        NN_TRY(list_results(path, depth, paths, count, arena, error));
-        if (*count > 0)
-            return NN_OK;
-        NN_TRY(nn_list_folder(path, &entries, &total, arena, error));
-    }
-    for (size_t i = 0; i < total && !is_one; i++) {
-        nn_file_kind kind = nn_file_kind_of(entries[i]);
-        if (nn_is_folder(entries[i]))
-            NN_APPEND(arena, error, *paths, *count, entries[i]);
-        else
-            is_one = strcmp(strrchr(entries[i], '/'), "/manifest.json") == 0 ||
-                     (kind != NN_FILE_UNKNOWN && kind != NN_FILE_TEXT && kind != NN_FILE_IMAGE);
-    }
-    if (!is_one && *count > 0)
-        return NN_OK;
-    *paths = NULL;
-    *count = 0;
-    NN_APPEND(arena, error, *paths, *count, path);
-    return NN_OK;
+    nn_status status = read_dump(&r);
+    nn_close_bundle(&r.bundle);
+    return status;
 }

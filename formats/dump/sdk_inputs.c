@@ -26,14 +26,16 @@ static const struct {
     {"npy", NULL, "session.run(None, {name: numpy.load('0/in0.npy')})"},
 };
 
-static nn_status lay_out(const nn_sdk_writer *w, nn_value value, const nn_tensor *stored,
-                         nn_tensor *shown, nn_arena *arena, nn_error *error)
+static nn_status lay_out(const nn_sdk_writer *w, int id, const nn_tensor *stored, nn_tensor *shown,
+                         nn_arena *arena, nn_error *error)
 {
-    if (w->layout != NN_LAYOUT_AUTO && (stored->shape.rank == 4 || value.channels_last))
-        value.channels_last = w->layout == NN_LAYOUT_NCHW;
-    else if (sdks[w->sdk].wants_channels_last)
-        value.channels_last = false;
-    return nn_to_file_layout(&value, stored, shown, arena, error);
+    nn_picture_axes axes = w->axes[id];
+    NN_TRY(nn_to_file_layout(&w->graph->values[id], stored, shown, arena, error));
+    if (w->layout != NN_LAYOUT_AUTO && nn_layout_applies(axes, shown->shape.rank))
+        return nn_move_channels(axes, w->layout, shown, arena, error);
+    if (sdks[w->sdk].wants_channels_last && nn_sdks_move(axes, shown->shape.rank))
+        return nn_move_channels(axes, NN_LAYOUT_NHWC, shown, arena, error);
+    return NN_OK;
 }
 
 /* Floats hold the real values, and the other 8-bit type the codes moved by 128. */
@@ -100,13 +102,15 @@ nn_status nn_add_sdk_inputs(nn_sdk_writer *w, const nn_tensor *inputs, nn_arena 
     bool is_npy = strcmp(extension, "npy") == 0;
     NN_CHECK(error, !is_npy || !w->padding.bytes,
              "--padding is for raw files, and this SDK takes .npy");
+    if (!w->axes)
+        NN_TRY(nn_find_pictures(w->model, w->graph, &w->axes, nn_output_arena(w->output), error));
     for (size_t k = 0; k < w->graph->inputs.count; k++) {
         const nn_value *value = &w->graph->values[w->graph->inputs.id[k]];
         char file[64];
         nn_tensor t;
         FILE *stream;
         snprintf(file, sizeof file, "%zu/in%zu.%s", w->count, k, extension);
-        NN_TRY(lay_out(w, *value, &inputs[k], &t, scratch, error));
+        NN_TRY(lay_out(w, w->graph->inputs.id[k], &inputs[k], &t, scratch, error));
         NN_TRY(convert(w, &t, scratch, error));
         NN_TRY(nn_output_add(w->output, file, &stream, error));
         if (is_npy)

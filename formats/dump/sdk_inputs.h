@@ -3,19 +3,21 @@
 #define NN_FORMATS_DUMP_SDK_INPUTS_H
 
 #include "formats/io/output.h"
+#include "formats/model/pictures.h"
 #include "formats/tensor/padding.h"
 #include "formats/tensor/tensor_file.h"
-#include "interp/model.h"
 
 #define NN_SDK_NAMES "qnn|qnn-native|snpe|mediatek|litert|nnapi|ethos-u|rknn|ryzen-ai"
 
 typedef struct {
     nn_output *output;
+    const nn_model *model;
     const nn_graph *graph;
     int sdk;          /* a position in NN_SDK_NAMES */
     nn_layout layout; /* by default, the SDK's */
     nn_dtype dtype;   /* likewise */
     nn_buffer_padding padding;
+    nn_picture_axes *axes;
     const char **lines; /* one for each inference so far */
     size_t count;
 } nn_sdk_writer;

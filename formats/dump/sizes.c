@@ -1,7 +1,7 @@
 /* A raw file has only its size to tell its element type and its padding. */
 #include "formats/dump/fit.h"
 
-#include <sys/stat.h>
+#include <stdio.h>
 
 typedef enum { AS_STORED, AS_FLOAT32, AS_16_BITS, WIDTH_COUNT } width;
 
@@ -157,13 +157,12 @@ static nn_status apply_rule(nn_dump_reading *r, const raw_file *f, reading_rule 
 static bool is_plain_raw(const nn_dump_reading *r, const nn_dump_entry *e, size_t *bytes)
 {
     const nn_read_options *o = &e->file.options;
-    struct stat info;
-    if ((r->is_manifest && !r->options->padding.kind) || e->file.array || e->file.has_shape ||
+    if ((r->is_manifest && !r->options->padding.kind) || e->file.member || e->file.has_shape ||
         e->is_free || e->file.holds_sums || nn_file_kind_of(e->file.path) != NN_FILE_RAW ||
         o->words.word_bits || o->words.element_bits || o->dtype.format != NN_FORMAT_UNSET ||
-        (o->open_dims & ~1U) || stat(e->file.path, &info) != 0 || !S_ISREG(info.st_mode))
+        (o->open_dims & ~1U))
         return false;
-    *bytes = (size_t)info.st_size;
+    *bytes = nn_file_size(e->file.path);
     return *bytes > 0;
 }
 

@@ -1,6 +1,6 @@
 #include "formats/io/json_file.h"
 
-#include "base/os.h"
+#include "formats/io/folder.h"
 #include "formats/io/text_source.h"
 #include "formats/io/utf8.h"
 
@@ -13,6 +13,10 @@ nn_status nn_json_parse(const void *bytes, size_t size, json_t **root, nn_error 
     nn_arena scratch = {0};
     char *text;
     json_error_t problem;
+    *root = NULL;
+    if (size > NN_MOST_TEXT_BYTES)
+        return nn_fail(error, NN_LIMIT, "it is above the limit of %d MiB for JSON",
+                       NN_MOST_TEXT_BYTES >> 20);
     nn_status status = nn_decode_text(bytes, size, &text, &scratch, error);
     *root = status == NN_OK ? json_loads(text, JSON_REJECT_DUPLICATES, &problem) : NULL;
     nn_arena_free(&scratch);
@@ -26,7 +30,7 @@ nn_status nn_json_load(const char *path, json_t **root, nn_error *error)
 {
     nn_mapping file;
     *root = NULL;
-    NN_TRY(nn_map_file(path, &file, error));
+    NN_TRY(nn_open_file(path, 0, &file, error));
     nn_status status = nn_json_parse(file.bytes, file.size, root, error);
     nn_unmap_file(&file);
     return status == NN_OK ? NN_OK : nn_error_within(error, "%s", path);

@@ -1,5 +1,6 @@
 #include "formats/io/table.h"
 
+#include <csv.h>
 #include <string.h>
 
 /* A spreadsheet's #N/A or #DIV/0! is a bad value, not a comment. */
@@ -17,11 +18,12 @@ static bool is_comment(const char *line)
  * any. A comma comes last because it may be a decimal one, unless a space follows it. */
 static char find_delimiter(const char *text, bool hears_all)
 {
+    enum { ENOUGH_LINES = 10000 };
     static const char candidates[] = ";\t|,";
     if (strncmp(text, "sep=", 4) == 0 && text[4] && strchr(candidates, text[4]))
         return text[4];
     size_t lines_with[sizeof candidates] = {0}, spaced_commas = 0, lines = 0;
-    for (const char *at = text; *at; at += *at == '\n') {
+    for (const char *at = text; *at && lines < ENOUGH_LINES; at += *at == '\n') {
         const char *first = at + strspn(at, " \t\"'[(,;|+-.");
         bool counts = hears_all || (*first >= '0' && *first <= '9'), is_quoted = false,
              is_spaced = false;
@@ -60,35 +62,48 @@ static char *trim(char *cell)
     return cell;
 }
 
-static nn_status split_line(char *line, char delimiter, nn_row *row, nn_arena *arena,
+/* libcsv hands over each cell after it has read it, so the cells can take the place of the text. */
+typedef struct {
+    char *start, *end;
+    size_t count;
+} cells;
+
+static void take_cell(void *cell, size_t length, void *context)
+{
+    cells *taken = context;
+    if (length > 0)
+        memcpy(taken->end, cell, length);
+    taken->end[length] = '\0';
+    taken->end += length + 1;
+    taken->count++;
+}
+
+static nn_status split_line(struct csv_parser *parser, char *line, nn_row *row, nn_arena *arena,
                             nn_error *error)
 {
-    const char *delimiters = delimiter == ' ' ? " \t" : (const char[]){delimiter, '\0'};
-    size_t room = 1;
-    for (const char *at = line; (at = strpbrk(at, delimiters)); at++)
-        room++;
-    NN_NEW(arena, error, row->cells, room);
-
-    size_t count = 0;
-    for (bool is_last = false; !is_last;) {
-        char *end = line;
-        for (bool is_quoted = false; *end && (is_quoted || !strchr(delimiters, *end)); end++)
-            is_quoted ^= *end == '"';
-        is_last = *end == '\0';
-        *end = '\0';
-        char *cell = trim(line);
-        if (*cell || delimiter != ' ')
+    bool is_spaced = csv_get_delim(parser) == ' ';
+    for (char *tab = line; is_spaced && (tab = strchr(tab, '\t'));)
+        *tab = ' ';
+    cells taken = {line, line};
+    size_t length = strlen(line), count = 0;
+    if (csv_parse(parser, line, length, take_cell, NULL, &taken) != length ||
+        csv_fini(parser, take_cell, NULL, &taken) != 0)
+        return nn_out_of_memory(error);
+    NN_NEW(arena, error, row->cells, taken.count);
+    for (char *at = taken.start, *next; at < taken.end; at = next) {
+        next = at + strlen(at) + 1;
+        char *cell = trim(at);
+        if (*cell || !is_spaced)
             row->cells[count++] = cell;
         if (*cell)
             row->count = count;
-        line = end + 1;
     }
     return NN_OK;
 }
 
-nn_status nn_split_table(char *text, nn_table *table, nn_arena *arena, nn_error *error)
+static nn_status split_lines(struct csv_parser *parser, char *text, nn_table *table,
+                             nn_arena *arena, nn_error *error)
 {
-    *table = (nn_table){.delimiter = find_delimiter(text, false)};
     for (unsigned number = 1; *text; number++) {
         char *line = text;
         text += strcspn(text, "\n");
@@ -100,9 +115,21 @@ nn_status nn_split_table(char *text, nn_table *table, nn_arena *arena, nn_error 
         if (remark)
             *remark = '\0';
         nn_row row = {.line = number};
-        NN_TRY(split_line(line, table->delimiter, &row, arena, error));
+        NN_TRY(split_line(parser, line, &row, arena, error));
         if (row.count > 0)
             NN_APPEND(arena, error, table->rows, table->count, row);
     }
     return NN_OK;
+}
+
+nn_status nn_split_table(char *text, nn_table *table, nn_arena *arena, nn_error *error)
+{
+    *table = (nn_table){.delimiter = find_delimiter(text, false)};
+    struct csv_parser parser;
+    if (csv_init(&parser, 0) != 0)
+        return nn_out_of_memory(error);
+    csv_set_delim(&parser, (unsigned char)table->delimiter);
+    nn_status status = split_lines(&parser, text, table, arena, error);
+    csv_free(&parser);
+    return status;
 }

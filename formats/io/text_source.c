@@ -1,86 +1,82 @@
 #include "formats/io/text_source.h"
 
-#include "base/os.h"
-#include "formats/io/utf8.h"
+#include "formats/io/folder.h"
 
+#include <iconv.h>
 #include <string.h>
 
-static size_t from_utf16(const unsigned char *bytes, size_t size, bool is_big_endian, char *to)
+/* Pairs of a text and its replacement, which is no longer, up to a NULL. `starts` has the first
+ * byte of each. */
+static void replace(char *text, const char *starts, const char *const *pairs)
 {
-    char *start = to;
-    uint32_t high = 0;
-    for (size_t i = 0; i + 1 < size; i += 2) {
-        uint32_t unit = (uint32_t)bytes[i + !is_big_endian] << 8 | bytes[i + is_big_endian];
-        if (unit >= 0xd800 && unit < 0xdc00)
-            high = unit - 0xd800 + 0x40;
-        else
-            to += nn_utf8_put(unit >= 0xdc00 && unit < 0xe000 ? high << 10 | (unit & 0x3ff) : unit,
-                              to);
-    }
-    return (size_t)(to - start);
-}
-
-static void normalize(char *text)
-{
-    static const struct {
-        const char *from, *to;
-    } changes[] = {
-        {"\r\r\n", "\n"}, {"\r\n", "\n"}, {"\r", "\n"}, {"\x1a", ""}, {"\xef\xbb\xbf", ""}};
     char *to = text;
     while (*text) {
-        size_t i = (unsigned char)*text >= ' ' && *text != '\xef' ? NN_LENGTH(changes) : 0;
-        while (i < NN_LENGTH(changes) &&
-               strncmp(text, changes[i].from, strlen(changes[i].from)) != 0)
-            i++;
-        if (i == NN_LENGTH(changes)) {
+        size_t plain = strcspn(text, starts);
+        memmove(to, text, plain);
+        to += plain;
+        text += plain;
+        const char *const *pair = pairs;
+        while (*pair && strncmp(text, *pair, strlen(*pair)) != 0)
+            pair += 2;
+        if (*pair) {
+            text += strlen(pair[0]);
+            for (const char *with = pair[1]; *with;)
+                *to++ = *with++;
+        } else if (*text) {
             *to++ = *text++;
-            continue;
         }
-        text += strlen(changes[i].from);
-        if (*changes[i].to)
-            *to++ = *changes[i].to;
     }
     *to = '\0';
 }
 
 void nn_plain_punctuation(char *text)
 {
-    char *to = text;
-    for (const char *from = text; *from;) {
-        const char *start = from;
-        uint32_t c = nn_utf8_next(&from);
-        if (c == 0xa0 || c == 0x202f || c == 0x2009 || c == 0x3000 || *start == '\xa0')
-            *to++ = ' ';
-        else if (c == 0x2212 || c == 0x2013)
-            *to++ = '-';
-        else if (c != 0x200b)
-            while (start < from)
-                *to++ = *start++;
-    }
-    *to = '\0';
+    replace(text, "\xc2\xe2\xe3",
+            (const char *[]){"\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u3000", " ", "\u2212",
+                             "-", "\u2013", "-", "\u200b", "", NULL});
+}
+
+static bool from_utf16(const unsigned char *bytes, size_t *size, char *text, size_t room)
+{
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    char *from = (char *)bytes, *to = text;
+    if ((intptr_t)converter == -1)
+        return false;
+    bool is_whole = iconv(converter, &from, size, &to, &room) != (size_t)-1;
+    iconv_close(converter);
+    *size = (size_t)(to - text);
+    return is_whole;
 }
 
 nn_status nn_decode_text(const unsigned char *bytes, size_t size, char **text, nn_arena *arena,
                          nn_error *error)
 {
-    bool is_big = size >= 2 && ((bytes[0] == 0xfe && bytes[1] == 0xff) || (!bytes[0] && bytes[1]));
-    bool is_little =
-        size >= 2 && ((bytes[0] == 0xff && bytes[1] == 0xfe) || (bytes[0] && !bytes[1]));
-    NN_NEW(arena, error, *text, (is_big || is_little ? 2 * size : size) + 1);
-    if (is_big || is_little)
-        size = from_utf16(bytes, size, is_big, *text);
+    bool is_utf16 =
+        size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0);
+    size_t room = is_utf16 ? size / 2 * 3 : size;
+    NN_NEW(arena, error, *text, room + 1);
+    if (is_utf16)
+        NN_CHECK(error, from_utf16(bytes, &size, *text, room),
+                 "its UTF-16 is damaged or cut short");
     else
         memcpy(*text, bytes, size);
-    NN_CHECK(error, strlen(*text) == size, "it is not a text file: it holds NUL bytes");
-    normalize(*text);
+    NN_CHECK(error, strlen(*text) == size,
+             "it holds NUL bytes, so it is not text, or is UTF-16 without a byte-order mark; save "
+             "text as UTF-8");
+    replace(
+        *text, "\r\x1a\xef",
+        (const char *[]){"\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\x1a", "", "\ufeff", "", NULL});
     return NN_OK;
 }
 
 nn_status nn_read_text_file(const char *path, char **text, nn_arena *arena, nn_error *error)
 {
     nn_mapping file;
-    NN_TRY(nn_map_file(path, &file, error));
-    nn_status status = nn_decode_text(file.bytes, file.size, text, arena, error);
+    NN_TRY(nn_open_file(path, 0, &file, error));
+    nn_status status = file.size > NN_MOST_TEXT_BYTES
+                           ? nn_fail(error, NN_LIMIT, "it is above the limit of %d MiB for text",
+                                     NN_MOST_TEXT_BYTES >> 20)
+                           : nn_decode_text(file.bytes, file.size, text, arena, error);
     nn_unmap_file(&file);
     return status == NN_OK ? NN_OK : nn_error_within(error, "%s", path);
 }

@@ -4,7 +4,10 @@
 
 #include "base/arena.h"
 
-/* UTF-8 or UTF-16 with any line ends, as UTF-8 with '\n'. */
+/* Of the text files that hold no tensor. */
+enum { NN_MOST_TEXT_BYTES = 128 << 20 };
+
+/* UTF-8, or UTF-16 after a byte-order mark, with any line ends, as UTF-8 with '\n'. */
 nn_status nn_decode_text(const unsigned char *bytes, size_t size, char **text, nn_arena *arena,
                          nn_error *error);
 

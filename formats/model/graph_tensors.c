@@ -124,7 +124,7 @@ static nn_status read_values(nn_graph_reader *g, const json_t *json, const char 
 {
     const json_t *shape = json_object_get(json, "shape"), *data = json_object_get(json, "data");
     const char *file = NULL;
-    nn_read_options options = {0};
+    nn_read_options options = {.is_size_open = !shape};
     nn_array array;
     NN_TRY(nn_json_get_text(json, "file", &file, g->error));
     NN_REQUIRE(g, !file != !data, "it needs \"file\" or \"data\"");

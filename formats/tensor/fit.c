@@ -1,6 +1,6 @@
-/* Makes the array of a file the expected tensor: its shape first, then its type. */
-#include "formats/tensor/words.h"
+#include "formats/tensor/fit.h"
 
+#include "formats/tensor/words.h"
 #include "kernels/access.h"
 
 #include <math.h>
@@ -48,9 +48,11 @@ static other_layout with_channels(const nn_reading *r, bool first)
 {
     const nn_shape *shape = &r->expected->shape;
     other_layout other = {*shape, .is_nchw = first};
-    int last = shape->rank - 1;
+    int front = !r->options->lacks_batch, last = shape->rank - 1;
     for (int d = 0; d <= last; d++) {
-        int from = d == 0 ? 0 : first ? (d == 1 ? last : d - 1) : (d == last ? 1 : d + 1);
+        int from = d < front ? d
+                   : first   ? (d == front ? last : d - 1)
+                             : (d == last ? front : d + 1);
         other.shape.dim[d] = shape->dim[from];
         other.open_dims |= (r->options->open_dims >> from & 1) << d;
         other.back[from] = d;
@@ -140,7 +142,7 @@ static nn_status fit_shape(const nn_reading *r)
         bool is_told = o->layout == (o->channels_first ? NN_LAYOUT_NHWC : NN_LAYOUT_NCHW);
         if (is_told && reshapes(array, &usual.shape, usual.open_dims, &usual.shape))
             return transpose(r, &usual);
-        if (!is_as_wanted && array->has_shape && wanted->rank >= 4) {
+        if (!is_as_wanted && array->has_shape && wanted->rank + o->lacks_batch >= 4) {
             bool is_usual = matches(&file, &usual.shape, usual.open_dims, &usual.shape);
             bool is_rare = matches(&file, &rare.shape, rare.open_dims, &rare.shape);
             NN_REQUIRE(r, !is_usual || !is_rare,

@@ -50,125 +50,160 @@ static nn_status find_frame(const nn_reading *r, size_t height, size_t width, fr
     return NN_OK;
 }
 
+/* A picture at the tensor's size, or within it. */
+typedef struct {
+    size_t height, width;
+    const float *planes[3];
+    double white;
+} picture;
+
 /* Grey is BT.601's luma. */
-static void convert_pixels(const unsigned char *rgb, bool bgr, nn_tensor *picture)
+static void fill_plane(const nn_picture_file *file, bool is_grey, size_t channel, float *to)
 {
-    float *to = picture->data;
-    size_t channels = nn_last_dim(picture);
-    for (size_t i = 0; i < nn_count(picture); i += channels, rgb += 3) {
-        int grey = (299 * rgb[0] + 587 * rgb[1] + 114 * rgb[2] + 500) / 1000;
-        for (size_t c = 0; c < channels; c++)
-            to[i + c] = (float)(channels == 1 ? grey : rgb[bgr ? 2 - c : c]);
-    }
+    unsigned rgb[3];
+    for (size_t y = 0; y < file->height; y++)
+        for (size_t x = 0; x < file->width; x++) {
+            nn_picture_pixel(file, y, x, rgb);
+            unsigned level =
+                is_grey ? (299 * rgb[0] + 587 * rgb[1] + 114 * rgb[2] + 500) / 1000 : rgb[channel];
+            *to++ = (float)level;
+        }
 }
 
-static nn_status resize(const nn_reading *r, size_t height, size_t width, nn_tensor *picture)
+static nn_status resize(const nn_reading *r, const nn_tensor *plane, const picture *p,
+                        nn_tensor *resized)
 {
-    size_t old_height = picture->shape.dim[1], old_width = picture->shape.dim[2];
-    if (height == old_height && width == old_width)
-        return NN_OK;
-    int64_t sizes[] = {(int64_t)height, (int64_t)width};
-    nn_tensor size = {NN_I64, NN_SHAPE(2), .data = sizes}, resized = {NN_F32};
+    if (p->height == plane->shape.dim[1] && p->width == plane->shape.dim[2])
+        return nn_tensor_copy(plane, resized, r->scratch, r->error);
+    int64_t sizes[] = {(int64_t)p->height, (int64_t)p->width};
+    nn_tensor size = {NN_I64, NN_SHAPE(2), .data = sizes};
     nn_params params = {.spatial.resize_mode = NN_RESIZE_HALF_PIXEL};
     nn_operation operation = {
-        &nn_op_resize_bilinear,    &params, (const nn_tensor *[]){picture, &size},
-        (nn_tensor *[]){&resized}, 2,       1};
+        &nn_op_resize_bilinear, &params, (const nn_tensor *[]){plane, &size}, &resized, 2, 1};
     nn_profile profile = nn_profile_at(0);
-    NN_TRY(nn_evaluate(&operation, NULL, &(nn_method){&profile}, NULL, NULL, r->scratch, r->error));
-    *picture = resized;
-    return nn_reading_note(r, "resized bilinearly from %zux%zu to %zux%zu", old_width, old_height,
-                           width, height);
+    return nn_evaluate(&operation, NULL, &(nn_method){&profile}, NULL, NULL, r->scratch, r->error);
 }
 
-static nn_status fit_picture(const nn_reading *r, const frame *f, nn_tensor *picture)
+/* A channel at a time, which keeps a large photograph small. */
+static nn_status fit_picture(const nn_reading *r, const nn_picture_file *file, const frame *f,
+                             picture *p)
 {
-    if (!r->options->image.letterbox)
-        return resize(r, f->height, f->width, picture);
-    double height = (double)picture->shape.dim[1], width = (double)picture->shape.dim[2];
-    double factor = fmin((double)f->height / height, (double)f->width / width);
-    NN_TRY(resize(r, (size_t)fmax(1, round(height * factor)),
-                  (size_t)fmax(1, round(width * factor)), picture));
-    return nn_reading_note(r, "centred on black");
+    const nn_image_options *o = &r->options->image;
+    *p = (picture){f->height, f->width, .white = file->white};
+    if (o->letterbox) {
+        double height = (double)file->height, width = (double)file->width;
+        double factor = fmin((double)f->height / height, (double)f->width / width);
+        p->height = (size_t)fmax(1, round(height * factor));
+        p->width = (size_t)fmax(1, round(width * factor));
+    }
+    nn_tensor plane = {NN_F32, NN_SHAPE(1, file->height, file->width, 1)};
+    NN_TRY(nn_tensor_alloc(&plane, r->scratch, r->error));
+    for (size_t c = 0; c < f->channels; c++) {
+        nn_tensor resized = {NN_F32};
+        fill_plane(file, f->channels == 1, o->bgr ? 2 - c : c, plane.data);
+        NN_TRY(resize(r, &plane, p, &resized));
+        p->planes[c] = resized.data;
+    }
+    if (p->height != file->height || p->width != file->width)
+        NN_TRY(nn_reading_note(r, "resized bilinearly from %zux%zu to %zux%zu", file->width,
+                               file->height, p->width, p->height));
+    return o->letterbox ? nn_reading_note(r, "centred on black") : NN_OK;
 }
 
-static float pixel_at(const nn_tensor *picture, const frame *f, size_t i)
+static size_t channel_at(const frame *f, size_t i)
 {
-    size_t channel = f->is_planar ? i / (f->height * f->width) : i % f->channels;
+    return f->is_planar ? i / (f->height * f->width) : i % f->channels;
+}
+
+static double pixel_at(const picture *p, const frame *f, size_t i)
+{
     size_t cell = f->is_planar ? i % (f->height * f->width) : i / f->channels;
-    size_t height = picture->shape.dim[1], width = picture->shape.dim[2];
-    size_t y = cell / f->width - (f->height - height) / 2,
-           x = cell % f->width - (f->width - width) / 2;
-    return y < height && x < width
-               ? ((const float *)picture->data)[(y * width + x) * f->channels + channel]
-               : 0;
+    size_t y = cell / f->width - (f->height - p->height) / 2,
+           x = cell % f->width - (f->width - p->width) / 2;
+    return y < p->height && x < p->width ? p->planes[channel_at(f, i)][y * p->width + x] : 0;
 }
 
-static nn_status store_codes(const nn_reading *r, const nn_tensor *picture, const frame *f)
+static nn_status store_codes(const nn_reading *r, const picture *p, const frame *f)
 {
     nn_tensor *t = &r->array->tensor;
     const nn_type_info *type = &nn_types[r->expected->type];
+    double brightest = 0;
     NN_TRY(nn_reading_allocate(r, r->expected->type, f->height * f->width * f->channels));
-    for (size_t i = 0; i < nn_count(t); i++)
-        nn_store_int(t, i, lrintf(pixel_at(picture, f, i)) + type->min);
+    for (size_t i = 0; i < nn_count(t); i++) {
+        brightest = fmax(brightest, pixel_at(p, f, i));
+        nn_store_int(t, i, lrint(pixel_at(p, f, i) / (p->white / 255)) + type->min);
+    }
+    NN_REQUIRE(r, p->white == 255 || brightest == 0 || brightest > 255,
+               "its 16-bit pixels are all below 256, so it is black or holds 8-bit values; save it "
+               "with 8 bits, or give the real values of 0 and 65535 with --range");
     r->array->values = NN_VALUES_STORED;
-    return nn_reading_note(r, "pixels 0..255 are stored as %d..%d", (int)type->min, (int)type->max);
+    return nn_reading_note(r, "pixels 0..%g are stored as %d..%d", p->white, (int)type->min,
+                           (int)type->max);
 }
 
-static nn_status store_reals(const nn_reading *r, const nn_tensor *picture, const frame *f)
+/* A mean of 0.485 is a share of white, one of 127.5 is in pixels of 8 bits, and one of 30000 in
+ * those of 16. */
+static double usual_white(const nn_reading *r, const picture *p, bool is_whole)
+{
+    const nn_image_options *o = &r->options->image;
+    double mean = o->mean_count ? fabs(o->mean[0]) : 0, std = o->std_count ? fabs(o->std[0]) : 0;
+    if (mean > 1 || std >= 1)
+        return mean > 256 || std > 256 ? p->white : 255;
+    return is_whole ? p->white : 1;
+}
+
+static nn_status store_reals(const nn_reading *r, const picture *p, const frame *f)
 {
     const nn_image_options *o = &r->options->image;
     NN_REQUIRE(r,
                (o->mean_count <= 1 || o->mean_count == f->channels) &&
                    (o->std_count <= 1 || o->std_count == f->channels),
                "--mean and --std take one value, or one for each of the %zu channels", f->channels);
-    /* A mean of 127.5 is in pixels, and one of 0.485 is a share of white. */
-    bool is_in_pixels =
-        (o->mean_count && fabs(o->mean[0]) > 1) || (o->std_count && fabs(o->std[0]) >= 1);
     bool is_whole = !nn_is_float(r->expected) && !nn_is_quantized(r->expected);
-    double black = o->has_range ? o->black : 0, white = o->has_range               ? o->white
-                                                        : is_in_pixels || is_whole ? 255
-                                                                                   : 1;
+    double black = o->has_range ? o->black : 0;
+    double white = o->has_range ? o->white : usual_white(r, p, is_whole);
 
     nn_tensor *t = &r->array->tensor;
     NN_TRY(nn_reading_allocate(r, NN_F32, f->height * f->width * f->channels));
     for (size_t i = 0; i < nn_count(t); i++) {
-        size_t channel = f->is_planar ? i / (f->height * f->width) : i % f->channels;
-        double value = black + pixel_at(picture, f, i) * (white - black) / 255;
+        size_t channel = channel_at(f, i);
+        double value = black + pixel_at(p, f, i) * (white - black) / p->white;
         value -= o->mean_count ? o->mean[channel % o->mean_count] : 0;
         value /= o->std_count ? o->std[channel % o->std_count] : 1;
         ((float *)t->data)[i] =
             (float)nn_round(is_whole ? round(value) : value, NN_FORMAT_F32, NN_NEAREST_EVEN);
     }
     r->array->values = NN_VALUES_REAL;
-    return nn_reading_note(r, "pixels 0..255 become %g..%g%s%s", black, white,
+    return nn_reading_note(r, "pixels 0..%g become %g..%g%s%s", p->white, black, white,
                            o->mean_count ? ", less the mean" : "",
                            o->std_count ? ", divided by the std" : "");
 }
 
 nn_status nn_read_image(const nn_reading *r, const unsigned char *bytes, size_t size)
 {
+    const nn_image_options *o = &r->options->image;
     nn_picture_file file;
     frame f;
     nn_shape shape;
-    unsigned char *rgb;
+    picture p;
     NN_TRY(nn_open_picture(bytes, size, &file, r->error));
     NN_TRY(find_frame(r, file.height, file.width, &f, &shape));
-    NN_TRY(nn_decode_picture(&file, &rgb, r->scratch, r->error));
-    nn_tensor picture = {NN_F32, NN_SHAPE(1, file.height, file.width, f.channels)};
-    NN_TRY(nn_tensor_alloc(&picture, r->scratch, r->error));
-    convert_pixels(rgb, r->options->image.bgr, &picture);
-
-    const nn_image_options *o = &r->options->image;
-    NN_TRY(nn_reading_note(r, "%s%s",
+    NN_REQUIRE(r, r->expected->type != NN_BOOL, "a picture does not fit a tensor of booleans");
+    NN_TRY(nn_reading_note(r, "%s%s%s",
                            f.channels == 1 ? "grey"
                            : o->bgr        ? "BGR"
                                            : "RGB",
-                           file.has_alpha ? ", alpha dropped" : ""));
-    NN_TRY(fit_picture(r, &f, &picture));
+                           file.has_alpha ? ", alpha dropped" : "",
+                           file.orientation > 1 ? ", turned as its EXIF orientation says" : ""));
+    nn_status status = nn_decode_picture(&file, r->error);
+    if (status == NN_OK)
+        status = fit_picture(r, &file, &f, &p);
+    nn_free_samples(&file);
+    NN_TRY(status);
+
     bool spans_type =
         nn_types[r->expected->type].size == 1 && !o->has_range && !o->mean_count && !o->std_count;
-    NN_REQUIRE(r, r->expected->type != NN_BOOL, "a picture does not fit a tensor of booleans");
-    NN_TRY(spans_type ? store_codes(r, &picture, &f) : store_reals(r, &picture, &f));
+    NN_TRY(spans_type ? store_codes(r, &p, &f) : store_reals(r, &p, &f));
     r->array->tensor.shape = shape;
     r->array->has_shape = true;
     return NN_OK;

@@ -55,6 +55,8 @@ static nn_status parse_type(const char *at, nn_type *type, bool *is_big_endian, 
             *type = (nn_type)t;
             return NN_OK;
         }
+    if (*code == 'S' || *code == 'U')
+        return nn_fail(error, NN_UNSUPPORTED, "it holds text; save a plain array of numbers");
     if (*code == 'O')
         return nn_fail(error, NN_UNSUPPORTED,
                        "it holds pickled Python objects; save a plain array of numbers");

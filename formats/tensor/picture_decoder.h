@@ -7,8 +7,11 @@
 typedef struct {
     const unsigned char *bytes;
     size_t size;
-    size_t height, width;
+    size_t height, width; /* as a viewer shows it */
+    int orientation;      /* EXIF's, from 1 to 8 */
+    unsigned white;       /* 255 or 65535 */
     bool has_alpha;
+    void *samples; /* as the file stores them */
 } nn_picture_file;
 
 bool nn_is_image(const unsigned char *bytes, size_t size);
@@ -16,8 +19,11 @@ bool nn_is_image(const unsigned char *bytes, size_t size);
 /* Reads only the header. The result borrows the bytes. */
 nn_status nn_open_picture(const unsigned char *bytes, size_t size, nn_picture_file *file,
                           nn_error *error);
-/* Three bytes for each pixel. */
-nn_status nn_decode_picture(const nn_picture_file *file, unsigned char **rgb, nn_arena *arena,
-                            nn_error *error);
+/* Free the samples whether this fails or not. */
+nn_status nn_decode_picture(nn_picture_file *file, nn_error *error);
+void nn_free_samples(nn_picture_file *file);
+
+/* Red, green and blue, where a viewer shows them. */
+void nn_picture_pixel(const nn_picture_file *file, size_t y, size_t x, unsigned rgb[3]);
 
 #endif

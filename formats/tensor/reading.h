@@ -2,7 +2,7 @@
 #ifndef NN_FORMATS_TENSOR_READING_H
 #define NN_FORMATS_TENSOR_READING_H
 
-#include "formats/tensor/tensor_file.h"
+#include "formats/tensor/array.h"
 
 typedef struct {
     const nn_tensor *expected;
@@ -26,5 +26,9 @@ nn_status nn_read_mif(const nn_reading *r, char *text);
 nn_status nn_read_c(const nn_reading *r, char *text);
 
 nn_status nn_read_image(const nn_reading *r, const unsigned char *bytes, size_t size);
+
+/* NumPy has no bfloat16, so its words often travel as integers. This gives such an array its float
+ * type, or refuses it if its integers may as well be numbers. */
+nn_status nn_settle_float_words(const nn_reading *r);
 
 #endif

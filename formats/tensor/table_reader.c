@@ -1,5 +1,6 @@
 /* A table of numbers, or one column of a table, as a tensor. */
 #include "formats/tensor/clocked_table.h"
+#include "formats/tensor/printed_array.h"
 #include "formats/tensor/words.h"
 
 #include <errno.h>
@@ -192,6 +193,7 @@ static nn_status note_doubt(const nn_reading *r, const nn_table *table, const nn
 static nn_status list_cells(const nn_reading *r, nn_table table, nn_word_list *list)
 {
     const nn_row *heading = NULL;
+    NN_TRY(nn_undo_matlab_layout(r, &table));
     while (table.count > 0 && !is_data(r, &table.rows[0]))
         heading = table.rows++, table.count--;
     NN_REQUIRE(r, table.count > 0 || nn_count(r->expected) == 0,
@@ -279,6 +281,7 @@ nn_status nn_read_table(const nn_reading *r, char *text)
     nn_table table;
     nn_word_list list = {0};
     bool starts_as_capture = strncmp(text, NN_ILA_HEADING ",", strlen(NN_ILA_HEADING ",")) == 0;
+    NN_TRY(nn_unwrap_printed(r, text));
     NN_TRY(nn_split_table(text, &table, r->scratch, r->error));
     NN_REQUIRE(r, !starts_as_capture || nn_is_capture(&table),
                "its rows lack the columns of its header; is it cut short?");

@@ -14,7 +14,7 @@ typedef struct {
     size_t path_count, prefix; /* the length of the folder's own path in those */
 } result_folder;
 
-bool nn_is_qnn_result(const char *path)
+static bool has_result_name(const char *path)
 {
     const char *name = nn_path_name(path), *number = name + strlen("Result_");
     if (strncmp(name, "Result_", strlen("Result_")) != 0)
@@ -28,7 +28,7 @@ static bool is_result(const nn_dump_reading *r)
 {
     const char **paths;
     size_t count;
-    if (nn_is_qnn_result(r->path))
+    if (has_result_name(r->path))
         return true;
     if (!nn_is_folder(r->path) || nn_list_folder(r->path, &paths, &count, r->arena, r->error))
         return false;
@@ -175,14 +175,12 @@ static nn_status add_result(const result_folder *f, const char *path)
     char *name = nn_arena_text(r->arena, shown, strlen(shown) - strlen(".raw"));
     if (!name)
         return nn_out_of_memory(r->error);
-    nn_dump_file file = {-1, .path = path, .options = r->options->files};
-    for (size_t i = 0; i < r->alias_count; i++)
-        file.id = strcmp(r->aliases[i].stem, nn_path_name(name)) == 0 ? r->aliases[i].id : file.id;
-    bool is_native = nn_ends_with(name, "_native") && nn_find_value_named(r->graph, name) < 0;
+    nn_dump_file file = {nn_dump_alias_of(r, nn_path_name(name)), .path = path,
+                         .options = r->options->files};
+    bool is_native = nn_ends_with(name, "_native") && nn_dump_value_named(r, name) < 0;
     if (is_native)
         name[strlen(name) - strlen("_native")] = '\0';
-    if (file.id < 0 && nn_find_value_named(r->graph, name) < 0 &&
-        nn_dump_is_derived(r, name, added))
+    if (file.id < 0 && nn_dump_value_named(r, name) < 0 && nn_dump_is_derived(r, name, added))
         return nn_dump_skip(r, &r->dump->ignored, shown);
     if (file.id < 0)
         NN_TRY(match_tensor(r, name, &file.id));
@@ -207,4 +205,32 @@ static nn_status find_results(nn_dump_reading *r)
     return NN_OK;
 }
 
-const nn_dump_layout nn_qnn_layout = {is_result, find_results};
+static bool is_one_result(const char *folder, nn_arena *arena)
+{
+    (void)arena;
+    return has_result_name(folder);
+}
+
+static nn_status list_results_in(const char *folder, int depth, nn_remarks *found, nn_arena *arena,
+                                 nn_error *error)
+{
+    const char **entries;
+    size_t total;
+    NN_TRY(nn_list_folder(folder, &entries, &total, arena, error));
+    for (size_t i = 0; i < total; i++)
+        if (has_result_name(entries[i]))
+            NN_APPEND(arena, error, found->items, found->count, entries[i]);
+        else if (depth > 0 && nn_is_folder(entries[i]))
+            NN_TRY(list_results_in(entries[i], depth - 1, found, arena, error));
+    return NN_OK;
+}
+
+/* The output folder also has logs and profiles in it, and for several graphs a level more. */
+static nn_status list_results(const char *folder, nn_remarks *found, nn_arena *arena,
+                              nn_error *error)
+{
+    int depth = nn_path_within(arena, folder, "execution_metadata.yaml") != NULL;
+    return list_results_in(folder, depth, found, arena, error);
+}
+
+const nn_dump_layout nn_qnn_layout = {is_result, find_results, is_one_result, list_results};

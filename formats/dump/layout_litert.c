@@ -101,4 +101,9 @@ static nn_status find_dumped_tensors(nn_dump_reading *r)
     return add_folder(r, r->path);
 }
 
-const nn_dump_layout nn_litert_layout = {is_tensor_dump, find_dumped_tensors};
+static bool has_dumped_tensors(const char *folder, nn_arena *arena)
+{
+    return nn_path_within(arena, folder, "dumped_tensors") != NULL;
+}
+
+const nn_dump_layout nn_litert_layout = {is_tensor_dump, find_dumped_tensors, has_dumped_tensors};

@@ -21,7 +21,7 @@ typedef struct {
     size_t count;
 } map_rows;
 
-bool nn_is_rknn_snapshot(const char *path, nn_arena *arena)
+static bool is_whole_snapshot(const char *path, nn_arena *arena)
 {
     return nn_path_within(arena, path, map_name) || nn_path_within(arena, path, "golden/npy") ||
            (nn_path_within(arena, path, "npy") && nn_path_within(arena, path, "../simulator"));
@@ -40,7 +40,7 @@ static const char *find_map(const nn_dump_reading *r)
 
 static bool is_snapshot(const nn_dump_reading *r)
 {
-    return find_map(r) || nn_is_rknn_snapshot(r->path, r->arena);
+    return find_map(r) || is_whole_snapshot(r->path, r->arena);
 }
 
 /* A layer's name may have spaces in it; a file's has none. */
@@ -91,12 +91,11 @@ static bool is_split_activation(const char *layer)
 static nn_status match_row(nn_dump_reading *r, map_row *row)
 {
     enum { CUT_LENGTH = 123 };
-    static const char *const added[] = {"_int8", "__float16",     "-rs", "_rs_sw",
-                                        "_mm",   "_2gavg_2conv0", "_pad"};
+    static const char *const added[] = {"_int8",  "__float16", "-rs",           "_rs",
+                                        "_rs_sw", "_mm",       "_2gavg_2conv0", "_pad"};
     const char *layer = row->layer, *serial = serial_number(layer);
-    for (size_t i = 0; i < r->alias_count; i++)
-        row->id = strcmp(r->aliases[i].stem, row->stem) == 0 ? r->aliases[i].id : row->id;
-    row->id = row->id >= 0 ? row->id : nn_find_value_named(r->graph, layer);
+    row->id = nn_dump_alias_of(r, row->stem);
+    row->id = row->id >= 0 ? row->id : nn_dump_value_named(r, layer);
     row->is_exact = true;
     if (row->id >= 0)
         return NN_OK;
@@ -106,6 +105,10 @@ static nn_status match_row(nn_dump_reading *r, map_row *row)
     if (nn_ends_with(layer, "_mm")) {
         const char *gemm = strstr(layer, "_Gemm__");
         length = gemm ? (size_t)(gemm - layer) : length - strlen("_mm");
+        row->is_exact = false;
+    } else if (nn_ends_with(layer, "-rs")) {
+        /* The tensor with four axes. In a model of fewer, most tensors exist only so. */
+        length -= strlen("-rs");
         row->is_exact = false;
     } else if (row->is_added) {
         return NN_OK;
@@ -134,7 +137,7 @@ static nn_status move_names(nn_dump_reading *r, map_rows rows)
 {
     for (size_t i = 0; i < rows.count; i++)
         for (size_t k = 0; k < rows.count && !rows.at[i].is_exact; k++)
-            if (rows.at[k].is_exact && rows.at[k].id == rows.at[i].id)
+            if ((rows.at[k].is_exact || k > i) && rows.at[k].id == rows.at[i].id)
                 demote(&rows.at[i]);
     for (size_t i = 0; i < rows.count; i++) {
         size_t next = i + 1;
@@ -238,4 +241,4 @@ static nn_status find_snapshot_files(nn_dump_reading *r)
     return NN_OK;
 }
 
-const nn_dump_layout nn_rknn_layout = {is_snapshot, find_snapshot_files};
+const nn_dump_layout nn_rknn_layout = {is_snapshot, find_snapshot_files, is_whole_snapshot};
