@@ -11,7 +11,7 @@ WARNINGS := -pedantic -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-ini
 # Contraction into fused multiply-adds would change results, so no CFLAGS may turn it on.
 ALL_CFLAGS = -std=c11 $(WARNINGS) -I. -Iinclude -fPIC -fvisibility=hidden $(CFLAGS) -ffp-contract=off
 HOSTED_FLAGS := -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE
-TOOL_LIBS := -ljansson -lstb -lzip -lcsv -lexif -lyaml -lpthreadpool -lpthread -lm
+TOOL_LIBS := -ljansson -lstb -lzip -lcsv -lexif -lyaml -lmd -lutf8proc -lpthreadpool -lpthread -lm
 
 # For the targets that set up first and then build: every core, unless -j was given.
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))

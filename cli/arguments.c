@@ -1,5 +1,6 @@
 #include "cli/arguments.h"
 
+#include <getopt.h>
 #include <string.h>
 
 /* Flag number k of a command, or NULL after the last. */
@@ -12,48 +13,47 @@ static const nn_flag *flag_number(const nn_command *command, size_t k)
     return NULL;
 }
 
-/* `value` is set if the word holds one, as in --name=value and -ivalue. */
-static const nn_flag *find_flag(const nn_command *command, const char *word, const char **value)
+enum { OPERAND = 1, FIRST_FLAG = 256, MOST_FLAGS = 128 };
+
+/* What getopt_long returned for `word`. It takes the start of a flag's name for the whole, which a
+ * later flag would break, so that is refused. */
+static nn_status add_flag(nn_cli *cli, int code, const char *word)
 {
-    bool is_long = word[1] == '-';
-    const char *name = word + 2;
-    size_t length = strcspn(name, "=");
-    *value = is_long ? (name[length] ? name + length + 1 : NULL) : (name[0] ? name : NULL);
+    const nn_command *command = cli->command;
+    int named = code == '?' || code == ':' ? optopt : code;
     const nn_flag *flag;
     for (size_t k = 0; (flag = flag_number(command, k)) != NULL; k++)
-        if (is_long ? strlen(flag->name) == length && strncmp(flag->name, name, length) == 0
-                    : flag->letter == word[1])
-            return flag;
-    return NULL;
-}
-
-static nn_status parse_flag(nn_cli *cli, int count, char **words, int *at)
-{
-    const char *word = words[*at], *name = cli->command->name;
-    nn_given_flag given;
-    given.flag = find_flag(cli->command, word, &given.value);
-    NN_REQUIRE(cli, given.flag, "%s has no flag %s; see `nnref %s --help`", name, word, name);
-    NN_REQUIRE(cli, given.flag->value || !given.value, "--%s takes no value", given.flag->name);
-    if (given.flag->value && !given.value) {
-        NN_REQUIRE(cli, *at + 1 < count, "%s needs a value: %s", word, given.flag->value);
-        given.value = words[++*at];
-    }
-    NN_APPEND(cli->arena, cli->error, cli->given, cli->given_count, given);
+        if (named == FIRST_FLAG + (int)k ? strcspn(word + 2, "=") == strlen(flag->name)
+                                         : named && named == flag->letter)
+            break;
+    NN_REQUIRE(cli, flag, "%s has no flag %s; see `nnref %s --help`", command->name, word,
+               command->name);
+    NN_REQUIRE(cli, code != '?', "--%s takes no value", flag->name);
+    NN_REQUIRE(cli, code != ':', "%s needs a value: %s", word, flag->value);
+    NN_APPEND(cli->arena, cli->error, cli->given, cli->given_count,
+              ((nn_given_flag){flag, optarg}));
     return NN_OK;
 }
 
 nn_status nn_parse_arguments(nn_cli *cli, int count, char **words)
 {
     const nn_command *command = cli->command;
-    bool takes_flags = true;
-    for (int at = 0; at < count; at++) {
-        if (takes_flags && strcmp(words[at], "--") == 0)
-            takes_flags = false;
-        else if (takes_flags && words[at][0] == '-' && words[at][1] != '\0')
-            NN_TRY(parse_flag(cli, count, words, &at));
-        else
-            NN_APPEND(cli->arena, cli->error, cli->operands, cli->operand_count, words[at]);
+    struct option options[MOST_FLAGS + 1] = {{0}};
+    char letters[2 * MOST_FLAGS + 3] = "-:"; /* operands come in order, and nothing is printed */
+    const nn_flag *flag;
+    for (size_t k = 0; k < MOST_FLAGS && (flag = flag_number(command, k)) != NULL; k++) {
+        options[k] = (struct option){flag->name, flag->value != NULL, NULL, FIRST_FLAG + (int)k};
+        if (flag->letter)
+            snprintf(letters + strlen(letters), 3, "%c%s", flag->letter, flag->value ? ":" : "");
     }
+    for (int at = 1, code; (code = getopt_long(count, words, letters, options, NULL)) != -1;
+         at = optind)
+        if (code == OPERAND)
+            NN_APPEND(cli->arena, cli->error, cli->operands, cli->operand_count, optarg);
+        else
+            NN_TRY(add_flag(cli, code, words[at]));
+    for (; optind < count; optind++)
+        NN_APPEND(cli->arena, cli->error, cli->operands, cli->operand_count, words[optind]);
     NN_REQUIRE(cli, cli->operand_count >= command->min_operands,
                "usage: nnref %s %s; see `nnref %s --help`", command->name, command->operands,
                command->name);

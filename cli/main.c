@@ -64,7 +64,7 @@ static nn_status dispatch(nn_cli *cli, int count, char **words)
         return NN_OK;
     }
     NN_REQUIRE(cli, cli->command, "there is no command \"%s\"; see `nnref --help`", words[0]);
-    NN_TRY(nn_parse_arguments(cli, count - 1, words + 1));
+    NN_TRY(nn_parse_arguments(cli, count, words));
     return cli->command->run(cli);
 }
 

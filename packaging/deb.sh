@@ -12,6 +12,10 @@ strip --strip-unneeded $programs
 strip --strip-debug root/usr/lib/*/libnnref.a
 gzip -9n root/usr/share/man/man1/nnref.1
 mv root/usr/share/doc/nnref/LICENSE root/usr/share/doc/nnref/copyright
+for package in libjansson-dev libmd-dev libutf8proc-dev; do
+    printf '\nlibneuralnetworks.so holds code of %s, under these terms:\n\n' $package
+    cat /usr/share/doc/$package/copyright
+done >>root/usr/share/doc/nnref/copyright
 
 # dpkg-shlibdeps insists on a source package's layout.
 mkdir debian root/DEBIAN

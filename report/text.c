@@ -2,6 +2,8 @@
 
 #include "formats/io/utf8.h"
 
+#include <csv.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Controls, the marks that reverse the direction of what follows, and what XML forbids. */
@@ -76,19 +78,22 @@ void nn_print_path_argument(FILE *stream, const char *path)
 void nn_print_csv_field(FILE *stream, const char *text)
 {
     const char *start = text + strspn(text, " ");
-    bool is_formula = *start && strchr("=+-@\t\r", *start);
-    bool is_quoted = is_formula || strpbrk(text, "\",;\t\r\n");
-    fputs(is_formula ? "\"'" : is_quoted ? "\"" : "", stream);
-    while (*text) {
-        char bytes[4];
-        if (*text == '"')
-            fputc('"', stream);
+    char *field = malloc(strlen(text) + 2), *end = field;
+    if (!field)
+        return;
+    if (*start && strchr("=+-@\t\r", *start))
+        *end++ = '\'';
+    while (*text)
         if (strchr("\t\r\n", *text))
-            fputc(*text++, stream);
+            *end++ = *text++;
         else
-            fwrite(bytes, 1, copy_safely(&text, bytes), stream);
-    }
-    fputs(is_quoted ? "\"" : "", stream);
+            end += copy_safely(&text, end);
+    *end = '\0';
+    if (field[0] == '\'' || strpbrk(field, "\",;\t\r\n"))
+        csv_fwrite(stream, field, (size_t)(end - field));
+    else
+        fputs(field, stream);
+    free(field);
 }
 
 void nn_print_html(FILE *stream, const char *text)

@@ -5,6 +5,7 @@
 set -eu
 
 build="libjansson-dev libstb-dev libzip-dev libcsv-dev libexif-dev libyaml-dev libpthreadpool-dev"
+build="$build libmd-dev libutf8proc-dev"
 wanted=""
 for job in "$@"; do
     case $job in

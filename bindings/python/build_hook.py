@@ -27,6 +27,8 @@ HEADERS = {
     "libexif/exif-data.h": "libexif-dev",
     "yaml.h": "libyaml-dev",
     "pthreadpool.h": "libpthreadpool-dev",
+    "sha2.h": "libmd-dev",
+    "utf8proc.h": "libutf8proc-dev",
 }
 PRODUCTS = ("nnref", "libnnref.so")
 # The C library is always the system's.

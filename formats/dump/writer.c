@@ -6,38 +6,26 @@
 
 #include <string.h>
 
-typedef struct {
-    const char *key, *text;
-} note;
-
-typedef struct {
-    size_t subgraph;
-    int index;
-    const char *name, *file;
-} entry;
-
 struct nn_dump_writer {
     nn_output *output;
     nn_arena *arena;
     const char *prefix;
     bool goes_by_name;
-    note *notes;
-    entry *entries;
-    size_t note_count, entry_count;
+    json_t *manifest;
+    json_t *entries; /* by the name of their file, in the order in which they came */
 };
+
+static void release(void *object)
+{
+    nn_dump_writer *writer = object;
+    json_decref(writer->manifest);
+    json_decref(writer->entries);
+}
 
 nn_status nn_dump_note(nn_dump_writer *writer, const char *key, const char *text, nn_error *error)
 {
-    note added = {nn_utf8_clean(writer->arena, key), nn_utf8_clean(writer->arena, text)};
-    if (!added.key || !added.text)
-        return nn_out_of_memory(error);
-    for (size_t i = 0; i < writer->note_count; i++)
-        if (strcmp(writer->notes[i].key, key) == 0) {
-            writer->notes[i] = added;
-            return NN_OK;
-        }
-    NN_APPEND(writer->arena, error, writer->notes, writer->note_count, added);
-    return NN_OK;
+    bool is_set = json_object_set_new(writer->manifest, key, nn_json_text(text)) == 0;
+    return is_set ? NN_OK : nn_out_of_memory(error);
 }
 
 const char *nn_common_precision(const nn_plan *plan)
@@ -75,28 +63,30 @@ nn_status nn_dump_start(nn_output *output, const char *subfolder, const nn_plan 
     if (!prefix)
         return nn_out_of_memory(error);
     NN_NEW(arena, error, *writer, 1);
-    **writer = (nn_dump_writer){output, arena, prefix};
+    **writer = (nn_dump_writer){output, arena, prefix, .manifest = json_pack("{si}", "format", 1),
+                                .entries = json_object()};
+    NN_TRY(nn_arena_defer(arena, release, *writer, error));
     return plan ? describe_plan(*writer, plan, error) : NN_OK;
 }
 
-static nn_status find_or_add(nn_dump_writer *writer, size_t subgraph, const nn_value *value,
-                             const char **file, nn_error *error)
+static nn_status add_entry(nn_dump_writer *writer, size_t subgraph, const nn_value *value,
+                           FILE **stream, nn_error *error)
 {
-    for (size_t i = 0; i < writer->entry_count; i++)
-        if (writer->entries[i].index == value->index && writer->entries[i].subgraph == subgraph) {
-            *file = writer->entries[i].file;
-            return NN_OK;
-        }
-    nn_arena *arena = writer->arena;
-    *file = subgraph == 0
-                ? nn_arena_format(arena, "%st%d.npy", writer->prefix, value->index)
-                : nn_arena_format(arena, "%ss%zu_t%d.npy", writer->prefix, subgraph, value->index);
-    entry added = {subgraph, value->index,
-                   nn_arena_format(arena, "%s", value->name ? value->name : ""), *file};
-    if (!added.file || !added.name)
+    char file[64];
+    if (subgraph == 0)
+        snprintf(file, sizeof file, "t%d.npy", value->index);
+    else
+        snprintf(file, sizeof file, "s%zu_t%d.npy", subgraph, value->index);
+    const char *name = value->name ? value->name : "";
+    bool has_index = !writer->goes_by_name || !nn_utf8_is_valid(name);
+    json_t *entry = json_pack("{so* so* so ss}", "subgraph",
+                              subgraph > 0 ? json_integer((json_int_t)subgraph) : NULL, "index",
+                              has_index ? json_integer(value->index) : NULL, "name",
+                              nn_json_text(name), "file", file);
+    const char *path = nn_arena_format(writer->arena, "%s%s", writer->prefix, file);
+    if (json_object_set_new(writer->entries, file, entry) != 0 || !path)
         return nn_out_of_memory(error);
-    NN_APPEND(arena, error, writer->entries, writer->entry_count, added);
-    return NN_OK;
+    return nn_output_add(writer->output, path, stream, error);
 }
 
 nn_status nn_dump_value(nn_dump_writer *writer, size_t subgraph, const nn_value *value,
@@ -105,10 +95,8 @@ nn_status nn_dump_value(nn_dump_writer *writer, size_t subgraph, const nn_value 
     if (value->index < 0 || !nn_type_in(tensor->type, NN_ANY_TYPE) ||
         (!tensor->data && nn_count(tensor) > 0))
         return NN_OK;
-    const char *file;
     FILE *stream;
-    NN_TRY(find_or_add(writer, subgraph, value, &file, error));
-    NN_TRY(nn_output_add(writer->output, file, &stream, error));
+    NN_TRY(add_entry(writer, subgraph, value, &stream, error));
 
     nn_arena scratch = {0};
     nn_tensor shown;
@@ -145,38 +133,21 @@ nn_status nn_dump_layer(void *writer, nn_runner *runner, size_t graph, size_t la
     return dump_ids(writer, runner, graph, model->graphs[graph].layers[layer].out, error);
 }
 
-static void write_entry(FILE *stream, const nn_dump_writer *writer, const entry *e)
-{
-    fputs("  {", stream);
-    if (e->subgraph > 0)
-        fprintf(stream, "\"subgraph\": %zu, ", e->subgraph);
-    if (!writer->goes_by_name || !nn_utf8_is_valid(e->name))
-        fprintf(stream, "\"index\": %d, ", e->index);
-    fputs("\"name\": ", stream);
-    nn_write_json_string(stream, e->name);
-    fprintf(stream, ", \"file\": \"%s\"}", e->file + strlen(writer->prefix));
-}
-
 nn_status nn_dump_finish(nn_dump_writer *writer, nn_error *error)
 {
-    const char *name = nn_arena_format(writer->arena, "%smanifest.json", writer->prefix);
-    if (!name)
+    const char *name = nn_arena_format(writer->arena, "%smanifest.json", writer->prefix), *file;
+    json_t *tensors = json_array(), *entry;
+    if (json_object_set_new(writer->manifest, "tensors", tensors) != 0 || !name)
         return nn_out_of_memory(error);
+    json_object_foreach(writer->entries, file, entry)
+    {
+        if (json_array_append(tensors, entry) != 0)
+            return nn_out_of_memory(error);
+    }
     FILE *stream;
     NN_TRY(nn_output_add(writer->output, name, &stream, error));
-    fputs("{\n \"format\": 1,\n", stream);
-    for (size_t i = 0; i < writer->note_count; i++) {
-        fputc(' ', stream);
-        nn_write_json_string(stream, writer->notes[i].key);
-        fputs(": ", stream);
-        nn_write_json_string(stream, writer->notes[i].text);
-        fputs(",\n", stream);
-    }
-    fputs(" \"tensors\": [", stream);
-    for (size_t i = 0; i < writer->entry_count; i++) {
-        fputs(i > 0 ? ",\n" : "\n", stream);
-        write_entry(stream, writer, &writer->entries[i]);
-    }
-    fputs("\n ]\n}\n", stream);
+    if (json_dumpf(writer->manifest, stream, JSON_INDENT(1)) != 0 && !ferror(stream))
+        return nn_out_of_memory(error);
+    fputc('\n', stream);
     return NN_OK;
 }

@@ -1,4 +1,4 @@
-/* Writes a dump: a folder of .npy files and manifest.json. Only libc is needed.
+/* Writes a dump: a folder of .npy files and manifest.json.
  *
  *     nn_output_folder, nn_dump_start, nn_dump_...(), nn_dump_finish, nn_output_commit
  *     and in any case nn_output_free, which also frees the writer. */

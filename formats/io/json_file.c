@@ -2,7 +2,6 @@
 
 #include "formats/io/folder.h"
 #include "formats/io/text_source.h"
-#include "formats/io/utf8.h"
 
 #include <float.h>
 #include <math.h>
@@ -34,16 +33,6 @@ nn_status nn_json_load(const char *path, json_t **root, nn_error *error)
     nn_status status = nn_json_parse(file.bytes, file.size, root, error);
     nn_unmap_file(&file);
     return status == NN_OK ? NN_OK : nn_error_within(error, "%s", path);
-}
-
-json_t *nn_json_text(const char *text)
-{
-    if (!text)
-        return json_null();
-    nn_arena arena = {0};
-    json_t *string = json_string(nn_utf8_clean(&arena, text));
-    nn_arena_free(&arena);
-    return string;
 }
 
 json_t *nn_json_choice(const char *choices, int position)

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/choices.h"
+#include "formats/io/utf8.h"
 
 #include <jansson.h>
 
@@ -15,9 +16,6 @@ nn_status nn_json_parse(const void *bytes, size_t size, json_t **root, nn_error 
 /* 3 and 3.0 alike. */
 bool nn_json_is_whole(const json_t *value, double min, double max);
 
-/* Invalid bytes become U+FFFD, and NULL becomes null. Use it, with "o" in json_pack, for every
- * text that came from a user's file or command line. */
-json_t *nn_json_text(const char *text);
 /* The choice at a position, as a JSON string. */
 json_t *nn_json_choice(const char *choices, int position);
 

@@ -1,11 +1,11 @@
-/* Names in models are any bytes, and JSON is strict UTF-8. Only libc is needed. */
+/* Names in models are any bytes, and JSON is strict UTF-8. */
 #ifndef NN_FORMATS_IO_UTF8_H
 #define NN_FORMATS_IO_UTF8_H
 
 #include "base/arena.h"
 
+#include <jansson.h>
 #include <stdint.h>
-#include <stdio.h>
 
 enum { NN_REPLACEMENT_CHARACTER = 0xfffd };
 
@@ -19,7 +19,8 @@ bool nn_utf8_is_valid(const char *text);
 /* A valid copy, as it stands in nnref's JSON. NULL if there is no memory. */
 char *nn_utf8_clean(nn_arena *arena, const char *text);
 
-/* With its quotes. */
-void nn_write_json_string(FILE *stream, const char *text);
+/* Invalid bytes become U+FFFD, and NULL becomes null. Use it, with "o" in json_pack, for every
+ * text that came from a user's file or command line. */
+json_t *nn_json_text(const char *text);
 
 #endif

@@ -21,6 +21,12 @@ Test(arguments, a_mistake_is_named)
     expect_trouble(NNREF("frobnicate"), "there is no command \"frobnicate\"");
     expect_trouble(NNREF("run"), "usage: nnref run");
     expect_trouble(NNREF("run", model, "--dunp", "x"), "run has no flag --dunp");
+    expect_trouble(NNREF("run", model, "--dum", "x"), "run has no flag --dum");
+    expect_trouble(NNREF("run", model, "--r", "1"), "run has no flag --r");
+    expect_trouble(NNREF("run", model, "-x"), "run has no flag -x");
+    expect_trouble(NNREF("run", model, "--json=1"), "--json takes no value");
+    expect_trouble(NNREF("run", model, "-i"), "-i needs a value");
+    expect_trouble(NNREF("run", "--", "--json"), "--json: No such file");
     expect_trouble(NNREF("run", model, "--dump"), "--dump needs a value");
     expect_trouble(NNREF("run", model, "extra"), "unexpected argument \"extra\"");
     expect_trouble(NNREF("run", model, "--random=1", "--threads", "two"),

@@ -113,7 +113,7 @@ Test(run, dumps_every_tensor_at_the_precision)
     expect_contains(outcome.out, "null");
     const char *manifest = file_contents(scratch_path("dump/manifest.json"), NULL);
     expect_contains(manifest, "\"precision\": \"bf16\"");
-    expect_contains(manifest, "{\"index\": 1, \"name\": \"b=c\", \"file\": \"t1.npy\"}");
+    expect_contains(manifest, "\"index\": 1,\n   \"name\": \"b=c\",\n   \"file\": \"t1.npy\"");
     size_t size;
     const char *result = file_contents(scratch_path("dump/t2.npy"), &size);
     cr_assert(size == 128 + 12);

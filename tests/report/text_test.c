@@ -33,8 +33,10 @@ Test(names, stay_text_in_csv_and_html)
 Test(names, become_strict_utf8_in_json)
 {
     /* An overlong form, a surrogate and a cut character, around a valid one. */
-    cr_expect_str_eq(printed(nn_write_json_string, "\"\\\n\xc0\xaf\xf0\x9f\x98\x80\xe2"),
-                     "\"\\\"\\\\\\u000a\xef\xbf\xbd\xef\xbf\xbd\xf0\x9f\x98\x80\xef\xbf\xbd\"");
+    json_t *mixed = nn_json_text("a\xc0\xaf\xf0\x9f\x98\x80\xe2");
+    cr_expect_str_eq(json_string_value(mixed),
+                     "a\xef\xbf\xbd\xef\xbf\xbd\xf0\x9f\x98\x80\xef\xbf\xbd");
+    json_decref(mixed);
     json_t *text = nn_json_text("\xed\xa0\x80");
     cr_expect(json_string_length(text) == 9);
     json_decref(text);
