@@ -90,6 +90,8 @@ static nn_status fill_model(model_source source, const nnref_options *options, n
                              error));
     } else {
         NN_TRY(nn_map_file(source.path, &made->file, error));
+        if (options->copy_file)
+            NN_TRY(nn_copy_mapping(&made->file, error));
         if (nn_model_load_at(source.path, made->file.bytes, made->file.size, &allocator,
                              &made->model, error) != NN_OK)
             return nn_error_within(error, "%s", source.path);

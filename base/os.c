@@ -104,6 +104,19 @@ nn_status nn_map_file(const char *path, nn_mapping *mapping, nn_error *error)
     return status;
 }
 
+nn_status nn_copy_mapping(nn_mapping *mapping, nn_error *error)
+{
+    if (mapping->ownership != NN_MAPPED)
+        return NN_OK;
+    unsigned char *copy = malloc(mapping->size);
+    if (!copy)
+        return nn_out_of_memory(error);
+    memcpy(copy, mapping->bytes, mapping->size);
+    unmap(mapping);
+    *mapping = (nn_mapping){copy, mapping->size, NN_READ};
+    return NN_OK;
+}
+
 void nn_unmap_file(nn_mapping *mapping)
 {
     if (mapping->ownership == NN_MAPPED)

@@ -16,6 +16,8 @@ typedef struct {
 
 /* Maps a file read-only. A pipe is read to its end instead. Errors name the path. */
 nn_status nn_map_file(const char *path, nn_mapping *mapping, nn_error *error);
+/* Trades a mapping for a copy in memory, which outlasts any change to the file. */
+nn_status nn_copy_mapping(nn_mapping *mapping, nn_error *error);
 void nn_unmap_file(nn_mapping *mapping);
 
 /* Hints, which do nothing outside Linux. The first gives back the memory of bytes of a mapped file,

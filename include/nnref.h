@@ -170,6 +170,9 @@ typedef struct {
     /* Called after each layer that nnref runs, whose operands it may read with nnref_get. A status
      * other than NNREF_OK ends the run. */
     nnref_status (*observe)(void *context, nnref_runner *runner, const nnref_layer *layer);
+
+    /* Loading, again */
+    bool copy_file; /* nnref_model_open keeps a copy of the file, which may then change */
 } nnref_options;
 
 #ifdef __cplusplus
@@ -232,7 +235,7 @@ typedef struct {
 
 /* ---- Models. The format is told by content. ---- */
 
-/* The file is mapped, and must not change while the model is in use. */
+/* The file is mapped, and must not change while the model is in use, unless `copy_file` is set. */
 NNREF_API nnref_status nnref_model_open(const char *path, const nnref_options *options,
                                         nnref_model **model, nnref_error *error);
 /* The model borrows the bytes. */

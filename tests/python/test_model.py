@@ -58,6 +58,8 @@ def test_an_input_may_take_any_form(int8, sound, form):
         (({"picture": 1},), "picture"),
         ((np.full((1, 28, 28, 1), 200, np.uint8),), "cannot hold 200"),
         ((np.full((1, 28, 28, 1), np.nan),), "cannot hold nan"),
+        ((np.full((1, 28, 28, 1), np.inf),), "cannot hold inf"),
+        ((np.full((1, 28, 28, 1), 100.0),), "cannot hold 100.0: its real values run from 0 to 1"),
         ((np.zeros((1, 1, 28, 28), np.int8),), "transpose"),
         ((np.zeros((1, 28, 28, 3), np.int8),), "op 0|shape"),
         (("4.png",), "takes numbers"),
@@ -66,6 +68,20 @@ def test_an_input_may_take_any_form(int8, sound, form):
 def test_bad_inputs_are_refused(int8, inputs, message):
     with pytest.raises(nnref.Error, match=message):
         nnref.Model(int8).run(*inputs)
+
+
+def test_clipping_is_asked_for(int8):
+    (image,) = nnref.Model(int8).inputs
+    stored = image.quantize([-3.0, 0.2, 7.0])
+    assert stored.dtype == np.int8 and stored.tolist() == [-128, 51 - 128, 127]
+
+
+def test_the_file_may_change_once_it_is_loaded(int8, sound, tmp_path):
+    path = tmp_path / "model.tflite"
+    path.write_bytes(int8.read_bytes())
+    model = nnref.Model(path, profile="xnnpack")
+    path.write_bytes(b"")
+    np.testing.assert_array_equal(model.run(sound[0])[0], sound[23])
 
 
 def test_errors_carry_the_message_of_the_c_code(int8, tmp_path):

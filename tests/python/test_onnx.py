@@ -33,6 +33,19 @@ def test_the_batch_follows_the_inputs(model):
     np.testing.assert_array_equal(loaded.read("a/b"), A - B)
 
 
+def test_external_weights_may_change_once_they_are_loaded(tmp_path):
+    a, y = (helper.make_tensor_value_info(n, onnx.TensorProto.FLOAT, [2, 3]) for n in "ay")
+    weights = [onnx.numpy_helper.from_array(B, "b")]
+    graph = helper.make_graph([helper.make_node("Sub", ["a", "b"], ["y"])], "g", [a], [y], weights)
+    made = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+    path = tmp_path / "m.onnx"
+    onnx.save(made, path, save_as_external_data=True, location="m.data", size_threshold=0)
+    loaded = nnref.Model(path)
+    for file in (path, tmp_path / "m.data"):
+        file.write_bytes(b"")
+    np.testing.assert_array_equal(loaded.run(A)[0], A - B)
+
+
 def test_onnx_runtime_is_captured_by_name(model, tmp_path):
     np.save(tmp_path / "a.npy", A)
     np.save(tmp_path / "b.npy", B)
@@ -41,6 +54,11 @@ def test_onnx_runtime_is_captured_by_name(model, tmp_path):
     subprocess.run(command, check=True)
     np.testing.assert_array_equal(load_dump(tmp_path / "dump", "name")["a/b"], A - B)
     nnref.assert_sound(model, tmp_path / "dump")
+
+    own_input = [*command[:-4], "-i", tmp_path / "dump" / "t0.npy", *command[-2:]]
+    done = subprocess.run(own_input, capture_output=True, text=True)
+    assert done.returncode == 2 and "which this command reads" in done.stderr
+    subprocess.run(command, check=True)
 
     done = subprocess.run([*command, "--provider=VitisAI"], capture_output=True, text=True)
     assert done.returncode == 2 and 'no provider "VitisAI"' in done.stderr

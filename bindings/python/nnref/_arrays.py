@@ -31,6 +31,22 @@ class Tensor:
         array: Array = np.asarray(values, dtype)
         return array if self.axis is None else array.reshape(-1, *[1] * (rank - 1 - self.axis))
 
+    def _unbounded_codes(self, real: Array) -> Array:
+        with np.errstate(over="ignore"):
+            steps = real.astype(np.float32) / self._along_axis(
+                self.scale or 1, np.float32, real.ndim
+            )
+        nearest = np.trunc(steps + np.copysign(0.5, steps).astype(np.float64))
+        return np.asarray(nearest + self._along_axis(self.zero_point, np.int64, real.ndim))
+
+    def quantize(self, real: ArrayLike) -> Array:
+        """The stored values of real ones, clipped to the range. Without a scale, they are as is."""
+        values = np.asarray(real)
+        if self.scale is None:
+            return values
+        limits = np.iinfo(self.dtype)
+        return _converted(self, np.clip(self._unbounded_codes(values), limits.min, limits.max))
+
     def dequantize(self, stored: ArrayLike) -> Array:
         """The real values of stored ones, as float32. Without a scale they are returned as is."""
         values = np.asarray(stored)
@@ -71,43 +87,67 @@ def copy_out(tensor: CTensor) -> Array:
     return _widen_bfloat16(values) if described.dtype == "bfloat16" else values
 
 
-def _quantize(tensor: Tensor, real: Array) -> Array:
-    limits = np.iinfo(tensor.dtype)
-    with np.errstate(over="ignore"):
-        steps = real.astype(np.float32) / tensor._along_axis(
-            tensor.scale or 1, np.float32, real.ndim
+def _refusal(tensor: Tensor, value: object, advice: str = "") -> Error:
+    return Error(
+        f'the input "{tensor.name}" is {tensor.dtype}, which cannot hold {value}{advice}',
+        tensor=tensor.index,
+    )
+
+
+def _quantized_within_range(tensor: Tensor, real: Array) -> Array:
+    """As in the command, a value one step outside is rounding: 1.0 for a range of 0 to 255/256."""
+    limits, codes = np.iinfo(tensor.dtype), tensor._unbounded_codes(real)
+    outside = (codes < limits.min - 1) | (codes > limits.max + 1)
+    if not outside.any():
+        return tensor.quantize(real)
+    low, high = (tensor.dequantize(np.full(real.shape, end)) for end in (limits.min, limits.max))
+    raise _refusal(
+        tensor,
+        real[outside].flat[0],
+        f": its real values run from {low.min():g} to {high.max():g}. Give stored codes as "
+        "integers, or clip with the tensor's quantize()",
+    )
+
+
+def _converted(tensor: Tensor, values: Array) -> Array:
+    dtype = _storage(tensor)
+    with np.errstate(all="ignore"):
+        stored = np.asarray(values).astype(dtype, order="C")
+    lost = np.isinf(stored) & np.isfinite(values) if dtype.kind == "f" else stored != values
+    if lost.any():
+        raise _refusal(tensor, values[lost].flat[0])
+    return stored
+
+
+def _narrow_to_bfloat16(tensor: Tensor, values: Array) -> Array:
+    if values.dtype.kind == "u" and values.dtype.itemsize == 2:
+        raise Error(
+            f'the input "{tensor.name}" is bfloat16, so uint16 may be its bits or numbers; give '
+            'bits as array.view("V2"), and numbers as floats',
+            tensor=tensor.index,
         )
-    nearest = np.trunc(steps + np.copysign(0.5, steps).astype(np.float64))
-    stored = nearest + tensor._along_axis(tensor.zero_point, np.int64, real.ndim)
-    return np.asarray(np.clip(stored, limits.min, limits.max))
-
-
-def _narrow_to_bfloat16(values: Array) -> Array:
-    bits = values.astype(np.float32).view(np.uint32).astype(np.int64)
+    with np.errstate(over="ignore"):
+        bits = values.astype(np.float32).view(np.uint32).astype(np.int64)
     nearest_even = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16
-    return np.asarray(np.where(np.isnan(values), 0x7FC0, nearest_even), np.uint16, order="C")
+    stored = np.asarray(np.where(np.isnan(values), 0x7FC0, nearest_even), np.uint16, order="C")
+    lost = np.isinf(_widen_bfloat16(stored)) & np.isfinite(values)
+    if lost.any():
+        raise _refusal(tensor, values[lost].flat[0])
+    return stored
 
 
 def to_stored(tensor: Tensor, given: ArrayLike) -> Array:
-    """Floats for a quantized tensor are real values. Any other number has to fit its type."""
+    """Floats for a quantized tensor are real values. Every number has to fit its type."""
     values = np.asarray(given)
     if values.dtype.kind == "V" and values.dtype.itemsize == 2:
         values = _widen_bfloat16(values.view(np.uint16))
     if values.dtype.kind not in "biuf":
         raise Error(f'the input "{tensor.name}" takes numbers, not {values.dtype}')
     if tensor.dtype == "bfloat16":
-        return _narrow_to_bfloat16(values)
+        return _narrow_to_bfloat16(tensor, values)
     dtype = _storage(tensor)
     if values.dtype == dtype:
         return np.asarray(values, order="C")
     if values.dtype.kind == "f" and dtype.kind in "iu" and tensor.scale is not None:
-        values = _quantize(tensor, values)
-    with np.errstate(all="ignore"):
-        stored = values.astype(dtype, order="C")
-    lost = np.isinf(stored) & np.isfinite(values) if dtype.kind == "f" else stored != values
-    if lost.any():
-        raise Error(
-            f'the input "{tensor.name}" is {dtype}, which cannot hold {values[lost].flat[0]}',
-            tensor=tensor.index,
-        )
-    return stored
+        return _quantized_within_range(tensor, values)
+    return _converted(tensor, values)

@@ -88,6 +88,7 @@ class COptions(ctypes.Structure):
         ("loop_limit", c_uint64),
         ("is_cancelled", c_void_p),
         ("observe", c_void_p),
+        ("copy_file", c_bool),
     ]
 
 

@@ -83,7 +83,7 @@ class Model:
         if isinstance(source, bytes):
             self._model = Handle("model_load", source)
         else:
-            self._model = Handle("model_open", os.fsencode(Path(source)))
+            self._model = Handle("model_open", os.fsencode(Path(source)), copy_file=True)
         self._adopt(Handle("plan_create", self._model, tolerant=True, **self._options))
         self._declared = self.inputs
 

@@ -15,7 +15,7 @@ from .. import __version__, _native
 from .._errors import Error
 from . import cuts
 from .backends import BACKENDS
-from .dump import check_target, write_dump
+from .dump import check_target, spare, write_dump
 from .inputs import read_inputs
 from .ports import ModelFile, read_model
 from .recording import Recording
@@ -161,6 +161,8 @@ def _record(args: argparse.Namespace, scratch: Path) -> Recording:
 
 def _capture(args: argparse.Namespace) -> None:
     check_target(args.output)
+    inputs = [Path(text) for word in args.input for text in (word, word.partition("=")[2]) if text]
+    spare(args.output, inputs)
     with tempfile.TemporaryDirectory(prefix="nnref-") as scratch:
         recording = _record(args, Path(scratch))
     write_dump(args.output, list(recording.tensors.values()), recording.notes())
@@ -170,7 +172,8 @@ def _capture(args: argparse.Namespace) -> None:
     is_original = hashlib.sha256(first.read_bytes()).hexdigest() == recording.original_sha256
     original = first if is_original else args.original or "ORIGINAL_MODEL"
     print(f"{args.output}: {len(recording.tensors)} tensors from {recording.description}")
-    print("Next:", shlex.join(["nnref", "diff", str(original), str(args.output)]))
+    paths = (f"./{path}" if str(path)[0] == "-" else str(path) for path in (original, args.output))
+    print("Next:", shlex.join(["nnref", "diff", *paths]))
 
 
 def main() -> int:

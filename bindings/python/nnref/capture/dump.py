@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import ctypes
 import io
 import json
+import os
 import shutil
+import sys
 import tempfile
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +52,22 @@ def check_target(folder: Path) -> None:
             )
 
 
+def spare(folder: Path, read: Iterable[Path]) -> None:
+    for path in read:
+        if path.exists() and path.resolve().is_relative_to(folder.resolve()):
+            raise Error(
+                f"{folder}: writing it would replace {path}, which this command reads; "
+                "name another folder"
+            )
+
+
+def _exchange(first: Path, second: Path) -> bool:
+    """In one step, which Linux can do on most file systems."""
+    here, exchange = -100, 2  # AT_FDCWD, RENAME_EXCHANGE
+    call = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
+    return bool(call and call(here, os.fsencode(first), here, os.fsencode(second), exchange) == 0)
+
+
 def _write_tensor(folder: Path, position: int, port: Port, values: Array) -> dict[str, Any]:
     name = f"t{position if port.index is None else port.index}.npy"
     stream = io.BytesIO()
@@ -68,9 +88,10 @@ def write_dump(folder: Path, tensors: list[tuple[Port, Array]], notes: dict[str,
         manifest = {"format": 1, "written_by": MARK, **notes, "tensors": entries}
         (new / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n")
         check_target(folder)
-        if folder.exists():
-            folder.rename(old)
-        new.rename(folder)
+        if not _exchange(new, folder):
+            if folder.exists():
+                folder.rename(old)
+            new.rename(folder)
     finally:
         if old.exists() and not folder.exists():
             old.rename(folder)
