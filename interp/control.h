@@ -4,12 +4,6 @@
 
 #include "interp/frame.h"
 
-/* How many of params.control.graphs a node calls. */
-size_t nn_callee_count(const nn_node *node);
-
-/* Checks a control node against its subgraphs, plans those, and finds its outputs' shapes. */
-nn_status nn_plan_control(nn_planner *p, nn_planned_graph *g, size_t n);
-
 typedef struct {
     nn_runner *runner;
     const nn_node *node;

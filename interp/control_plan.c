@@ -1,5 +1,5 @@
 /* Planning for IF, WHILE and variables. */
-#include "interp/control.h"
+#include "interp/control_plan.h"
 #include "kernels/registry.h"
 
 size_t nn_callee_count(const nn_node *node)

@@ -1,6 +1,6 @@
 /* Puts a built model in running order, and refuses one that has none. */
 #include "interp/builder.h"
-#include "interp/control.h"
+#include "interp/control_plan.h"
 
 typedef struct {
     nn_model *model;

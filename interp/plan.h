@@ -43,7 +43,7 @@ bool nn_plan_is_constant(const nn_plan *plan, int id);
 bool nn_plan_keeps(const nn_plan *plan, int id, size_t end);
 /* Why a layer of a tolerant plan cannot run, or NULL. */
 const char *nn_plan_refusal(const nn_plan *plan, size_t layer);
-/* What computes a layer's main node: a twin's name, "plain", "folded" or "deferred". */
+/* What computes a layer's main node: a fast kernel's name, "plain", "folded" or "deferred". */
 const char *nn_plan_kernel(const nn_plan *plan, size_t layer);
 /* The activation memory of one runner, for all graphs, while shapes stay as planned. */
 size_t nn_plan_arena_bytes(const nn_plan *plan);

@@ -1,42 +1,10 @@
 /* Plans one graph: shapes flow from its inputs, and each node is folded, prepared or deferred. */
 #include "base/choices.h"
 #include "base/os.h"
-#include "interp/control.h"
+#include "interp/control_plan.h"
 
 #include <math.h>
 #include <string.h>
-
-nn_method nn_method_in(const nn_plan *plan, const nn_planned_graph *g, size_t layer)
-{
-    return (nn_method){.profile = &plan->profile,
-                       .precision = g->layers[layer].precision,
-                       .isa = plan->isa,
-                       .memory_limit = plan->memory_limit};
-}
-
-bool nn_needs_narrowing(const nn_planned_graph *g, int id, nn_format precision)
-{
-    const nn_planned_value *value = &g->values[id];
-    return precision != NN_FORMAT_F32 && value->tensor.type == NN_F32 &&
-           value->holds != precision && !g->graph->values[id].keeps_precision;
-}
-
-nn_status nn_check_claim(const nn_value *value, const nn_shape *shape, bool counts_hold,
-                         nn_error *error)
-{
-    const nn_shape *declared = &value->tensor.shape;
-    bool agrees = true;
-    if (value->claim == NN_SHAPE_FIXES_COUNT && counts_hold) {
-        agrees = nn_span(shape, 0, shape->rank) == nn_count(&value->tensor);
-    } else if (value->claim == NN_SHAPE_FIXES_DIMS) {
-        agrees = shape->rank == declared->rank;
-        for (int d = 0; agrees && d < shape->rank; d++)
-            agrees = shape->dim[d] == declared->dim[d] || (value->open_dims >> d & 1);
-    }
-    NN_CHECK(error, agrees, "tensor %d is declared as %s, but comes out as %s", value->index,
-             nn_shape_text(declared).text, nn_shape_text(shape).text);
-    return NN_OK;
-}
 
 static nn_status check_scales(const nn_graph *graph, nn_ids ids, bool are_outputs, nn_error *error)
 {
@@ -178,7 +146,7 @@ static void forget_shapes(nn_planned_graph *g, nn_ids ids)
     }
 }
 
-/* A twin has packed its weights, and a folded node has no more use for its inputs. */
+/* A fast kernel has packed its weights, and a folded node has no more use for its inputs. */
 static void evict_constants(const nn_model *model, const nn_graph *graph, nn_ids ids)
 {
     for (size_t k = 0; model->is_mapped && k < ids.count; k++) {

@@ -46,10 +46,4 @@ typedef struct {
     nn_tensor tensor;
 } nn_repair;
 
-/* The file's bytes come from `arena`. */
-nn_status nn_write_cut(const nn_original *original, const nn_cut *cut, nn_arena *arena,
-                       nn_model_file *file, nn_error *error);
-nn_status nn_write_repaired(const nn_original *original, const nn_repair *repairs, size_t count,
-                            nn_arena *arena, nn_model_file *file, nn_error *error);
-
 #endif

@@ -1,6 +1,7 @@
 #include "jobs/compare.h"
 
 #include "validate/compare/compare.h"
+#include "validate/compare/pairing.h"
 
 typedef struct {
     nn_plan *floating, *quantized;
@@ -70,7 +71,7 @@ static nn_status float_shapes(const nn_compare_request *request, const nn_inputs
         const nn_value *value = &f->values[f->inputs.id[i]];
         nn_tensor shaped = value->tensor;
         for (size_t k = 0; k < inputs->count; k++)
-            if (nn_twin_input(f, q, k) == f->inputs.id[i])
+            if (nn_float_input_for(f, q, k) == f->inputs.id[i])
                 NN_TRY(nn_in_layout_of(&q->values[q->inputs.id[k]], value,
                                        &(nn_tensor){.shape = inputs->shapes[k]}, &shaped, arena,
                                        error));

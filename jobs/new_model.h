@@ -2,7 +2,7 @@
 #ifndef NN_JOBS_NEW_MODEL_H
 #define NN_JOBS_NEW_MODEL_H
 
-#include "interp/rewrite.h"
+#include "interp/write.h"
 #include "jobs/job.h"
 #include "report/json.h"
 

@@ -1,6 +1,6 @@
 #include "kernels/driver.h"
 
-#include "kernels/fast/fast.h"
+#include "kernels/fast/choice.h"
 
 enum { MOST_FIXED_OPERANDS = 96, FEWEST_OUTPUTS_TO_SPLIT = 256 };
 
@@ -188,7 +188,7 @@ nn_status nn_prepare(const nn_operation *operation, const nn_method *method, nn_
     step->rescale = s.rescale;
     step->scratch_bytes = s.scratch_bytes;
     NN_TRY(choose_loop(&s, step));
-    return nn_choose_twin(&s, method->isa, step);
+    return nn_choose_fast_kernel(&s, method->isa, step);
 }
 
 /* With several tasks, each has an error record followed by its scratch memory. */
@@ -292,7 +292,7 @@ nn_status nn_execute(const nn_operation *operation, const nn_step *step, const n
                           .in_count = o.in_count,
                           .out_count = o.out_count,
                           .state = step->state,
-                          .twin = step->twin,
+                          .fast_state = step->fast_state,
                           .rescale = step->rescale,
                           .scratch = scratch,
                           .error = error};

@@ -16,12 +16,6 @@ typedef struct {
     size_t threads;
 } nn_workers;
 
-typedef enum {
-    NN_RESULTS,      /* what the profile computes */
-    NN_SHADOWS,      /* float and quantized outputs become NN_SHADOW; inputs may be that too */
-    NN_ACCUMULATORS, /* output 0 becomes int64 sums before rescaling; needs accumulator_at */
-} nn_goal;
-
 typedef struct {
     const nn_profile *profile; /* must outlive the step */
     nn_format precision;       /* of float32 tensors; unset means the profile's */
@@ -58,8 +52,8 @@ typedef struct {
     const nn_rescaler *rescale;
     size_t units, scratch_bytes;
     nn_status (*run)(const nn_call *, size_t begin, size_t end);
-    const nn_fast *fast; /* the twin that `run` belongs to, if any */
-    const void *twin;    /* its state */
+    const nn_fast *fast;    /* the fast kernel that `run` belongs to, if any */
+    const void *fast_state; /* its state */
     const nn_factor_plan *factors;
 } nn_step;
 

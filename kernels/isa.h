@@ -9,8 +9,8 @@
 /* Among those that one processor runs, a later one is faster. */
 typedef enum {
     NN_ISA_AUTO,     /* the fastest */
-    NN_ISA_PLAIN,    /* the definitions, with no twins */
-    NN_ISA_PORTABLE, /* twins in C */
+    NN_ISA_PLAIN,    /* the definitions, with no fast kernels */
+    NN_ISA_PORTABLE, /* fast kernels in C */
     NN_ISA_AVX2,     /* with FMA and F16C */
     NN_ISA_AVX512,   /* F, BW, DQ, VL and VNNI */
     NN_ISA_NEON,     /* 64-bit Arm */

@@ -53,7 +53,7 @@ typedef struct {
     nn_tensor *const *out;
     size_t in_count, out_count;
     const void *state;
-    const void *twin; /* the state of a fast twin */
+    const void *fast_state; /* the state of a fast kernel */
     const nn_rescaler *rescale;
     void *scratch; /* aligned, not zeroed */
     nn_error *error;
@@ -160,5 +160,12 @@ static inline int64_t nn_rescale(const nn_rescaler *r, size_t channel, int64_t a
 
 /* The element of a tensor of shape `from` that element i of the broadcast shape `to` reads. */
 size_t nn_broadcast_index(const nn_shape *from, const nn_shape *to, size_t i);
+
+/* What a step is to compute. */
+typedef enum {
+    NN_RESULTS,      /* what the profile computes */
+    NN_SHADOWS,      /* float and quantized outputs become NN_SHADOW; inputs may be that too */
+    NN_ACCUMULATORS, /* output 0 becomes int64 sums before rescaling; needs accumulator_at */
+} nn_goal;
 
 #endif

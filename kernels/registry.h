@@ -2,11 +2,7 @@
 #ifndef NN_KERNELS_REGISTRY_H
 #define NN_KERNELS_REGISTRY_H
 
-#include "kernels/kernel.h"
-
-#define NN_OP(name) extern const nn_op nn_op_##name;
-#include "kernels/ops.inc"
-#undef NN_OP
+#include "kernels/ops.h"
 
 extern const nn_op *const nn_registry[];
 extern const size_t nn_registry_size;

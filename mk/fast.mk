@@ -1,4 +1,4 @@
-# checkfast holds each fast twin to its plain kernel. It needs only the kernels and libc.
+# checkfast holds each fast kernel to its plain kernel. It needs only the kernels and libc.
 
 CHECKFAST_SOURCES := $(wildcard tests/programs/checkfast*.c) $(call sources,base bf16 quant kernels)
 

@@ -1,7 +1,7 @@
 /* NNAPI operations that lower to kernels/recurrent. NNAPI lists an operation's tensors in the
  * kernels' order, but most of its outputs in another. */
 #include "interp/nnapi/rows.h"
-#include "kernels/recurrent/lstm.h"
+#include "kernels/recurrent/lstm_operands.h"
 
 #include <string.h>
 

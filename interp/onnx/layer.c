@@ -23,19 +23,6 @@ static size_t without_trailing_gaps(nn_onnx_tensors list)
     return list.count;
 }
 
-bool nn_onnx_is_unread_source(const nn_onnx_op *o, int id)
-{
-    const nn_onnx_tensor *source = NULL;
-    for (size_t k = 0; k < o->node->in.count; k++) {
-        const nn_onnx_tensor *t = nn_onnx_layer_input(o->node, k);
-        if (t && t->id == id && source)
-            return false;
-        source = t && t->id == id ? t : source;
-    }
-    return source && !source->was_read && !source->is_output && !nn_onnx_is_quantized(o, id) &&
-           (source->origin == NN_ONNX_INPUT || nn_onnx_value(o, id).role == NN_CONSTANT);
-}
-
 static void emit_last_node(nn_onnx_op *o)
 {
     bool fuses = o->op == &nn_op_add || o->op == &nn_op_sub || o->op == &nn_op_mul;

@@ -123,3 +123,16 @@ nn_tensor nn_onnx_quantizer_result(nn_onnx_op *o, const nn_onnx_node *quantizer)
     nn_onnx_read_quant(o, operand_id(quantizer, 1), zero_point, 0, &result.quant);
     return result;
 }
+
+bool nn_onnx_is_unread_source(const nn_onnx_op *o, int id)
+{
+    const nn_onnx_tensor *source = NULL;
+    for (size_t k = 0; k < o->node->in.count; k++) {
+        const nn_onnx_tensor *t = nn_onnx_layer_input(o->node, k);
+        if (t && t->id == id && source)
+            return false;
+        source = t && t->id == id ? t : source;
+    }
+    return source && !source->was_read && !source->is_output && !nn_onnx_is_quantized(o, id) &&
+           (source->origin == NN_ONNX_INPUT || nn_onnx_value(o, id).role == NN_CONSTANT);
+}

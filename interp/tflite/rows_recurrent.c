@@ -1,6 +1,6 @@
 /* TFLite operators that lower to kernels/recurrent. */
 #include "interp/tflite/rows.h"
-#include "kernels/recurrent/lstm.h"
+#include "kernels/recurrent/lstm_operands.h"
 
 enum { RNN_STATE = 4, RNN_INPUTS = 5, BIDIRECTIONAL_RNN_INPUTS = 12, SVDF_STATE = 4 };
 enum { LSTM_H = 1 + NN_LSTM_OUTPUT_STATE, LSTM_C = 1 + NN_LSTM_CELL_STATE };

@@ -2,7 +2,7 @@
  * The integer kernels widen both inputs, bring them to twice the larger scale, combine them there
  * and rescale the result. */
 #include "kernels/elementwise/binary.h"
-#include "kernels/registry.h"
+#include "kernels/ops.h"
 
 static int64_t aligned_sum(const nn_binary_kernel *k, int64_t a, int64_t b)
 {

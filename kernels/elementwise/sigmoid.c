@@ -2,7 +2,7 @@
 #include "bf16/elementary.h"
 #include "bf16/elementary32.h"
 #include "kernels/elementwise/unary.h"
-#include "kernels/registry.h"
+#include "kernels/ops.h"
 #include "quant/fixed_point.h"
 #include "quant/fixed_point16.h"
 

@@ -6,7 +6,7 @@
 #ifndef NN_KERNELS_RECURRENT_LSTM_INTEGER_H
 #define NN_KERNELS_RECURRENT_LSTM_INTEGER_H
 
-#include "kernels/recurrent/lstm.h"
+#include "kernels/recurrent/lstm_operands.h"
 #include "quant/fixed_point16.h"
 
 enum { NN_NORM_FRACTION_BITS = 10, NN_MOST_NORMALIZED_UNITS = 1 << 2 * NN_NORM_FRACTION_BITS };

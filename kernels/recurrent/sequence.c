@@ -1,6 +1,6 @@
 #include "kernels/recurrent/sequence.h"
 
-#include "kernels/registry.h"
+#include "kernels/ops.h"
 
 #include <math.h>
 

@@ -5,8 +5,8 @@
  *   y = (x - mean) * inverse * gamma + beta
  *
  * gamma and beta broadcast to x. RMS_NORMALIZATION is the same with a mean of 0. */
+#include "kernels/ops.h"
 #include "kernels/reduce/reduction.h"
-#include "kernels/registry.h"
 
 enum { INPUT, GAMMA, BETA };
 enum { RESULT, MEAN, INVERSE };

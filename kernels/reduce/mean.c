@@ -1,7 +1,7 @@
 /* MEAN and REDUCE_SUM (x, axes?; keep_dims). Values are summed in the order of storage, and a mean
  * is then divided by their count. The mean of plain integers is truncated. */
 #include "kernels/reduce/mean.h"
-#include "kernels/registry.h"
+#include "kernels/ops.h"
 #include "quant/fixed_point.h"
 
 static int64_t finish_plain(const nn_mean_kernel *k, int64_t sum, size_t i)

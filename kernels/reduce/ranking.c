@@ -1,8 +1,8 @@
 /* ARGMAX and ARGMIN (x, axis?; axis, keep_dims, ties_last), where the input overrides the
  * parameter, and TOPK_V2 (x, k; axis, smallest, ties_last) -> values, indices, best first.
  * NaN ranks behind every number. */
+#include "kernels/ops.h"
 #include "kernels/reduce/reduction.h"
-#include "kernels/registry.h"
 
 #define INDEX_TYPES (NN_INTEGERS | NN_BIT(NN_I16))
 

@@ -3,7 +3,7 @@
 #include "kernels/reduce/softmax.h"
 
 #include "bf16/elementary.h"
-#include "kernels/registry.h"
+#include "kernels/ops.h"
 
 static nn_status prepare_softmax(nn_setup *s)
 {

@@ -1,4 +1,4 @@
-/* What the pools share with their twins. A pool's prepared state is its nn_geometry. */
+/* What the pools share with their fast kernels. A pool's prepared state is its nn_geometry. */
 #ifndef NN_KERNELS_SPATIAL_POOL_H
 #define NN_KERNELS_SPATIAL_POOL_H
 

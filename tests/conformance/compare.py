@@ -50,7 +50,7 @@ def check_pairs():
         models = [MODELS / f"{name}.tflite" for name in (floating, quantized)]
         report = compare(*models, "--inputs", folder, *["--rank-inputs", 0] * QUICK)
         layers = report["layers"]
-        # A layer that was paired with the wrong twin would have a ratio near 0 dB. So has,
+        # A layer that was paired with the wrong partner would have a ratio near 0 dB. So has,
         # rightly, YOLOX's QUANTIZE of its scores to the scale of its boxes.
         lowest = min(x["accumulated_snr_db"] or 99 for x in layers if x["type"] != "QUANTIZE")
         print(f"{quantized}: {report['paired']} of {len(layers)} paired, lowest {lowest:.1f} dB")

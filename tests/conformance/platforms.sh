@@ -1,5 +1,5 @@
 #!/bin/bash
-# Other compilers and processors: the fast twins' bits, and the library as one file.
+# Other compilers and processors: the fast kernels' bits, and the library as one file.
 . "$(dirname "$0")/common.sh"
 
 if [ -n "$QUICK" ]; then

@@ -1,4 +1,4 @@
-/* Holds every fast twin to its plain kernel, byte for byte, on random shapes and extreme values:
+/* Holds every fast kernel to its plain kernel, byte for byte, on random shapes and extreme values:
  * under each instruction set that this processor runs, and with one to three threads.
  *
  *     checkfast [PERCENT [SEED [MAKER]]]
@@ -11,13 +11,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_THREADS = 3, MOST_TWINS = 128, MOST_BLOCKS = 256, GUARD_BYTES = 64, FILLER = 0xa5 };
+enum { MOST_THREADS = 3, MOST_KERNELS = 128, MOST_BLOCKS = 256, GUARD_BYTES = 64, FILLER = 0xa5 };
 
 static uint64_t random_state;
 static void *blocks[MOST_BLOCKS];
 static size_t block_count;
-static const nn_fast *twins[MOST_TWINS];
-static size_t twin_count, choices[MOST_TWINS][NN_ISA_COUNT];
+static const nn_fast *kernels[MOST_KERNELS];
+static size_t kernel_count, choices[MOST_KERNELS][NN_ISA_COUNT];
 
 /* SplitMix64 */
 uint64_t random_bits(void)
@@ -78,7 +78,7 @@ typedef struct {
     nn_error error;
 } outcome;
 
-/* Only twins are run, unless the plain kernels are asked for. */
+/* Only fast kernels are run, unless the plain kernels are asked for. */
 static nn_status play(const trial *t, nn_isa isa, size_t threads, nn_arena *arena, outcome *result)
 {
     nn_tensor inputs[MOST_TRIAL_INPUTS], *out = &result->out;
@@ -128,10 +128,10 @@ static void print_difference(const trial *t, const nn_tensor *plain, const nn_te
     printf("  element %zu of %s %s differs\n", i, nn_types[plain->type].name,
            nn_shape_text(&plain->shape).text);
     print_element("plain", plain, i);
-    print_element("twin ", fast, i);
+    print_element("fast kernel ", fast, i);
 }
 
-static bool twins_agree(const trial *t, const nn_tensor *plain, nn_arena *arena)
+static bool fast_kernels_agree(const trial *t, const nn_tensor *plain, nn_arena *arena)
 {
     for (nn_isa isa = NN_ISA_PORTABLE; isa < NN_ISA_COUNT; isa++) {
         if (!nn_isa_runs_here(isa))
@@ -139,11 +139,11 @@ static bool twins_agree(const trial *t, const nn_tensor *plain, nn_arena *arena)
         outcome fast;
         size_t threads = (size_t)random_in(1, MOST_THREADS);
         nn_status status = play(t, isa, threads, arena, &fast);
-        for (size_t k = 0; k < twin_count; k++)
-            choices[k][isa] += twins[k] == fast.fast;
+        for (size_t k = 0; k < kernel_count; k++)
+            choices[k][isa] += kernels[k] == fast.fast;
         if (status == NN_OK && (!fast.fast || !memcmp(plain->data, fast.out.data, nn_bytes(plain))))
             continue;
-        printf("%s, twin \"%s\", %s, %zu threads, profile %s, goal %d:\n", t->op->name,
+        printf("%s, fast kernel \"%s\", %s, %zu threads, profile %s, goal %d:\n", t->op->name,
                fast.fast ? fast.fast->name : "", nn_isa_name(isa), threads, t->profile.name,
                (int)t->goal);
         if (status == NN_OK)
@@ -166,7 +166,7 @@ static bool maker_passes(const trial_maker *maker, long percent, long seed)
         maker->make(&t);
         if (play(&t, NN_ISA_PLAIN, 1, &arena, &plain) != NN_OK) {
             refused++;
-        } else if (!twins_agree(&t, &plain.out, &arena)) {
+        } else if (!fast_kernels_agree(&t, &plain.out, &arena)) {
             printf("  in trial %ld of %s, seed %ld\n", n, maker->name, seed);
             failed++;
         }
@@ -179,19 +179,21 @@ static bool maker_passes(const trial_maker *maker, long percent, long seed)
     return failed == 0 && refused * 2 <= trials;
 }
 
-static bool every_twin_was_chosen(void)
+static bool every_kernel_was_chosen(void)
 {
     bool passes = true;
     for (nn_isa isa = NN_ISA_PORTABLE; isa < NN_ISA_COUNT; isa++) {
         size_t total = 0;
-        for (size_t k = 0; k < twin_count && nn_isa_runs_here(isa); k++) {
+        for (size_t k = 0; k < kernel_count && nn_isa_runs_here(isa); k++) {
             total += choices[k][isa];
             if (choices[k][isa] == 0)
-                printf("%s: the twin \"%s\" was never chosen\n", nn_isa_name(isa), twins[k]->name);
+                printf("%s: the fast kernel \"%s\" was never chosen\n", nn_isa_name(isa),
+                       kernels[k]->name);
             passes &= choices[k][isa] > 0;
         }
         if (total > 0)
-            printf("%s: %zu runs of %zu twins compared\n", nn_isa_name(isa), total, twin_count);
+            printf("%s: %zu runs of %zu fast kernels compared\n", nn_isa_name(isa), total,
+                   kernel_count);
     }
     return passes;
 }
@@ -201,13 +203,13 @@ int main(int argc, char **argv)
     long percent = argc > 1 ? strtol(argv[1], NULL, 10) : 100;
     long seed = argc > 2 ? strtol(argv[2], NULL, 10) : 1;
     const char *only = argc > 3 ? argv[3] : NULL;
-    const nn_fast *twin_lists[] = {nn_weighted_twins, nn_unweighted_twins};
+    const nn_fast *lists[] = {nn_weighted_kernels, nn_unweighted_kernels};
     const trial_maker *maker_lists[] = {weighted_makers, unweighted_makers};
-    for (size_t k = 0; k < NN_LENGTH(twin_lists); k++)
-        for (const nn_fast *fast = twin_lists[k]; fast->plan; fast++) {
-            if (twin_count == MOST_TWINS)
+    for (size_t k = 0; k < NN_LENGTH(lists); k++)
+        for (const nn_fast *fast = lists[k]; fast->plan; fast++) {
+            if (kernel_count == MOST_KERNELS)
                 abort();
-            twins[twin_count++] = fast;
+            kernels[kernel_count++] = fast;
         }
 
     bool passes = true, has_run = false;
@@ -217,7 +219,7 @@ int main(int argc, char **argv)
                 passes &= maker_passes(maker, percent, seed);
                 has_run = true;
             }
-    passes &= only ? has_run : every_twin_was_chosen();
+    passes &= only ? has_run : every_kernel_was_chosen();
     puts(passes ? "checkfast: passed" : "checkfast: FAILED");
     return passes ? 0 : 1;
 }

@@ -2,6 +2,7 @@
 #ifndef NN_TESTS_PROGRAMS_CHECKFAST_H
 #define NN_TESTS_PROGRAMS_CHECKFAST_H
 
+#include "kernels/driver.h"
 #include "kernels/fast/fast.h"
 #include "kernels/registry.h"
 

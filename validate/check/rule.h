@@ -71,6 +71,8 @@ struct nn_checker {
     nn_error *error;
     nn_check_report report;
 
+    const nn_check_rule *const *rules; /* all of them */
+    size_t rule_count;
     const nn_check_rule *rule; /* the one at work, */
     nn_graph_view *g;          /* and where */
     nn_graph_view *graphs;

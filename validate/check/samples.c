@@ -86,8 +86,8 @@ static bool watch(nn_checker *c, int id)
 static nn_status observe(nn_checker *c, const nn_layer_view *v, int id)
 {
     nn_status status = NN_OK;
-    for (size_t r = 0; status == NN_OK && r < nn_check_rule_count; r++) {
-        c->rule = nn_check_rules[r];
+    for (size_t r = 0; status == NN_OK && r < c->rule_count; r++) {
+        c->rule = c->rules[r];
         if (c->rule->observe && nn_rule_applies(c, c->rule, v) && !nn_rule_is_ignored(c, c->rule))
             status = c->rule->observe(c, v, id);
     }

@@ -1,9 +1,9 @@
-/* Runs a float model beside its quantized or narrowed twin, one input at a time. */
+/* Runs a float model beside its quantized or narrowed model, one input at a time. */
 #ifndef NN_VALIDATE_COMPARE_COMPARE_H
 #define NN_VALIDATE_COMPARE_COMPARE_H
 
 #include "interp/runner.h"
-#include "validate/compare/pairing.h"
+#include "validate/compare/pairs.h"
 
 #include <math.h>
 

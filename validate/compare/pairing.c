@@ -2,6 +2,7 @@
 #include "validate/compare/pairing.h"
 
 #include "kernels/registry.h"
+#include "validate/compare/layer_index.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,8 +13,9 @@ static const double least_likeness = 0.25;
 typedef struct {
     nn_plan_pair plans;
     const nn_graph *floating, *quantized;
-    int *twin;   /* by quantized value */
-    bool *taken; /* by float layer */
+    int *float_of; /* by quantized value */
+    bool *taken;   /* by float layer */
+    nn_layer_index float_index, quant_index;
     size_t computing, matched, weighted, unlike;
 } matcher;
 
@@ -69,28 +71,21 @@ static int sole_input(const nn_plan *plan, const nn_layer *layer)
     return found;
 }
 
-static const nn_layer *sole_reader(const nn_graph *graph, int id)
+static const nn_layer *sole_reader(const nn_graph *graph, const nn_layer_index *index, int id)
 {
-    const nn_layer *found = NULL;
-    for (size_t i = 0; i < graph->layer_count; i++) {
-        if (!nn_ids_have(graph->layers[i].in, id))
-            continue;
-        if (found)
-            return NULL;
-        found = &graph->layers[i];
-    }
-    return nn_ids_have(graph->outputs, id) ? NULL : found;
+    nn_layer_list readers = nn_readers_of(index, id);
+    return readers.count != 1 || nn_ids_have(graph->outputs, id) ? NULL
+                                                                 : &graph->layers[readers.at[0]];
 }
 
-/* Directly, or through conversions. */
-static bool is_read_by(const nn_graph *graph, int id, const nn_op *op, int depth)
+/* Of a quantized value: directly, or through conversions. */
+static bool is_read_by(const matcher *m, int id, const nn_op *op, int depth)
 {
-    for (size_t i = 0; id != NN_OMITTED && depth < 4 && i < graph->layer_count; i++) {
-        const nn_layer *layer = &graph->layers[i];
-        if (!nn_ids_have(layer->in, id))
-            continue;
-        if (is_same_kind(op_of(graph, layer), op) ||
-            (converts(graph, layer) && is_read_by(graph, first_output(layer), op, depth + 1)))
+    nn_layer_list readers = nn_readers_of(&m->quant_index, id);
+    for (size_t i = 0; depth < 4 && i < readers.count; i++) {
+        const nn_layer *layer = &m->quantized->layers[readers.at[i]];
+        if (is_same_kind(op_of(m->quantized, layer), op) ||
+            (converts(m->quantized, layer) && is_read_by(m, first_output(layer), op, depth + 1)))
             return true;
     }
     return false;
@@ -121,15 +116,15 @@ static bool share_a_name(const matcher *m, const nn_layer *f, const nn_layer *q)
                         m->quantized->values[first_output(q)].name);
 }
 
-/* Whether some inputs are twins, and none has its twin elsewhere. */
+/* Whether some inputs are paired, and none has its partner elsewhere. */
 static bool share_inputs(const matcher *m, const nn_layer *f, const nn_layer *q)
 {
     size_t shared = 0;
     for (size_t k = 0; k < q->in.count; k++) {
-        int twin = nn_varies(m->plans.quantized, q->in.id[k]) ? m->twin[q->in.id[k]] : -1;
-        if (twin >= 0 && !nn_ids_have(f->in, twin))
+        int partner = nn_varies(m->plans.quantized, q->in.id[k]) ? m->float_of[q->in.id[k]] : -1;
+        if (partner >= 0 && !nn_ids_have(f->in, partner))
             return false;
-        shared += twin >= 0;
+        shared += partner >= 0;
     }
     return shared > 0;
 }
@@ -157,6 +152,47 @@ static double score(const matcher *m, size_t float_layer, size_t quant_layer)
            (isnan(likeness) ? 0 : 3 * fmax(0, likeness));
 }
 
+typedef struct {
+    size_t quant_layer, float_layer;
+    double score;
+} candidate;
+
+static void consider(const matcher *m, size_t float_layer, candidate *best)
+{
+    double found = score(m, float_layer, best->quant_layer);
+    if (found > best->score || (found == best->score && float_layer < best->float_layer))
+        *best = (candidate){best->quant_layer, float_layer, found};
+}
+
+static void consider_named(const matcher *m, const char *name, candidate *best)
+{
+    const nn_layer_index *index = &m->float_index;
+    for (size_t i = nn_first_named(index, name);
+         i < index->name_count && is_same_name(name, index->names[i].name); i++)
+        consider(m, index->names[i].layer, best);
+}
+
+/* A layer that shares no input and no name scores at most 5, and that only as an output. So the
+ * others are tried first, and all only if none of those does better than weights alone can. */
+static candidate best_float_layer(const matcher *m, size_t quant_layer)
+{
+    const double by_weights_alone = 4;
+    const nn_layer *q = &m->quantized->layers[quant_layer];
+    candidate best = {quant_layer};
+    for (size_t k = 0; k < q->in.count; k++) {
+        nn_layer_list readers = nn_readers_of(
+            &m->float_index, q->in.id[k] == NN_OMITTED ? -1 : m->float_of[q->in.id[k]]);
+        for (size_t i = 0; i < readers.count; i++)
+            consider(m, readers.at[i], &best);
+    }
+    consider_named(m, q->name, &best);
+    consider_named(m, m->quantized->values[first_output(q)].name, &best);
+    if (best.score <= by_weights_alone + nn_ids_have(m->quantized->outputs, first_output(q)))
+        for (size_t f = 0; f < m->floating->layer_count; f++)
+            consider(m, f, &best);
+    return best;
+}
+
 /* Quantizers fold activations, biases and batch norms into the layer before them. Returns the last
  * float layer that `q` stands for. */
 static const nn_layer *last_folded(matcher *m, const nn_layer *f, const nn_layer *q)
@@ -164,14 +200,14 @@ static const nn_layer *last_folded(matcher *m, const nn_layer *f, const nn_layer
     const nn_op *own = op_of(m->quantized, q);
     for (;;) {
         int out = first_output(f);
-        const nn_layer *next = sole_reader(m->floating, out);
+        const nn_layer *next = sole_reader(m->floating, &m->float_index, out);
         const nn_op *op = next ? op_of(m->floating, next) : NULL;
         bool is_affine = op == &nn_op_add || op == &nn_op_sub || op == &nn_op_mul;
         if (!(clamps(op) || converts(m->floating, next) ||
               (is_affine && own && own->accumulator_at)) ||
             sole_input(m->plans.floating, next) != out ||
             !fits(m, first_output(next), first_output(q)) ||
-            (!converts(m->floating, next) && is_read_by(m->quantized, first_output(q), op, 0)))
+            (!converts(m->floating, next) && is_read_by(m, first_output(q), op, 0)))
             return f;
         m->taken[next - m->floating->layers] = true;
         f = next;
@@ -184,7 +220,7 @@ static const nn_layer *unfused_clamp(const matcher *m, const nn_layer *f, const 
     const nn_node *a = nn_working_node(m->floating, f), *b = nn_working_node(m->quantized, q);
     if (!a || !b || !a->params.activation || b->params.activation)
         return NULL;
-    const nn_layer *next = sole_reader(m->quantized, first_output(q));
+    const nn_layer *next = sole_reader(m->quantized, &m->quant_index, first_output(q));
     return next && clamps(op_of(m->quantized, next)) ? next : NULL;
 }
 
@@ -203,14 +239,14 @@ static void join(matcher *m, size_t float_layer, nn_pair *pair)
 
     const nn_layer *clamp = unfused_clamp(m, f, q);
     if (clamp) {
-        m->twin[first_output(clamp)] = first_output(f);
+        m->float_of[first_output(clamp)] = first_output(f);
         return;
     }
     for (size_t k = 0; k < q->out.count && k < f->out.count; k++)
         if (fits(m, f->out.id[k], q->out.id[k]))
-            m->twin[q->out.id[k]] = f->out.id[k];
+            m->float_of[q->out.id[k]] = f->out.id[k];
     const nn_layer *last = last_folded(m, f, q);
-    m->twin[first_output(q)] = first_output(last);
+    m->float_of[first_output(q)] = first_output(last);
     if (share_a_name(m, f, q) || share_a_name(m, last, q))
         pair->paired_by = NN_PAIRED_BY_NAME;
 }
@@ -220,32 +256,27 @@ static void match_layer(matcher *m, nn_pair *pair)
     const nn_layer *q = &m->quantized->layers[pair->layer];
     int out = first_output(q), in = sole_input(m->plans.quantized, q);
     if (converts(m->quantized, q) && in >= 0) {
-        m->twin[out] = fits(m, m->twin[in], out) ? m->twin[in] : -1;
-    } else if (m->twin[out] < 0) {
-        size_t best = 0;
-        double best_score = 0;
-        for (size_t f = 0; f < m->floating->layer_count; f++) {
-            double candidate = score(m, f, pair->layer);
-            best = candidate > best_score ? f : best;
-            best_score = fmax(best_score, candidate);
-        }
+        m->float_of[out] = fits(m, m->float_of[in], out) ? m->float_of[in] : -1;
+    } else if (m->float_of[out] < 0) {
+        candidate best = best_float_layer(m, pair->layer);
         m->computing++;
-        if (best_score > 0)
-            join(m, best, pair);
+        if (best.score > 0)
+            join(m, best.float_layer, pair);
     }
-    pair->output = (nn_twins){m->twin[out], out};
-    if (m->twin[out] >= 0 && pair->paired_by == NN_UNPAIRED)
+    pair->output = (nn_value_pair){m->float_of[out], out};
+    if (m->float_of[out] >= 0 && pair->paired_by == NN_UNPAIRED)
         pair->paired_by = NN_PAIRED_BY_STRUCTURE;
 }
 
 static nn_status match_inputs(matcher *m, nn_pairing *p, nn_arena *arena, nn_error *error)
 {
     for (size_t k = 0; k < m->quantized->inputs.count; k++) {
-        nn_twins twins = {nn_twin_input(m->floating, m->quantized, k), m->quantized->inputs.id[k]};
-        if (!fits(m, twins.floating, twins.quantized))
+        nn_value_pair values = {nn_float_input_for(m->floating, m->quantized, k),
+                                m->quantized->inputs.id[k]};
+        if (!fits(m, values.floating, values.quantized))
             continue;
-        m->twin[twins.quantized] = twins.floating;
-        NN_APPEND(arena, error, p->inputs, p->input_count, twins);
+        m->float_of[values.quantized] = values.floating;
+        NN_APPEND(arena, error, p->inputs, p->input_count, values);
     }
     return NN_OK;
 }
@@ -266,13 +297,15 @@ static nn_status check_relation(const matcher *m, const nn_pairing *p, nn_error 
     size_t paired = 2 * m->unlike > m->weighted ? m->matched - m->unlike : m->matched;
     size_t percent = m->computing > 0 ? 100 * paired / m->computing : 100;
     NN_CHECK(error, 2 * m->unlike <= m->weighted,
-             "these are not twins: only %zu of %zu layers pair (%zu%%), as the weights of %zu "
+             "these are not the same network: only %zu of %zu layers pair (%zu%%), as the weights "
+             "of %zu "
              "others are unrelated; give the float model that the second was made from",
              paired, m->computing, percent, m->unlike);
     bool has_inputs =
         p->input_count == m->quantized->inputs.count && p->input_count == m->floating->inputs.count;
     NN_CHECK(error, (2 * paired >= m->computing || covers_float_model(m)) && has_inputs,
-             "these are not twins: %zu of %zu layers pair (%zu%%)%s; give the float model that the "
+             "these are not the same network: %zu of %zu layers pair (%zu%%)%s; give the float "
+             "model that the "
              "second was made from",
              paired, m->computing, percent,
              has_inputs ? "" : ", and their inputs differ in number or shape");
@@ -283,10 +316,12 @@ nn_status nn_pair_models(nn_plan_pair plans, nn_pairing *p, nn_arena *arena, nn_
 {
     matcher m = {plans, nn_plan_graph(plans.floating), nn_plan_graph(plans.quantized)};
     *p = (nn_pairing){0};
-    NN_NEW(arena, error, m.twin, m.quantized->value_count);
+    NN_NEW(arena, error, m.float_of, m.quantized->value_count);
     NN_NEW(arena, error, m.taken, m.floating->layer_count);
     for (size_t id = 0; id < m.quantized->value_count; id++)
-        m.twin[id] = -1;
+        m.float_of[id] = -1;
+    NN_TRY(nn_index_layers(m.floating, &m.float_index, arena, error));
+    NN_TRY(nn_index_layers(m.quantized, &m.quant_index, arena, error));
     NN_TRY(match_inputs(&m, p, arena, error));
     for (size_t i = 0; i < m.quantized->layer_count; i++) {
         if (!nn_varies(plans.quantized, first_output(&m.quantized->layers[i])))
@@ -298,8 +333,9 @@ nn_status nn_pair_models(nn_plan_pair plans, nn_pairing *p, nn_arena *arena, nn_
     NN_TRY(check_relation(&m, p, error));
     for (size_t k = 0; k < m.quantized->outputs.count; k++) {
         int id = m.quantized->outputs.id[k];
-        if (m.twin[id] >= 0)
-            NN_APPEND(arena, error, p->outputs, p->output_count, ((nn_twins){m.twin[id], id}));
+        if (m.float_of[id] >= 0)
+            NN_APPEND(arena, error, p->outputs, p->output_count,
+                      ((nn_value_pair){m.float_of[id], id}));
     }
-    return nn_trace_pairs(plans, m.twin, p, arena, error);
+    return nn_trace_pairs(plans, m.float_of, p, arena, error);
 }

@@ -1,4 +1,4 @@
-/* One input. Each model runs once. Then each float layer runs on what its quantized twin read,
+/* One input. Each model runs once. Then each float layer runs on what its quantized partner read,
  * which leaves that layer's own error, and that error alone is sent through the rest of the float
  * model. */
 #include "validate/compare/compare.h"
@@ -40,30 +40,31 @@ static nn_status as_floats(sampling *s, const nn_tensor *from, nn_tensor *to)
     return nn_tensor_alloc(to, s->scratch, s->error);
 }
 
-static nn_status in_float_layout(sampling *s, nn_twins twins, const nn_tensor *from, nn_tensor *to)
+static nn_status in_float_layout(sampling *s, nn_value_pair ids, const nn_tensor *from,
+                                 nn_tensor *to)
 {
-    return nn_in_layout_of(&s->quantized->values[twins.quantized],
-                           &s->floating->values[twins.floating], from, to, s->scratch, s->error);
+    return nn_in_layout_of(&s->quantized->values[ids.quantized], &s->floating->values[ids.floating],
+                           from, to, s->scratch, s->error);
 }
 
-/* The quantized model's value as float32, laid out as its twin is. */
-static nn_status quantized_reals(sampling *s, nn_twins twins, nn_tensor *reals)
+/* The quantized model's value as float32, laid out as its partner is. */
+static nn_status quantized_reals(sampling *s, nn_value_pair ids, nn_tensor *reals)
 {
     nn_tensor stored;
-    NN_TRY(as_floats(s, nn_runner_tensor(s->runners->quantized, twins.quantized), &stored));
-    return in_float_layout(s, twins, &stored, reals);
+    NN_TRY(as_floats(s, nn_runner_tensor(s->runners->quantized, ids.quantized), &stored));
+    return in_float_layout(s, ids, &stored, reals);
 }
 
 /* `planned` has the shape to take, if that holds as many values. */
-static nn_status feed(sampling *s, nn_runner *runner, nn_twins twins, const nn_tensor *given,
+static nn_status feed(sampling *s, nn_runner *runner, nn_value_pair ids, const nn_tensor *given,
                       const nn_tensor *planned)
 {
     nn_tensor converted, laid_out;
     NN_TRY(nn_real_copy(given, planned->type, &converted, s->scratch, s->error));
-    NN_TRY(in_float_layout(s, twins, &converted, &laid_out));
+    NN_TRY(in_float_layout(s, ids, &converted, &laid_out));
     if (nn_count(&laid_out) == nn_count(planned))
         laid_out.shape = planned->shape;
-    return nn_runner_set(runner, twins.floating, &laid_out, s->error);
+    return nn_runner_set(runner, ids.floating, &laid_out, s->error);
 }
 
 static nn_status run_both(sampling *s, const nn_tensor *inputs)
@@ -72,10 +73,10 @@ static nn_status run_both(sampling *s, const nn_tensor *inputs)
     nn_runner_reset(r->quantized);
     nn_runner_reset(r->floating);
     for (size_t k = 0; k < s->pairing->input_count; k++) {
-        nn_twins twins = s->pairing->inputs[k];
-        NN_TRY(nn_runner_set(r->quantized, twins.quantized, &inputs[k], s->error));
-        NN_TRY(feed(s, r->floating, twins, &inputs[k],
-                    nn_plan_tensor(nn_runner_plan(r->floating), twins.floating)));
+        nn_value_pair ids = s->pairing->inputs[k];
+        NN_TRY(nn_runner_set(r->quantized, ids.quantized, &inputs[k], s->error));
+        NN_TRY(feed(s, r->floating, ids, &inputs[k],
+                    nn_plan_tensor(nn_runner_plan(r->floating), ids.floating)));
     }
     NN_TRY(nn_runner_run(r->quantized, s->error));
     return nn_runner_run(r->floating, s->error);
@@ -126,9 +127,9 @@ static nn_status run_steps(sampling *s, const nn_pair *pair)
     nn_comparer *r = s->runners;
     nn_runner_reset(r->trial);
     for (size_t k = 0; k < pair->feed_count; k++) {
-        nn_twins twins = pair->feeds[k];
-        NN_TRY(feed(s, r->trial, twins, nn_runner_tensor(r->quantized, twins.quantized),
-                    nn_runner_tensor(r->floating, twins.floating)));
+        nn_value_pair ids = pair->feeds[k];
+        NN_TRY(feed(s, r->trial, ids, nn_runner_tensor(r->quantized, ids.quantized),
+                    nn_runner_tensor(r->floating, ids.floating)));
     }
     for (size_t k = 0; k < pair->step_count; k++)
         NN_TRY(nn_runner_run_layers(r->trial, pair->steps[k], pair->steps[k] + 1, s->error));
@@ -193,12 +194,12 @@ static void count_agreement(const nn_tensor *truth, const nn_tensor *values, boo
 
 static nn_status measure_output(sampling *s, size_t k, const char *input)
 {
-    nn_twins twins = s->pairing->outputs[k];
+    nn_value_pair ids = s->pairing->outputs[k];
     nn_output_sums *sums = &s->sums->outputs[k];
-    const nn_tensor *output = nn_runner_tensor(s->runners->floating, twins.floating);
+    const nn_tensor *output = nn_runner_tensor(s->runners->floating, ids.floating);
     nn_tensor truth, values;
     NN_TRY(as_floats(s, output, &truth));
-    NN_TRY(quantized_reals(s, twins, &values));
+    NN_TRY(quantized_reals(s, ids, &values));
     if (nn_count(&truth) != nn_count(&values))
         return NN_OK;
     sums->energy = energy_between(&truth, &values);

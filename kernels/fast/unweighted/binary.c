@@ -1,11 +1,11 @@
-/* Twins of the operations on two inputs.
+/* Fast kernels of the operations on two inputs.
  *
  * On bytes, each dialect's chain of roundings lands where a float32 estimate does, except within a
  * small margin of a tie. The plain kernel computes those few, so one loop serves every dialect. */
 #include "kernels/elementwise/binary.h"
-#include "kernels/fast/unweighted/twins.h"
+#include "kernels/fast/unweighted/plans.h"
 
-nn_status nn_plan_float_binary(const nn_setup *s, nn_twin *twin)
+nn_status nn_plan_float_binary(const nn_setup *s, nn_fast_plan *offer)
 {
     static const struct {
         const nn_op *op;
@@ -21,12 +21,12 @@ nn_status nn_plan_float_binary(const nn_setup *s, nn_twin *twin)
             continue;
         nn_map map = {kinds[k].kind};
         if (nn_maps_floats(s, s->params->activation, &map.constants.store))
-            return nn_accept_map(s, &map, twin);
+            return nn_accept_map(s, &map, offer);
     }
     return NN_OK;
 }
 
-nn_status nn_plan_short_sum(const nn_setup *s, nn_twin *twin)
+nn_status nn_plan_short_sum(const nn_setup *s, nn_fast_plan *offer)
 {
     const unsigned shorts = NN_QUANTIZED & ~NN_BYTES;
     if ((s->op != &nn_op_add && s->op != &nn_op_sub) || s->lane != NN_REAL_LANE ||
@@ -46,7 +46,7 @@ nn_status nn_plan_short_sum(const nn_setup *s, nn_twin *twin)
                    .factor = nn_scale_of(a, 0),
                    .other_factor = s->op == &nn_op_sub ? -nn_scale_of(b, 0) : nn_scale_of(b, 0),
                    .divisor = nn_scale_of(y, 0)}};
-    return nn_accept_map(s, &map, twin);
+    return nn_accept_map(s, &map, offer);
 }
 
 /* The error of one float32 rounding, for a result within the 256 steps that the clamp leaves. */
@@ -209,7 +209,7 @@ static nn_status tabulate_pairs(const nn_setup *s, const nn_loops *loops, nn_map
     return NN_OK;
 }
 
-nn_status nn_plan_byte_binary(const nn_setup *s, nn_twin *twin)
+nn_status nn_plan_byte_binary(const nn_setup *s, nn_fast_plan *offer)
 {
     nn_map map = {NN_MAP_BYTE_SUM};
     if (s->op == &nn_op_mul)
@@ -221,8 +221,8 @@ nn_status nn_plan_byte_binary(const nn_setup *s, nn_twin *twin)
     if (!nn_suits_kernel(s->in[0], NN_BYTES) || !nn_suits_kernel(s->in[1], NN_BYTES) ||
         !nn_suits_kernel(s->out[0], NN_BYTES) || !estimates(s, &map))
         return NN_OK;
-    const nn_loops *loops = nn_loops_for(twin->isa);
+    const nn_loops *loops = nn_loops_for(offer->isa);
     if (prefers_table(s, loops, &map))
         NN_TRY(tabulate_pairs(s, loops, &map));
-    return nn_accept_map(s, &map, twin);
+    return nn_accept_map(s, &map, offer);
 }

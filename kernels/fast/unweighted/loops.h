@@ -1,6 +1,6 @@
-/* The inner loops of the twins without weights. maps.inc and windows.inc hold them, written once
- * over a few vector primitives, which portable.c defines and explains. They work on whole vectors:
- * what is left over goes to the portable loops, whose vectors have one lane. */
+/* The inner loops of the fast kernels without weights. maps.inc and windows.inc hold them, written
+ * once over a few vector primitives, which portable.c defines and explains. They work on whole
+ * vectors: what is left over goes to the portable loops, whose vectors have one lane. */
 #ifndef NN_KERNELS_FAST_UNWEIGHTED_LOOPS_H
 #define NN_KERNELS_FAST_UNWEIGHTED_LOOPS_H
 

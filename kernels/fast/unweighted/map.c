@@ -1,7 +1,7 @@
 /* Runs a map over a tensor in chunks. A broadcast input is first spread out in scratch memory, so
  * that the loops see only contiguous operands. */
 #include "kernels/elementwise/binary.h"
-#include "kernels/fast/unweighted/twins.h"
+#include "kernels/fast/unweighted/plans.h"
 
 enum { LONGEST_PERIOD = NN_MAP_CHUNK, SPREAD_BYTES = (NN_MAP_CHUNK + LONGEST_PERIOD) * 4 };
 
@@ -49,7 +49,7 @@ static void repeat_bytes(unsigned char *to, const void *from, size_t period, siz
 /* Input k as the outputs from `begin` to `end` read it. */
 static const unsigned char *map_operand(const nn_call *c, size_t k, size_t begin, size_t end)
 {
-    const map_plan *plan = c->twin;
+    const map_plan *plan = c->fast_state;
     const unsigned char *data = c->in[k]->data;
     size_t size = nn_types[c->in[k]->type].size;
     if (!plan->in[k].is_broadcast)
@@ -76,7 +76,7 @@ static bool is_short_float(const nn_tensor *t)
 
 static void map_chunk(const nn_call *c, size_t begin, size_t end)
 {
-    const map_plan *plan = c->twin;
+    const map_plan *plan = c->fast_state;
     const nn_tensor *x = c->in[0], *y = c->out[0];
     map_scratch *scratch = c->scratch;
     size_t x_size = nn_types[x->type].size, y_size = nn_types[y->type].size, count = end - begin;
@@ -106,7 +106,7 @@ static void map_chunk(const nn_call *c, size_t begin, size_t end)
 
 static nn_status run_map(const nn_call *c, size_t first_unit, size_t end_unit)
 {
-    const map_plan *plan = c->twin;
+    const map_plan *plan = c->fast_state;
     map_scratch *scratch = c->scratch;
     size_t x_size = nn_types[c->in[0]->type].size;
     size_t count = nn_count(c->out[0]), mapped = count - plan->map.plain_tail;
@@ -142,20 +142,20 @@ static size_t period_of(const nn_broadcaster *walk, size_t k)
     return period <= LONGEST_PERIOD ? period : 0;
 }
 
-nn_status nn_accept_map(const nn_setup *s, const nn_map *map, nn_twin *twin)
+nn_status nn_accept_map(const nn_setup *s, const nn_map *map, nn_fast_plan *offer)
 {
     map_plan *plan;
     size_t count = nn_count(s->out[0]);
     NN_NEW(s->arena, s->error, plan, 1);
-    *plan = (map_plan){*map, nn_loops_for(twin->isa), nn_is_worth_splitting(s) && count > 0};
+    *plan = (map_plan){*map, nn_loops_for(offer->isa), nn_is_worth_splitting(s) && count > 0};
     for (size_t k = 0; k < s->in_count; k++) {
         plan->in[k].is_broadcast = nn_count(s->in[k]) != count;
         if (plan->in[k].is_broadcast)
             plan->in[k].period = period_of(&((const nn_binary_kernel *)s->state)->walk, k);
     }
-    twin->run = run_map;
-    twin->state = plan;
-    twin->units = plan->is_split ? (count + NN_MAP_CHUNK - 1) / NN_MAP_CHUNK : 1;
-    twin->scratch_bytes = sizeof(map_scratch);
+    offer->run = run_map;
+    offer->state = plan;
+    offer->units = plan->is_split ? (count + NN_MAP_CHUNK - 1) / NN_MAP_CHUNK : 1;
+    offer->scratch_bytes = sizeof(map_scratch);
     return NN_OK;
 }

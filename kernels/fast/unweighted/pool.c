@@ -1,8 +1,8 @@
-/* Twins of the pools, of MEAN and of REDUCE_SUM. Lanes are channels, so float sums keep their
- * order.
+/* Fast kernels of the pools, of MEAN and of REDUCE_SUM. Lanes are channels, so float sums keep
+ * their order.
  */
 #include "kernels/spatial/pool.h"
-#include "kernels/fast/unweighted/twins.h"
+#include "kernels/fast/unweighted/plans.h"
 #include "kernels/reduce/mean.h"
 
 /* Up to here, a count is exact in float32, and a sum of dequantized bytes in float64. */
@@ -16,27 +16,27 @@ typedef struct {
     bool is_split, is_real;
 } window_plan;
 
-static nn_status accept_windows(const nn_setup *s, window_plan plan, nn_twin *twin)
+static nn_status accept_windows(const nn_setup *s, window_plan plan, nn_fast_plan *offer)
 {
     size_t size = nn_types[s->in[0]->type].size;
-    plan.loops = nn_loops_for(twin->isa);
+    plan.loops = nn_loops_for(offer->isa);
     plan.is_split = nn_is_worth_splitting(s);
     plan.is_real = s->lane == NN_REAL_LANE;
     plan.windows.flip = nn_flip_of(s->in[0]);
     plan.windows.y_step = plan.windows.depth * size;
-    twin->units = plan.is_split ? plan.lines : 1;
-    twin->scratch_bytes = 0;
+    offer->units = plan.is_split ? plan.lines : 1;
+    offer->scratch_bytes = 0;
     if (plan.kind == NN_WINDOW_SUM_BYTES)
-        twin->scratch_bytes = (plan.windows.depth + plan.loops->lanes) * sizeof(uint32_t);
-    twin->state = nn_arena_copy(s->arena, &plan, 1, sizeof plan);
-    return twin->state ? NN_OK : nn_out_of_memory(s->error);
+        offer->scratch_bytes = (plan.windows.depth + plan.loops->lanes) * sizeof(uint32_t);
+    offer->state = nn_arena_copy(s->arena, &plan, 1, sizeof plan);
+    return offer->state ? NN_OK : nn_out_of_memory(s->error);
 }
 
 /* Leaves the sums of one pixel's channels in the scratch memory, and returns what has to be added
  * to each for the sum of the stored values. */
 static int64_t sum_pixel(const nn_call *c, nn_windows w)
 {
-    const window_plan *plan = c->twin;
+    const window_plan *plan = c->fast_state;
     w.pixels = 1;
     w.y = c->scratch;
     nn_apply_windows(plan->loops, plan->kind, &w, c->in[0],
@@ -61,7 +61,7 @@ static bool sums_in_order(const nn_setup *s, nn_activation activation, window_pl
 
 static void average_bytes(const nn_call *c, const nn_windows *w, size_t first, size_t divisor)
 {
-    const window_plan *plan = c->twin;
+    const window_plan *plan = c->fast_state;
     const uint32_t *sums = c->scratch;
     int32_t zero = c->in[0]->quant.zero_point;
     int64_t offset = sum_pixel(c, *w) - (int64_t)(w->rows * w->columns) * zero;
@@ -87,7 +87,7 @@ static size_t alike_positions(const nn_slide *slide, size_t position)
 
 static nn_status run_pool(const nn_call *c, size_t begin, size_t end)
 {
-    const window_plan *plan = c->twin;
+    const window_plan *plan = c->fast_state;
     const nn_slide *across = &((const nn_geometry *)c->state)->columns;
     size_t size = nn_types[c->in[0]->type].size, width = across->positions;
     unsigned char *y = c->out[0]->data;
@@ -112,23 +112,23 @@ static nn_status run_pool(const nn_call *c, size_t begin, size_t end)
     return NN_OK;
 }
 
-static nn_status accept_pool(const nn_setup *s, window_plan plan, nn_twin *twin)
+static nn_status accept_pool(const nn_setup *s, window_plan plan, nn_fast_plan *offer)
 {
     const nn_shape *y = &s->out[0]->shape;
     if (nn_count(s->in[0]) == 0)
         return NN_OK;
     plan.lines = y->dim[0] * y->dim[1];
     plan.windows.depth = y->dim[3];
-    twin->run = run_pool;
-    return accept_windows(s, plan, twin);
+    offer->run = run_pool;
+    return accept_windows(s, plan, offer);
 }
 
-nn_status nn_plan_max_pool(const nn_setup *s, nn_twin *twin)
+nn_status nn_plan_max_pool(const nn_setup *s, nn_fast_plan *offer)
 {
     const nn_tensor *x = s->in[0], *y = s->out[0];
     window_plan plan = {.kind = NN_WINDOW_MAX_FLOATS};
     if (nn_computes_floats(s, s->params->activation, &plan.windows.store))
-        return accept_pool(s, plan, twin);
+        return accept_pool(s, plan, offer);
     if (!nn_suits_kernel(x, NN_BYTES) || !nn_suits_kernel(y, NN_BYTES))
         return NN_OK;
 
@@ -142,24 +142,24 @@ nn_status nn_plan_max_pool(const nn_setup *s, nn_twin *twin)
     plan.kind = NN_WINDOW_MAX_BYTES;
     plan.windows.low = (uint8_t)(low + nn_flip_of(y));
     plan.windows.high = (uint8_t)(high + nn_flip_of(y));
-    return accept_pool(s, plan, twin);
+    return accept_pool(s, plan, offer);
 }
 
-nn_status nn_plan_average_pool(const nn_setup *s, nn_twin *twin)
+nn_status nn_plan_average_pool(const nn_setup *s, nn_fast_plan *offer)
 {
     const nn_geometry *g = s->state;
     window_plan plan = {0};
     if ((uint64_t)g->rows.taps * g->columns.taps > MOST_SUMMED_CELLS ||
         !sums_in_order(s, s->params->activation, &plan))
         return NN_OK;
-    return accept_pool(s, plan, twin);
+    return accept_pool(s, plan, offer);
 }
 
 /* ---- Reductions over neighbouring axes: each line is a pixel, with one row of cells ---- */
 
 static void finish_means(const nn_call *c, const nn_windows *w, size_t first)
 {
-    const window_plan *plan = c->twin;
+    const window_plan *plan = c->fast_state;
     const nn_mean_kernel *kernel = c->state;
     const uint32_t *sums = c->scratch;
     int64_t offset = sum_pixel(c, *w), zeros = (int64_t)w->columns * c->in[0]->quant.zero_point;
@@ -175,7 +175,7 @@ static void finish_means(const nn_call *c, const nn_windows *w, size_t first)
 
 static nn_status run_means(const nn_call *c, size_t begin, size_t end)
 {
-    const window_plan *plan = c->twin;
+    const window_plan *plan = c->fast_state;
     nn_windows w = plan->windows;
     w.pixels = (plan->is_split ? end : plan->lines) - begin;
     w.column_step = w.y_step;
@@ -190,7 +190,7 @@ static nn_status run_means(const nn_call *c, size_t begin, size_t end)
     return NN_OK;
 }
 
-nn_status nn_plan_mean(const nn_setup *s, nn_twin *twin)
+nn_status nn_plan_mean(const nn_setup *s, nn_fast_plan *offer)
 {
     const nn_mean_kernel *kernel = s->state;
     const nn_axes *reduced = &kernel->plan.reduced;
@@ -203,6 +203,6 @@ nn_status nn_plan_mean(const nn_setup *s, nn_twin *twin)
     plan.windows.depth = reduced->stride[0];
     plan.windows.divisor = (float)kernel->divisor;
     plan.lines = nn_count(s->out[0]) / plan.windows.depth;
-    twin->run = run_means;
-    return accept_windows(s, plan, twin);
+    offer->run = run_means;
+    return accept_windows(s, plan, offer);
 }

@@ -1,6 +1,6 @@
-/* The twin of RESIZE_BILINEAR. */
+/* The fast kernel of RESIZE_BILINEAR. */
 #include "kernels/spatial/resize.h"
-#include "kernels/fast/unweighted/twins.h"
+#include "kernels/fast/unweighted/plans.h"
 
 typedef struct {
     const nn_loops *loops;
@@ -17,7 +17,7 @@ static void set_weights(float weights[2], nn_blend blend)
 
 static nn_status run_blends(const nn_call *c, size_t begin, size_t end)
 {
-    const blend_plan *plan = c->twin;
+    const blend_plan *plan = c->fast_state;
     const nn_bilinear_plan *bilinear = c->state;
     const nn_tensor *x = c->in[0], *y = c->out[0];
     size_t height = y->shape.dim[1], width = y->shape.dim[2];
@@ -64,10 +64,10 @@ static bool blends_bytes(const nn_setup *s, blend_plan *plan)
     return true;
 }
 
-nn_status nn_plan_bilinear(const nn_setup *s, nn_twin *twin)
+nn_status nn_plan_bilinear(const nn_setup *s, nn_fast_plan *offer)
 {
     const nn_shape *y = &s->out[0]->shape;
-    blend_plan plan = {nn_loops_for(twin->isa),
+    blend_plan plan = {nn_loops_for(offer->isa),
                        NN_WINDOW_BLEND_FLOATS,
                        {.depth = y->dim[3], .rows = 2, .columns = 2},
                        nn_is_worth_splitting(s)};
@@ -77,9 +77,9 @@ nn_status nn_plan_bilinear(const nn_setup *s, nn_twin *twin)
         (!blends_floats && !blends_bytes(s, &plan)))
         return NN_OK;
     plan.windows.y_step = y->dim[3] * nn_types[s->in[0]->type].size;
-    twin->run = run_blends;
-    twin->units = plan.is_split ? y->dim[0] * y->dim[1] : 1;
-    twin->scratch_bytes = y->dim[2] * sizeof(nn_blended_columns);
-    twin->state = nn_arena_copy(s->arena, &plan, 1, sizeof plan);
-    return twin->state ? NN_OK : nn_out_of_memory(s->error);
+    offer->run = run_blends;
+    offer->units = plan.is_split ? y->dim[0] * y->dim[1] : 1;
+    offer->scratch_bytes = y->dim[2] * sizeof(nn_blended_columns);
+    offer->state = nn_arena_copy(s->arena, &plan, 1, sizeof plan);
+    return offer->state ? NN_OK : nn_out_of_memory(s->error);
 }

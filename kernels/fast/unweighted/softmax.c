@@ -1,8 +1,8 @@
-/* The twin of SOFTMAX in float32, along the last axis. Several short rows go through the loops
- * together. The sums stay in order, so they are scalar. */
+/* The fast kernel of SOFTMAX in float32, along the last axis. Several short rows go through the
+ * loops together. The sums stay in order, so they are scalar. */
 #include "kernels/reduce/softmax.h"
 #include "bf16/elementary.h"
-#include "kernels/fast/unweighted/twins.h"
+#include "kernels/fast/unweighted/plans.h"
 
 typedef struct {
     const nn_loops *loops;
@@ -44,7 +44,7 @@ static void map_floats(const nn_loops *loops, const nn_map *map, const float *a,
 
 static nn_status run_float_softmax(const nn_call *c, size_t begin, size_t end)
 {
-    const softmax_plan *plan = c->twin;
+    const softmax_plan *plan = c->fast_state;
     const nn_rows *rows = &((const nn_softmax_kernel *)c->state)->rows;
     size_t length = rows->length;
     float *work = c->scratch, *terms = work + plan->group * length;
@@ -63,10 +63,10 @@ static nn_status run_float_softmax(const nn_call *c, size_t begin, size_t end)
     return NN_OK;
 }
 
-nn_status nn_plan_float_softmax(const nn_setup *s, nn_twin *twin)
+nn_status nn_plan_float_softmax(const nn_setup *s, nn_fast_plan *offer)
 {
     const nn_rows *rows = &((const nn_softmax_kernel *)s->state)->rows;
-    softmax_plan plan = {nn_loops_for(twin->isa),
+    softmax_plan plan = {nn_loops_for(offer->isa),
                          {NN_MAP_EXP, {.store = {-INFINITY, INFINITY}}},
                          {NN_MAP_DIV},
                          .is_split = nn_is_worth_splitting(s)};
@@ -74,9 +74,9 @@ nn_status nn_plan_float_softmax(const nn_setup *s, nn_twin *twin)
         s->math->order.lanes > 1 || s->params->beta < 0 || rows->stride != 1 || rows->count == 0)
         return NN_OK;
     plan.group = rows->length < NN_MAP_CHUNK ? NN_MAP_CHUNK / rows->length : 1;
-    twin->run = run_float_softmax;
-    twin->units = plan.is_split ? rows->count : 1;
-    twin->scratch_bytes = 2 * plan.group * rows->length * sizeof(float);
-    twin->state = nn_arena_copy(s->arena, &plan, 1, sizeof plan);
-    return twin->state ? NN_OK : nn_out_of_memory(s->error);
+    offer->run = run_float_softmax;
+    offer->units = plan.is_split ? rows->count : 1;
+    offer->scratch_bytes = 2 * plan.group * rows->length * sizeof(float);
+    offer->state = nn_arena_copy(s->arena, &plan, 1, sizeof plan);
+    return offer->state ? NN_OK : nn_out_of_memory(s->error);
 }

@@ -1,6 +1,6 @@
-/* Twins of the operations on one input. */
+/* Fast kernels of the operations on one input. */
 #include "kernels/elementwise/unary.h"
-#include "kernels/fast/unweighted/twins.h"
+#include "kernels/fast/unweighted/plans.h"
 
 static bool is_relu(const nn_op *op)
 {
@@ -8,7 +8,7 @@ static bool is_relu(const nn_op *op)
            op == &nn_op_relu_0_to_1;
 }
 
-nn_status nn_plan_float_unary(const nn_setup *s, nn_twin *twin)
+nn_status nn_plan_float_unary(const nn_setup *s, nn_fast_plan *offer)
 {
     nn_map map = {NN_MAP_CLAMP, {.factor = s->params->alpha}};
     nn_float_store *store = &map.constants.store;
@@ -29,7 +29,7 @@ nn_status nn_plan_float_unary(const nn_setup *s, nn_twin *twin)
     } else {
         return NN_OK;
     }
-    return nn_accept_map(s, &map, twin);
+    return nn_accept_map(s, &map, offer);
 }
 
 static nn_status tabulate_real_lane(const nn_setup *s, const uint8_t **table)
@@ -45,7 +45,7 @@ static nn_status tabulate_real_lane(const nn_setup *s, const uint8_t **table)
     return nn_unary_run(&call, 0, 256);
 }
 
-nn_status nn_plan_byte_table(const nn_setup *s, nn_twin *twin)
+nn_status nn_plan_byte_table(const nn_setup *s, nn_fast_plan *offer)
 {
     if ((s->op->prepare != nn_unary_prepare && s->op != &nn_op_quantize) ||
         !nn_suits_kernel(s->in[0], NN_BYTES) || !nn_suits_kernel(s->out[0], NN_BYTES))
@@ -56,7 +56,7 @@ nn_status nn_plan_byte_table(const nn_setup *s, nn_twin *twin)
         map.plain_tail = nn_count(s->in[0]) - state->tail_start;
     else
         NN_TRY(tabulate_real_lane(s, &map.constants.table));
-    return nn_accept_map(s, &map, twin);
+    return nn_accept_map(s, &map, offer);
 }
 
 /* LiteRT's optimized conversions round otherwise after their last whole vector. */
@@ -65,7 +65,7 @@ static size_t after_whole_vectors(const nn_tensor *x)
     return nn_count(x) % 8;
 }
 
-nn_status nn_plan_quantize(const nn_setup *s, nn_twin *twin)
+nn_status nn_plan_quantize(const nn_setup *s, nn_fast_plan *offer)
 {
     const nn_tensor *x = s->in[0], *y = s->out[0];
     bool to_even = s->math->quantizing == NN_NEAREST_EVEN;
@@ -85,25 +85,25 @@ nn_status nn_plan_quantize(const nn_setup *s, nn_twin *twin)
         map.constants.factor = 1 / map.constants.factor;
         map.plain_tail = nn_is_xnnpack(dialect, y) ? 0 : after_whole_vectors(x);
     }
-    return nn_accept_map(s, &map, twin);
+    return nn_accept_map(s, &map, offer);
 }
 
-nn_status nn_plan_float_cast(const nn_setup *s, nn_twin *twin)
+nn_status nn_plan_float_cast(const nn_setup *s, nn_fast_plan *offer)
 {
     nn_map map = {NN_MAP_CLAMP};
     if (!nn_type_in(s->in[0]->type, NN_MAPPED_FLOATS) ||
         !nn_stores_floats(s, NN_ACTIVATION_NONE, &map.constants.store))
         return NN_OK;
-    return nn_accept_map(s, &map, twin);
+    return nn_accept_map(s, &map, offer);
 }
 
-nn_status nn_plan_dequantize(const nn_setup *s, nn_twin *twin)
+nn_status nn_plan_dequantize(const nn_setup *s, nn_fast_plan *offer)
 {
     const nn_tensor *x = s->in[0];
     nn_map map = {NN_MAP_FROM_BYTES};
     nn_map_constants *k = &map.constants;
     if (!nn_suits_kernel(x, NN_BYTES))
-        return nn_plan_float_cast(s, twin);
+        return nn_plan_float_cast(s, offer);
     if (!nn_stores_floats(s, NN_ACTIVATION_NONE, &k->store))
         return NN_OK;
 
@@ -117,5 +117,5 @@ nn_status nn_plan_dequantize(const nn_setup *s, nn_twin *twin)
     } else if (k->store.narrowing != NN_KEEP_FLOAT32) {
         return NN_OK; /* the exact product is narrowed, and the loop would round it twice */
     }
-    return nn_accept_map(s, &map, twin);
+    return nn_accept_map(s, &map, offer);
 }

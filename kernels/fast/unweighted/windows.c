@@ -1,4 +1,4 @@
-#include "kernels/fast/unweighted/twins.h"
+#include "kernels/fast/unweighted/plans.h"
 
 /* A vector that overhangs a pixel's channels reads the next cell's and writes the next pixel's,
  * which is harmless except at the ends. There the portable loop takes the last channels. */

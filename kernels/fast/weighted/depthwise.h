@@ -13,7 +13,7 @@ typedef struct {
 } nn_depthwise;
 
 /* False if the operation is no such convolution, or is empty. */
-bool nn_start_depthwise(const nn_setup *s, nn_twin *twin, nn_call *c, nn_depthwise *plan);
+bool nn_start_depthwise(const nn_setup *s, nn_fast_plan *offer, nn_call *c, nn_depthwise *plan);
 
 /* The taps of an output line that fall on the image, with `cell` counted through all the images. */
 static inline nn_taps nn_line_taps(const nn_depthwise *plan, size_t line)

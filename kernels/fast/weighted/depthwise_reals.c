@@ -1,25 +1,25 @@
 /* Depthwise convolutions in float32 and float64. They leave padding out, as the plain kernel does,
  * and so go by stretches of pixels that have the same taps on the image. */
 #include "kernels/fast/weighted/depthwise.h"
-#include "kernels/fast/weighted/twins.h"
+#include "kernels/fast/weighted/plans.h"
 
 #include <math.h>
 #include <string.h>
 
-bool nn_start_depthwise(const nn_setup *s, nn_twin *twin, nn_call *c, nn_depthwise *plan)
+bool nn_start_depthwise(const nn_setup *s, nn_fast_plan *offer, nn_call *c, nn_depthwise *plan)
 {
     const nn_linear_plan *linear = s->state;
     const nn_geometry *g = &linear->geometry;
     size_t results = nn_count(s->out[0]), lines = nn_span(&s->out[0]->shape, 0, 2);
     *plan = (nn_depthwise){
         .window = *g, .channels = linear->channels, .taps = g->rows.taps * g->columns.taps};
-    if (!nn_start_weighted(s, twin, c, &plan->weighted) || linear->groups != linear->channels ||
+    if (!nn_start_weighted(s, offer, c, &plan->weighted) || linear->groups != linear->channels ||
         results == 0 || nn_count(s->in[NN_LINEAR_X]) == 0 || plan->taps > UINT16_MAX)
         return false;
     bool is_shared =
         results / plan->weighted.kernels.lanes >= NN_LEAST_SHARED_WORK / (plan->taps + 4);
     plan->lines_per_unit = is_shared ? 1 : lines;
-    twin->units = lines / plan->lines_per_unit;
+    offer->units = lines / plan->lines_per_unit;
     return true;
 }
 
@@ -32,7 +32,7 @@ typedef struct {
 static void for_each_stretch(const nn_call *c, size_t begin, size_t end, size_t size,
                              void (*convolve)(const nn_call *, const depthwise_stretch *))
 {
-    const nn_depthwise *plan = c->twin;
+    const nn_depthwise *plan = c->fast_state;
     const nn_slide *down = &plan->window.rows, *across = &plan->window.columns;
     size_t pixel = plan->channels * size;
     depthwise_stretch stretch = {c->scratch, .x_stride = across->stride * pixel};
@@ -56,7 +56,7 @@ static void for_each_stretch(const nn_call *c, size_t begin, size_t end, size_t 
 
 static void convolve_floats(const nn_call *c, const depthwise_stretch *stretch)
 {
-    const nn_depthwise *plan = c->twin;
+    const nn_depthwise *plan = c->fast_state;
     const nn_microkernels *kernels = &plan->weighted.kernels;
     size_t width = kernels->lanes * kernels->vectors;
     size_t chunk = plan->channels > width ? 2 * NN_TILE_ROWS : stretch->pixels;
@@ -80,16 +80,16 @@ static nn_status run_depthwise_floats(const nn_call *c, size_t begin, size_t end
     return NN_OK;
 }
 
-nn_status nn_plan_depthwise_floats(const nn_setup *s, nn_twin *twin)
+nn_status nn_plan_depthwise_floats(const nn_setup *s, nn_fast_plan *offer)
 {
     nn_depthwise plan;
     nn_call c;
-    if (!nn_start_depthwise(s, twin, &c, &plan) || !nn_suits_floats(s))
+    if (!nn_start_depthwise(s, offer, &c, &plan) || !nn_suits_floats(s))
         return NN_OK;
-    twin->run = run_depthwise_floats;
-    twin->scratch_bytes = plan.taps * sizeof(nn_tap);
-    twin->state = nn_arena_copy(s->arena, &plan, 1, sizeof plan);
-    return twin->state ? NN_OK : nn_out_of_memory(s->error);
+    offer->run = run_depthwise_floats;
+    offer->scratch_bytes = plan.taps * sizeof(nn_tap);
+    offer->state = nn_arena_copy(s->arena, &plan, 1, sizeof plan);
+    return offer->state ? NN_OK : nn_out_of_memory(s->error);
 }
 
 typedef struct {
@@ -116,7 +116,7 @@ NN_INLINE void add_wide_products(double *restrict sums, const double *restrict x
 static void convolve_double_chunk(const nn_call *c, const depthwise_stretch *stretch, size_t pixel,
                                   const nn_panel_sums *p)
 {
-    const double_depthwise *plan = c->twin;
+    const double_depthwise *plan = c->fast_state;
     const nn_tensor *x = c->in[NN_LINEAR_X];
     double_chunks *k = (void *)((char *)c->scratch + plan->taps_bytes);
     size_t bytes = p->rows * NN_WIDEST_PANEL * sizeof(double), terms[NN_CHUNK_ROWS];
@@ -145,7 +145,7 @@ static void convolve_double_chunk(const nn_call *c, const depthwise_stretch *str
 
 static void convolve_doubles(const nn_call *c, const depthwise_stretch *stretch)
 {
-    const nn_depthwise *plan = c->twin;
+    const nn_depthwise *plan = c->fast_state;
     nn_panel_sums p = {.y_stride = plan->channels};
     for (size_t pixel = 0; pixel < stretch->pixels; pixel += 2 * NN_TILE_ROWS) {
         p.rows = nn_smaller(2 * NN_TILE_ROWS, stretch->pixels - pixel);
@@ -159,17 +159,17 @@ static void convolve_doubles(const nn_call *c, const depthwise_stretch *stretch)
 
 static nn_status run_depthwise_doubles(const nn_call *c, size_t begin, size_t end)
 {
-    const double_depthwise *plan = c->twin;
+    const double_depthwise *plan = c->fast_state;
     memset((char *)c->scratch + plan->taps_bytes, 0, sizeof(double_chunk));
     for_each_stretch(c, begin, end, 1, convolve_doubles);
     return NN_OK;
 }
 
-nn_status nn_plan_depthwise_doubles(const nn_setup *s, nn_twin *twin)
+nn_status nn_plan_depthwise_doubles(const nn_setup *s, nn_fast_plan *offer)
 {
     double_depthwise plan;
     nn_call c;
-    if (!nn_start_depthwise(s, twin, &c, &plan.depthwise) || plan.depthwise.weighted.packs_late ||
+    if (!nn_start_depthwise(s, offer, &c, &plan.depthwise) || plan.depthwise.weighted.packs_late ||
         !nn_suits_doubles(s, plan.depthwise.taps))
         return NN_OK;
     size_t count = nn_count(s->in[NN_LINEAR_WEIGHTS]);
@@ -177,8 +177,8 @@ nn_status nn_plan_depthwise_doubles(const nn_setup *s, nn_twin *twin)
     for (size_t i = 0; i < count; i++)
         plan.weights[i] = nn_wide_weight(&c, i);
     plan.taps_bytes = nn_round_up(plan.depthwise.taps * sizeof(nn_tap), NN_ALIGNMENT);
-    twin->run = run_depthwise_doubles;
-    twin->scratch_bytes = plan.taps_bytes + sizeof(double_chunks);
-    twin->state = nn_arena_copy(s->arena, &plan, 1, sizeof plan);
-    return twin->state ? NN_OK : nn_out_of_memory(s->error);
+    offer->run = run_depthwise_doubles;
+    offer->scratch_bytes = plan.taps_bytes + sizeof(double_chunks);
+    offer->state = nn_arena_copy(s->arena, &plan, 1, sizeof plan);
+    return offer->state ? NN_OK : nn_out_of_memory(s->error);
 }

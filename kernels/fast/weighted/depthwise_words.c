@@ -3,7 +3,7 @@
  *
  * A weight less its zero point can need more than int8. It is then the sum of several layers. */
 #include "kernels/fast/weighted/depthwise.h"
-#include "kernels/fast/weighted/twins.h"
+#include "kernels/fast/weighted/plans.h"
 
 #include <string.h>
 
@@ -68,7 +68,7 @@ static void pack_depthwise(const nn_call *c, const word_depthwise *plan, uint32_
 
 static void stage_bands(const nn_call *c, size_t line, unsigned char *bands)
 {
-    const word_depthwise *plan = c->twin;
+    const word_depthwise *plan = c->fast_state;
     const nn_weighted *weighted = &plan->depthwise.weighted;
     const nn_geometry *g = &plan->depthwise.window;
     const uint8_t *x = c->in[NN_LINEAR_X]->data, *lines[NN_WORD_BYTES];
@@ -89,7 +89,7 @@ static void stage_bands(const nn_call *c, size_t line, unsigned char *bands)
 static void convolve_bands(const nn_call *c, size_t line, const unsigned char *bands,
                            const uint32_t *packed)
 {
-    const word_depthwise *plan = c->twin;
+    const word_depthwise *plan = c->fast_state;
     const nn_microkernels *kernels = &plan->depthwise.weighted.kernels;
     const nn_slide *across = &plan->depthwise.window.columns;
     size_t columns = plan->fold * plan->depthwise.channels, rows = across->positions / plan->fold;
@@ -111,7 +111,7 @@ static void convolve_bands(const nn_call *c, size_t line, const unsigned char *b
 
 static nn_status run_depthwise_words(const nn_call *c, size_t begin, size_t end)
 {
-    const word_depthwise *plan = c->twin;
+    const word_depthwise *plan = c->fast_state;
     unsigned char *bands = (unsigned char *)c->scratch + NN_WORD_SUMS_BYTES;
     uint32_t *packed = plan->packed;
     if (!packed) {
@@ -175,12 +175,12 @@ static nn_status list_steps(const nn_setup *s, word_depthwise *plan)
     return NN_OK;
 }
 
-nn_status nn_plan_depthwise_words(const nn_setup *s, nn_twin *twin)
+nn_status nn_plan_depthwise_words(const nn_setup *s, nn_fast_plan *offer)
 {
     word_depthwise plan = {0};
     nn_depthwise *shared = &plan.depthwise;
     nn_call c;
-    if (!nn_start_depthwise(s, twin, &c, shared) || !nn_suits_words(s, shared->taps) ||
+    if (!nn_start_depthwise(s, offer, &c, shared) || !nn_suits_words(s, shared->taps) ||
         !lay_out_bands(&plan) || shared->channels > SIZE_MAX / 1024 / shared->taps)
         return NN_OK;
     plan.layers = count_layers(s->in[NN_LINEAR_WEIGHTS], shared->channels);
@@ -194,9 +194,9 @@ nn_status nn_plan_depthwise_words(const nn_setup *s, nn_twin *twin)
         NN_NEW(s->arena, s->error, plan.packed, (plan.packed_bytes + 3) / sizeof(uint32_t));
         pack_depthwise(&c, &plan, plan.packed);
     }
-    twin->run = run_depthwise_words;
-    twin->scratch_bytes =
+    offer->run = run_depthwise_words;
+    offer->scratch_bytes =
         NN_WORD_SUMS_BYTES + plan.bands * plan.band_bytes + (plan.packed ? 0 : plan.packed_bytes);
-    twin->state = nn_arena_copy(s->arena, &plan, 1, sizeof plan);
-    return twin->state ? NN_OK : nn_out_of_memory(s->error);
+    offer->state = nn_arena_copy(s->arena, &plan, 1, sizeof plan);
+    return offer->state ? NN_OK : nn_out_of_memory(s->error);
 }

@@ -9,10 +9,10 @@ enum {
     SPARE_BYTES = 16 << 20,
 };
 
-bool nn_start_gemm(const nn_setup *s, const nn_twin *twin, nn_call *c, nn_gemm *gemm)
+bool nn_start_gemm(const nn_setup *s, const nn_fast_plan *offer, nn_call *c, nn_gemm *gemm)
 {
     *gemm = (nn_gemm){0};
-    return nn_start_weighted(s, twin, c, &gemm->weighted) && nn_matrices_of(c, &gemm->all) &&
+    return nn_start_weighted(s, offer, c, &gemm->weighted) && nn_matrices_of(c, &gemm->all) &&
            gemm->all.most_terms < SIZE_MAX / 64 / MOST_BLOCK_ROWS;
 }
 
@@ -45,7 +45,7 @@ static void move_to_column(const nn_gemm *gemm, nn_piece *piece, size_t column)
 
 static void pack_columns(const nn_call *c, nn_piece piece, size_t begin, size_t end)
 {
-    const nn_gemm *gemm = c->twin;
+    const nn_gemm *gemm = c->fast_state;
     for (size_t column = begin; column < end; column += panel_width(gemm)) {
         move_to_column(gemm, &piece, column);
         gemm->steps->pack(c, &piece, nn_round_up(piece.where.columns, gemm->lanes));
@@ -54,7 +54,7 @@ static void pack_columns(const nn_call *c, nn_piece piece, size_t begin, size_t 
 
 static void multiply_block(const nn_call *c, nn_piece block, size_t begin, size_t end)
 {
-    const nn_gemm *gemm = c->twin;
+    const nn_gemm *gemm = c->fast_state;
     gemm->steps->stage(c, &block);
     size_t y_first = block.where.y_first;
     for (size_t column = begin; column < end; column += panel_width(gemm)) {
@@ -71,7 +71,7 @@ typedef struct {
 /* A block's outputs are evenly spaced, so that of a phase ends with its line. */
 static void multiply_rows(const nn_call *c, nn_piece block, gemm_range rows, gemm_range columns)
 {
-    const nn_gemm *gemm = c->twin;
+    const nn_gemm *gemm = c->fast_state;
     const nn_matrix *m = block.matrix;
     size_t across = m->window.columns.positions, down = m->window.rows.positions;
     bool is_even = m->y.line == across * m->y.pixel && m->y.image == down * m->y.line;
@@ -110,7 +110,7 @@ static nn_piece piece_in(const nn_gemm *gemm, unsigned char *scratch, const nn_m
 
 static nn_status run_gemm(const nn_call *c, size_t begin, size_t end)
 {
-    const nn_gemm *gemm = c->twin;
+    const nn_gemm *gemm = c->fast_state;
     for (size_t index = begin / gemm->parts; index * gemm->parts < end; index++) {
         size_t start = index * gemm->parts, first = begin > start ? begin - start : 0;
         size_t last = nn_smaller(end - start, gemm->parts);
@@ -169,7 +169,7 @@ static nn_status pack_now(const nn_setup *s, const nn_call *c, nn_gemm *gemm)
     return scratch ? NN_OK : nn_out_of_memory(s->error);
 }
 
-nn_status nn_accept_gemm(const nn_setup *s, nn_call *c, const nn_gemm *given, nn_twin *twin)
+nn_status nn_accept_gemm(const nn_setup *s, nn_call *c, const nn_gemm *given, nn_fast_plan *offer)
 {
     size_t columns = nn_round_up(given->all.columns, given->lanes) + given->extra_columns;
     double bytes = (double)given->all.weight_sets * (double)columns * (double)given->column_bytes;
@@ -179,7 +179,7 @@ nn_status nn_accept_gemm(const nn_setup *s, nn_call *c, const nn_gemm *given, nn
     nn_gemm *gemm = nn_arena_copy(s->arena, given, 1, sizeof *gemm);
     if (!gemm)
         return nn_out_of_memory(s->error);
-    c->twin = gemm;
+    c->fast_state = gemm;
     gemm->matrix_bytes = columns * gemm->column_bytes;
     gemm->block_rows = choose_block_rows(gemm);
     gemm->staged_bytes = nn_round_up(
@@ -188,10 +188,10 @@ nn_status nn_accept_gemm(const nn_setup *s, nn_call *c, const nn_gemm *given, nn
     if (!gemm->weighted.packs_late)
         NN_TRY(pack_now(s, c, gemm));
 
-    twin->run = run_gemm;
-    twin->state = gemm;
-    twin->units = gemm->all.count * gemm->parts;
-    twin->scratch_bytes =
+    offer->run = run_gemm;
+    offer->state = gemm;
+    offer->units = gemm->all.count * gemm->parts;
+    offer->scratch_bytes =
         gemm->sums_bytes + gemm->staged_bytes + (gemm->packed ? 0 : gemm->matrix_bytes);
     return NN_OK;
 }

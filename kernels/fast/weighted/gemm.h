@@ -41,9 +41,9 @@ typedef struct {
 } nn_gemm;
 
 /* False if the operation is no matrix product. */
-bool nn_start_gemm(const nn_setup *s, const nn_twin *twin, nn_call *c, nn_gemm *gemm);
+bool nn_start_gemm(const nn_setup *s, const nn_fast_plan *offer, nn_call *c, nn_gemm *gemm);
 /* Chooses the blocks, packs the weights and accepts, unless they would be mostly padding. */
-nn_status nn_accept_gemm(const nn_setup *s, nn_call *c, const nn_gemm *given, nn_twin *twin);
+nn_status nn_accept_gemm(const nn_setup *s, nn_call *c, const nn_gemm *given, nn_fast_plan *offer);
 
 /* The index among the weights of a term of the piece's first column. */
 size_t nn_weight_index(const nn_piece *piece, size_t term);

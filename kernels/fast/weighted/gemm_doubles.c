@@ -1,7 +1,7 @@
 /* Matrix products in float64. The shadow takes up to three: of the values, of their magnitudes,
  * and of the input's error bounds by the weights' magnitudes. Each has a plane of staged rows. */
 #include "kernels/fast/weighted/gemm.h"
-#include "kernels/fast/weighted/twins.h"
+#include "kernels/fast/weighted/plans.h"
 
 #include <math.h>
 
@@ -35,17 +35,17 @@ static void stage_doubles(const nn_call *c, const nn_piece *block)
     static const nn_staging of_values = {sizeof(double), 0, nn_widen_values};
     static const nn_staging of_errors = {sizeof(double), 0, nn_widen_errors};
     const nn_matrix *m = block->matrix;
-    double *values = plane_of(c->twin, block, VALUE_PLANE);
+    double *values = plane_of(c->fast_state, block, VALUE_PLANE);
     size_t rows = block->where.rows, planes = plane_count(c);
     nn_stage_rows(c, m, &of_values, block->first_row, rows, values);
     if (planes > MAGNITUDE_PLANE) {
-        double *magnitudes = plane_of(c->twin, block, MAGNITUDE_PLANE);
+        double *magnitudes = plane_of(c->fast_state, block, MAGNITUDE_PLANE);
         for (size_t i = 0, count = rows * nn_terms_of(m); i < count; i++)
             magnitudes[i] = fabs(values[i]);
     }
     if (planes > ERROR_PLANE)
         nn_stage_rows(c, m, &of_errors, block->first_row, rows,
-                      plane_of(c->twin, block, ERROR_PLANE));
+                      plane_of(c->fast_state, block, ERROR_PLANE));
 }
 
 /* Padding counts as terms, but a transposed convolution has none. */
@@ -60,7 +60,7 @@ static size_t terms_in_row(const nn_call *c, const nn_matrix *m, size_t row)
 
 static void multiply_double_chunk(const nn_call *c, const nn_piece *piece, size_t first)
 {
-    const nn_gemm *gemm = c->twin;
+    const nn_gemm *gemm = c->fast_state;
     nn_panel panel = nn_panel_of(gemm, piece, sizeof(double));
     nn_panel_sums where = piece->where;
     where.rows = panel.rows = nn_smaller(NN_CHUNK_ROWS, where.rows - first);
@@ -85,17 +85,17 @@ static void multiply_double_piece(const nn_call *c, const nn_piece *piece)
         multiply_double_chunk(c, piece, first);
 }
 
-nn_status nn_plan_gemm_doubles(const nn_setup *s, nn_twin *twin)
+nn_status nn_plan_gemm_doubles(const nn_setup *s, nn_fast_plan *offer)
 {
     static const nn_gemm_steps steps = {pack_doubles, stage_doubles, multiply_double_piece};
     nn_gemm gemm;
     nn_call c;
-    if (!nn_start_gemm(s, twin, &c, &gemm) || !nn_suits_doubles(s, gemm.all.most_terms))
+    if (!nn_start_gemm(s, offer, &c, &gemm) || !nn_suits_doubles(s, gemm.all.most_terms))
         return NN_OK;
     gemm.steps = &steps;
     gemm.lanes = gemm.weighted.kernels.double_lanes;
     gemm.column_bytes = gemm.all.most_terms * sizeof(double);
     gemm.row_bytes = plane_count(&c) * gemm.column_bytes;
     gemm.sums_bytes = plane_count(&c) * sizeof(double[NN_CHUNK_ROWS][NN_WIDEST_PANEL]);
-    return nn_accept_gemm(s, &c, &gemm, twin);
+    return nn_accept_gemm(s, &c, &gemm, offer);
 }

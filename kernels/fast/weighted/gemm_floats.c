@@ -1,6 +1,6 @@
 /* Matrix products in float32. */
 #include "kernels/fast/weighted/gemm.h"
-#include "kernels/fast/weighted/twins.h"
+#include "kernels/fast/weighted/plans.h"
 
 #include <string.h>
 
@@ -11,7 +11,7 @@ static void pack_floats(const nn_call *c, const nn_piece *piece, size_t width)
 
 static void copy_float_runs(const nn_call *c, const nn_runs *runs)
 {
-    const nn_weighted *plan = c->twin;
+    const nn_weighted *plan = c->fast_state;
     plan->kernels.copy_floats(runs);
 }
 
@@ -24,7 +24,7 @@ static void stage_floats(const nn_call *c, const nn_piece *block)
 
 static void multiply_float_piece(const nn_call *c, const nn_piece *piece)
 {
-    const nn_gemm *gemm = c->twin;
+    const nn_gemm *gemm = c->fast_state;
     const nn_matrix *m = piece->matrix;
     nn_panel panel = nn_panel_of(gemm, piece, sizeof(float));
     if (nn_is_pointwise(m)) {
@@ -60,12 +60,12 @@ static bool is_known_finite(const nn_tensor *t)
     return (carried | carried_exponents(values, left)) >> 31 == 0;
 }
 
-nn_status nn_plan_gemm_floats(const nn_setup *s, nn_twin *twin)
+nn_status nn_plan_gemm_floats(const nn_setup *s, nn_fast_plan *offer)
 {
     static const nn_gemm_steps steps = {pack_floats, stage_floats, multiply_float_piece};
     nn_gemm gemm;
     nn_call c;
-    if (!nn_start_gemm(s, twin, &c, &gemm) || !nn_suits_floats(s))
+    if (!nn_start_gemm(s, offer, &c, &gemm) || !nn_suits_floats(s))
         return NN_OK;
     /* Padding adds 0 * w, which is nothing only for a finite w. */
     if (gemm.all.has_padding && !is_known_finite(s->in[NN_LINEAR_WEIGHTS]))
@@ -74,5 +74,5 @@ nn_status nn_plan_gemm_floats(const nn_setup *s, nn_twin *twin)
     gemm.steps = &steps;
     gemm.lanes = gemm.weighted.kernels.lanes;
     gemm.column_bytes = gemm.row_bytes = gemm.all.most_terms * sizeof(float);
-    return nn_accept_gemm(s, &c, &gemm, twin);
+    return nn_accept_gemm(s, &c, &gemm, offer);
 }

@@ -2,7 +2,7 @@
  * 256 times that over the inputs' high bytes, plus that over their low bytes. Each half has a plane
  * of staged rows. A panel starts with what each half's zero point adds to each column, negated. */
 #include "kernels/fast/weighted/gemm.h"
-#include "kernels/fast/weighted/twins.h"
+#include "kernels/fast/weighted/plans.h"
 
 #include <string.h>
 
@@ -18,14 +18,14 @@ static inline uint8_t half_of(int16_t x, int half)
 
 static nn_recoding recoding_of_half(const nn_call *c, int half)
 {
-    const nn_weighted *plan = c->twin;
+    const nn_weighted *plan = c->fast_state;
     uint8_t flip = plan->kernels.has_signed_words ? 128 : 0;
     return (nn_recoding){flip, half_of((int16_t)c->in[NN_LINEAR_X]->quant.zero_point, half) ^ flip};
 }
 
 static uint8_t padding_of_half(const nn_call *c, int half)
 {
-    const nn_weighted *plan = c->twin;
+    const nn_weighted *plan = c->fast_state;
     return plan->kernels.group == NN_WORD_BYTES ? recoding_of_half(c, half).zero : 0;
 }
 
@@ -53,7 +53,7 @@ NN_INLINE void copy_halves(const nn_call *c, const nn_runs *given, int half)
 {
     const nn_runs runs = *given;
     nn_recoding recoding = recoding_of_half(c, half);
-    bool to_bytes = nn_word_input_size(c->twin) == 1;
+    bool to_bytes = nn_word_input_size(c->fast_state) == 1;
     for (size_t n = 0; n < runs.count; n++) {
         const int16_t *from = (const int16_t *)runs.from + n * runs.from_stride;
         size_t at = n * runs.to_stride;
@@ -84,16 +84,16 @@ static unsigned char *plane_of_half(const nn_gemm *gemm, const nn_piece *piece, 
 static void stage_halves(const nn_call *c, const nn_piece *block)
 {
     for (int half = 0; half < HALVES; half++) {
-        nn_staging how = {nn_word_input_size(c->twin), padding_of_half(c, half),
+        nn_staging how = {nn_word_input_size(c->fast_state), padding_of_half(c, half),
                           half == LOW_HALF ? copy_low_halves : copy_high_halves};
         nn_stage_rows(c, block->matrix, &how, block->first_row, block->where.rows,
-                      plane_of_half(c->twin, block, half));
+                      plane_of_half(c->fast_state, block, half));
     }
 }
 
 static void pack_for_halves(const nn_call *c, const nn_piece *piece, size_t width)
 {
-    const nn_gemm *gemm = c->twin;
+    const nn_gemm *gemm = c->fast_state;
     uint32_t *header = memset(piece->panel, 0, HALVES * width * sizeof *header);
     unsigned char *weights = (unsigned char *)(header + HALVES * width);
     nn_pack_bytes(c, piece, width, weights);
@@ -119,7 +119,7 @@ typedef struct {
 
 static void multiply_halves(const nn_call *c, const nn_piece *piece)
 {
-    const nn_gemm *gemm = c->twin;
+    const nn_gemm *gemm = c->fast_state;
     split_sums *sums = (split_sums *)(void *)piece->sums;
     size_t width = nn_round_up(piece->where.columns, gemm->lanes);
     const uint32_t *header = (const uint32_t *)(void *)piece->panel;
@@ -151,12 +151,12 @@ static bool suits_halves(const nn_setup *s, size_t terms)
     return terms <= MOST_SPLIT_TERMS && nn_suits_doubles(s, terms) && nn_are_symmetric_bytes(w);
 }
 
-nn_status nn_plan_gemm_split(const nn_setup *s, nn_twin *twin)
+nn_status nn_plan_gemm_split(const nn_setup *s, nn_fast_plan *offer)
 {
     static const nn_gemm_steps steps = {pack_for_halves, stage_halves, multiply_halves};
     nn_gemm gemm;
     nn_call c;
-    if (!nn_start_gemm(s, twin, &c, &gemm) || !suits_halves(s, gemm.all.most_terms))
+    if (!nn_start_gemm(s, offer, &c, &gemm) || !suits_halves(s, gemm.all.most_terms))
         return NN_OK;
     size_t terms = nn_round_up(gemm.all.most_terms, NN_WORD_BYTES);
     gemm.steps = &steps;
@@ -164,5 +164,5 @@ nn_status nn_plan_gemm_split(const nn_setup *s, nn_twin *twin)
     gemm.column_bytes = HALVES * sizeof(uint32_t) + terms;
     gemm.row_bytes = HALVES * terms * nn_word_input_size(&gemm);
     gemm.sums_bytes = sizeof(split_sums);
-    return nn_accept_gemm(s, &c, &gemm, twin);
+    return nn_accept_gemm(s, &c, &gemm, offer);
 }

@@ -3,7 +3,7 @@
  * A panel starts with each column's bias less the last sum, and its -z. Unless every z is 0, a
  * vector of ones follows the last panel, to sum x with. */
 #include "kernels/fast/weighted/gemm.h"
-#include "kernels/fast/weighted/twins.h"
+#include "kernels/fast/weighted/plans.h"
 
 #include <string.h>
 
@@ -45,7 +45,7 @@ static void pack_ones(const nn_gemm *gemm, const nn_piece *piece)
 
 void nn_pack_bytes(const nn_call *c, const nn_piece *piece, size_t width, unsigned char *to)
 {
-    const nn_weighted *plan = c->twin;
+    const nn_weighted *plan = c->fast_state;
     uint8_t flip = c->in[NN_LINEAR_WEIGHTS]->type == NN_U8 ? 128 : 0;
     nn_pack_words(c, piece, width, plan->kernels.group, 1, flip, to);
 }
@@ -63,7 +63,7 @@ const uint32_t *nn_sums_of_padding(const nn_gemm *gemm, const nn_piece *piece, c
 
 static void pack_byte_panel(const nn_call *c, const nn_piece *piece, size_t width)
 {
-    const nn_gemm *gemm = c->twin;
+    const nn_gemm *gemm = c->fast_state;
     const nn_weighted *plan = &gemm->weighted;
     const nn_tensor *w = c->in[NN_LINEAR_WEIGHTS], *bias = c->in[NN_LINEAR_BIAS];
     unsigned char *weights = piece->panel + width * COLUMN_HEADER_BYTES;
@@ -85,7 +85,7 @@ static void pack_byte_panel(const nn_call *c, const nn_piece *piece, size_t widt
 
 static void recode_byte_runs(const nn_call *c, const nn_runs *runs)
 {
-    const nn_weighted *plan = c->twin;
+    const nn_weighted *plan = c->fast_state;
     plan->kernels.recode_bytes(runs, plan->recoding);
 }
 
@@ -98,7 +98,7 @@ static uint32_t *row_sums_of(const nn_gemm *gemm, const nn_piece *piece)
 
 static void stage_bytes(const nn_call *c, const nn_piece *block)
 {
-    const nn_gemm *gemm = c->twin;
+    const nn_gemm *gemm = c->fast_state;
     nn_staging how = {nn_word_input_size(gemm), gemm->weighted.padding, recode_byte_runs};
     nn_stage_rows(c, block->matrix, &how, block->first_row, block->where.rows, block->staged);
     if (gemm->extra_columns == 0)
@@ -118,7 +118,7 @@ static void stage_bytes(const nn_call *c, const nn_piece *block)
 
 static void multiply_byte_piece(const nn_call *c, const nn_piece *piece)
 {
-    const nn_gemm *gemm = c->twin;
+    const nn_gemm *gemm = c->fast_state;
     size_t width = (piece->where.columns + gemm->lanes - 1) & ~(gemm->lanes - 1);
     nn_panel panel = nn_word_panel_of(gemm, piece);
     panel.bias = piece->panel;
@@ -130,12 +130,12 @@ static void multiply_byte_piece(const nn_call *c, const nn_piece *piece)
     nn_finish_words(c, gemm->weighted.kernels.multiply_words, &panel, &piece->where);
 }
 
-nn_status nn_plan_gemm_words(const nn_setup *s, nn_twin *twin)
+nn_status nn_plan_gemm_words(const nn_setup *s, nn_fast_plan *offer)
 {
     static const nn_gemm_steps steps = {pack_byte_panel, stage_bytes, multiply_byte_piece};
     nn_gemm gemm;
     nn_call c;
-    if (!nn_start_gemm(s, twin, &c, &gemm) || !nn_suits_words(s, gemm.all.most_terms))
+    if (!nn_start_gemm(s, offer, &c, &gemm) || !nn_suits_words(s, gemm.all.most_terms))
         return NN_OK;
     size_t terms = gemm.all.most_terms, channels = nn_last_dim(s->out[0]);
     NN_TRY(nn_plan_words(s, terms, channels, &gemm.weighted));
@@ -145,5 +145,5 @@ nn_status nn_plan_gemm_words(const nn_setup *s, nn_twin *twin)
     gemm.row_bytes = terms * nn_word_input_size(&gemm) + sizeof(uint32_t);
     gemm.sums_bytes = NN_WORD_SUMS_BYTES;
     gemm.extra_columns = nn_are_symmetric_bytes(s->in[NN_LINEAR_WEIGHTS]) ? 0 : gemm.lanes;
-    return nn_accept_gemm(s, &c, &gemm, twin);
+    return nn_accept_gemm(s, &c, &gemm, offer);
 }

@@ -1,5 +1,5 @@
-/* The three arithmetics of the twins: when each gives the plain kernel's sums, and how its sums
- * become results. */
+/* The three arithmetics of the fast kernels: when each gives the plain kernel's sums, and how its
+ * sums become results. */
 #ifndef NN_KERNELS_FAST_WEIGHTED_RESULTS_H
 #define NN_KERNELS_FAST_WEIGHTED_RESULTS_H
 
@@ -22,7 +22,7 @@ static inline size_t nn_round_up(size_t count, size_t multiple)
     return (count + multiple - 1) / multiple * multiple;
 }
 
-/* What the plan of every weighted twin starts with. */
+/* What the plan of every fast kernel with weights starts with. */
 typedef struct {
     nn_microkernels kernels;
     nn_goal goal;
@@ -36,7 +36,7 @@ typedef struct {
 
 /* Whether the operation is a weighted one that is not dynamic-range. If so, it gives the call as
  * far as it is known, and starts the plan. */
-bool nn_start_weighted(const nn_setup *s, const nn_twin *twin, nn_call *c, nn_weighted *plan);
+bool nn_start_weighted(const nn_setup *s, const nn_fast_plan *offer, nn_call *c, nn_weighted *plan);
 
 /* ---- float32 ---- */
 

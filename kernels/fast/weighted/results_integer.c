@@ -175,7 +175,7 @@ nn_status nn_plan_words(const nn_setup *s, size_t terms, size_t channels, nn_wei
 
 static void store_word_sums(const nn_call *c, const nn_panel_sums *sums)
 {
-    const nn_weighted *plan = c->twin;
+    const nn_weighted *plan = c->fast_state;
     const nn_panel_sums p = *sums;
     if (plan->form != NN_BY_COUNT) {
         plan->kernels.rescale[plan->form](&plan->rescaler, sums, c->out[0]->data);
@@ -197,7 +197,7 @@ static void store_word_sums(const nn_call *c, const nn_panel_sums *sums)
 void nn_finish_words(const nn_call *c, void (*microkernel)(const nn_panel *), nn_panel *panel,
                      const nn_panel_sums *where)
 {
-    const nn_weighted *plan = c->twin;
+    const nn_weighted *plan = c->fast_state;
     const size_t *unsplit = plan->rescaler.unsplit_before;
     panel->rows = where->rows;
     panel->columns = where->columns;

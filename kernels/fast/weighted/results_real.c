@@ -107,7 +107,7 @@ void nn_widen_errors(const nn_call *c, const nn_runs *runs)
 }
 
 /* The plain kernel makes whatever is not finite, since NaN's bits depend on how it came about, and
- * since it leaves padding out where a twin multiplies by 0. */
+ * since it leaves padding out where a fast kernel multiplies by 0. */
 static void finish_shadows(const nn_call *c, const nn_double_sums *sums, const nn_panel_sums *p,
                            const size_t *terms)
 {

@@ -31,7 +31,7 @@ static void store_int16_rounded_once(const nn_call *c, const int64_t *sums,
 
 void nn_store_sums(const nn_call *c, const int64_t *sums, const nn_panel_sums *where, size_t column)
 {
-    const nn_weighted *plan = c->twin;
+    const nn_weighted *plan = c->fast_state;
     const nn_rescaler *r = c->rescale;
     const nn_multiplier *m = &r->multipliers[(where->channel + column) % r->channels];
     if (c->out[0]->type == NN_I16 && m->rule == NN_RULE_SINGLE) {

@@ -1,4 +1,4 @@
-#include "kernels/recurrent/lstm.h"
+#include "kernels/recurrent/lstm_operands.h"
 #include "tests/harness.h"
 
 #include <math.h>

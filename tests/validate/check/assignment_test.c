@@ -1,5 +1,5 @@
 #include "tests/onnx_writer.h"
-#include "tests/validate/check/twins.h"
+#include "tests/validate/check/findings.h"
 
 static nn_outcome check_with(const char *file, const char *flag)
 {

@@ -1,7 +1,7 @@
 #include "tests/onnx_writer.h"
-#include "tests/validate/check/twins.h"
+#include "tests/validate/check/findings.h"
 
-#define expect_onnx_twins(text, defect, cure, ...)                                                 \
+#define expect_onnx_defect_and_cure(text, defect, cure, ...)                                       \
     do {                                                                                           \
         expected_finding expected = {__VA_ARGS__};                                                 \
         expect_finding(expected, onnx_model(text, defect));                                        \
@@ -29,8 +29,8 @@
 
 Test(onnx_rules, an_int32_bias_needs_the_product_scale)
 {
-    expect_onnx_twins(CONVOLUTION("9", "0.25", "int32", "%s"), "0.125,0.25", "0.125", "bias-scale",
-                      "error", 4, "channel 1 has 0.25");
+    expect_onnx_defect_and_cure(CONVOLUTION("9", "0.25", "int32", "%s"), "0.125,0.25", "0.125",
+                                "bias-scale", "error", 4, "channel 1 has 0.25");
 }
 
 Test(onnx_rules, int8_and_qlinear_biases_have_no_such_rule)
@@ -41,16 +41,16 @@ Test(onnx_rules, int8_and_qlinear_biases_have_no_such_rule)
 
 Test(onnx_rules, a_qlinear_bias_can_be_saturated)
 {
-    expect_onnx_twins(QLINEAR("9", "0.25", "%s"), "1,2147483647", "1,1000", "bias-saturated",
-                      "error", 0, "channel 1");
+    expect_onnx_defect_and_cure(QLINEAR("9", "0.25", "%s"), "1,2147483647", "1,1000",
+                                "bias-saturated", "error", 0, "channel 1");
 }
 
 Test(onnx_rules, a_weight_scale_of_zero)
 {
-    expect_onnx_twins(CONVOLUTION("9,9,0,0", "%s", "int32", "0.125"), "0.25,0", "0.25",
-                      "zero-scale", "error", 2, "channel 1 has 0");
-    expect_onnx_twins(QLINEAR("9,9,0,0", "%s", "7"), "0.25,0", "0.25", "zero-scale", "error", 0,
-                      "channel 1 has 0");
+    expect_onnx_defect_and_cure(CONVOLUTION("9,9,0,0", "%s", "int32", "0.125"), "0.25,0", "0.25",
+                                "zero-scale", "error", 2, "channel 1 has 0");
+    expect_onnx_defect_and_cure(QLINEAR("9,9,0,0", "%s", "7"), "0.25,0", "0.25", "zero-scale",
+                                "error", 0, "channel 1 has 0");
 }
 
 Test(onnx_rules, integer_operators_need_no_scales)
@@ -73,8 +73,8 @@ Test(onnx_rules, tflites_own_restrictions_do_not_apply)
 
 Test(onnx_rules, a_range_wider_than_the_function_is_a_warning)
 {
-    expect_onnx_twins(QUANTIZED_INPUT("1,4") "Softmax x -> y;" QUANTIZED_OUTPUT("%s"), "0.0625",
-                      "0.004", "fixed-output-range", "warning", 2, "span 16");
+    expect_onnx_defect_and_cure(QUANTIZED_INPUT("1,4") "Softmax x -> y;" QUANTIZED_OUTPUT("%s"),
+                                "0.0625", "0.004", "fixed-output-range", "warning", 2, "span 16");
     const char *symmetric =
         onnx_model(QUANTIZED_INPUT("1,4") "Softmax x -> y;" QUANTIZED_OUTPUT("0.0078125"));
     expect_finding((expected_finding){"fixed-output-range", "warning", 2, "span 2"}, symmetric);
@@ -83,9 +83,9 @@ Test(onnx_rules, a_range_wider_than_the_function_is_a_warning)
 
 Test(onnx_rules, a_float_layer_between_two_groups)
 {
-    expect_onnx_twins(QUANTIZED_INPUT("1,4") "%s" QUANTIZED_OUTPUT("0.5"),
-                      "Neg x -> a; Identity a -> y;", "Neg x -> y;", "float-on-npu", "warning", 2,
-                      "float32", "--target ryzen-ai-xint8");
+    expect_onnx_defect_and_cure(QUANTIZED_INPUT("1,4") "%s" QUANTIZED_OUTPUT("0.5"),
+                                "Neg x -> a; Identity a -> y;", "Neg x -> y;", "float-on-npu",
+                                "warning", 2, "float32", "--target ryzen-ai-xint8");
     const char *model =
         onnx_model(QUANTIZED_INPUT("1,4") "Neg x -> a; Exp a -> y;" QUANTIZED_OUTPUT("0.5"));
     expect_finding((expected_finding){"float-island", "warning", 3, "in float"}, model);
@@ -93,34 +93,37 @@ Test(onnx_rules, a_float_layer_between_two_groups)
 
 Test(onnx_rules, a_compiled_context)
 {
-    expect_onnx_twins("input x float32 4; Neg x -> a; %s a -> y; output y float32 4;",
-                      "com.microsoft:EPContext", "Abs", "precompiled", "error", 1, "vendor code");
+    expect_onnx_defect_and_cure("input x float32 4; Neg x -> a; %s a -> y; output y float32 4;",
+                                "com.microsoft:EPContext", "Abs", "precompiled", "error", 1,
+                                "vendor code");
 }
 
 Test(onnx_rules, xint8_takes_powers_of_two)
 {
-    expect_onnx_twins(QUANTIZED_INPUT("1,4") "Relu x -> y;" QUANTIZED_OUTPUT("%s"), "0.3", "0.25",
-                      "scale-not-pow2", "error", 2, "no power of two", "--target ryzen-ai-xint8");
+    expect_onnx_defect_and_cure(QUANTIZED_INPUT("1,4") "Relu x -> y;" QUANTIZED_OUTPUT("%s"), "0.3",
+                                "0.25", "scale-not-pow2", "error", 2, "no power of two",
+                                "--target ryzen-ai-xint8");
 }
 
 Test(onnx_rules, a_batch_above_one)
 {
-    expect_onnx_twins(QUANTIZED_INPUT("%s,2,2,2") "Relu x -> y;" QUANTIZED_OUTPUT("0.5"), "2", "1",
-                      "batch-size", "warning", 0, "batch of 2", "--target ryzen-ai");
+    expect_onnx_defect_and_cure(QUANTIZED_INPUT("%s,2,2,2") "Relu x -> y;" QUANTIZED_OUTPUT("0.5"),
+                                "2", "1", "batch-size", "warning", 0, "batch of 2",
+                                "--target ryzen-ai");
 }
 
 Test(onnx_rules, an_open_axis_goes_by_the_files_layout)
 {
-    expect_onnx_twins(
+    expect_onnx_defect_and_cure(
         "input x float32 1,2,%s,4; const w float32 2,2,1,1 = 1; Conv x w -> y; output y;", "H", "4",
         "dynamic-shape", "warning", 0, "axis 2 ", "--target ryzen-ai-bf16");
 }
 
 Test(onnx_rules, shape_arithmetic_on_fixed_shapes_is_folded)
 {
-    expect_onnx_twins("input x float32 2,3; %s Reshape x s -> y; output y;",
-                      "input t int64 2; Identity t -> s;", "Shape x -> s;", "dynamic-shape",
-                      "warning", 1, "operand 1", "--target ryzen-ai-bf16");
+    expect_onnx_defect_and_cure(
+        "input x float32 2,3; %s Reshape x s -> y; output y;", "input t int64 2; Identity t -> s;",
+        "Shape x -> s;", "dynamic-shape", "warning", 1, "operand 1", "--target ryzen-ai-bf16");
 }
 
 Test(onnx_rules, quarks_corrected_pool_stays_on_the_npu)

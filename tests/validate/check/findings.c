@@ -1,4 +1,4 @@
-#include "tests/validate/check/twins.h"
+#include "tests/validate/check/findings.h"
 
 #include <sys/stat.h>
 

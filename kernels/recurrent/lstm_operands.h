@@ -1,6 +1,6 @@
 /* The LSTM cell's block of operands, in the order that TFLite and NNAPI have it. */
-#ifndef NN_KERNELS_RECURRENT_LSTM_H
-#define NN_KERNELS_RECURRENT_LSTM_H
+#ifndef NN_KERNELS_RECURRENT_LSTM_OPERANDS_H
+#define NN_KERNELS_RECURRENT_LSTM_OPERANDS_H
 
 #include "kernels/recurrent/sequence.h"
 

@@ -1,26 +1,26 @@
-/* What the twins without weights share. */
-#ifndef NN_KERNELS_FAST_UNWEIGHTED_TWINS_H
-#define NN_KERNELS_FAST_UNWEIGHTED_TWINS_H
+/* What the fast kernels without weights share. */
+#ifndef NN_KERNELS_FAST_UNWEIGHTED_PLANS_H
+#define NN_KERNELS_FAST_UNWEIGHTED_PLANS_H
 
 #include "kernels/fast/fast.h"
 #include "kernels/fast/unweighted/loops.h"
 #include "kernels/lanes.h"
-#include "kernels/registry.h"
+#include "kernels/ops.h"
 
-nn_status nn_plan_float_binary(const nn_setup *s, nn_twin *twin);
-nn_status nn_plan_byte_binary(const nn_setup *s, nn_twin *twin);
-nn_status nn_plan_float_unary(const nn_setup *s, nn_twin *twin);
-nn_status nn_plan_byte_table(const nn_setup *s, nn_twin *twin);
-nn_status nn_plan_quantize(const nn_setup *s, nn_twin *twin);
-nn_status nn_plan_dequantize(const nn_setup *s, nn_twin *twin);
-nn_status nn_plan_max_pool(const nn_setup *s, nn_twin *twin);
-nn_status nn_plan_average_pool(const nn_setup *s, nn_twin *twin);
-nn_status nn_plan_mean(const nn_setup *s, nn_twin *twin);
-nn_status nn_plan_byte_argmax(const nn_setup *s, nn_twin *twin);
-nn_status nn_plan_bilinear(const nn_setup *s, nn_twin *twin);
-nn_status nn_plan_float_softmax(const nn_setup *s, nn_twin *twin);
-nn_status nn_plan_short_sum(const nn_setup *s, nn_twin *twin);
-nn_status nn_plan_float_cast(const nn_setup *s, nn_twin *twin);
+nn_status nn_plan_float_binary(const nn_setup *s, nn_fast_plan *offer);
+nn_status nn_plan_byte_binary(const nn_setup *s, nn_fast_plan *offer);
+nn_status nn_plan_float_unary(const nn_setup *s, nn_fast_plan *offer);
+nn_status nn_plan_byte_table(const nn_setup *s, nn_fast_plan *offer);
+nn_status nn_plan_quantize(const nn_setup *s, nn_fast_plan *offer);
+nn_status nn_plan_dequantize(const nn_setup *s, nn_fast_plan *offer);
+nn_status nn_plan_max_pool(const nn_setup *s, nn_fast_plan *offer);
+nn_status nn_plan_average_pool(const nn_setup *s, nn_fast_plan *offer);
+nn_status nn_plan_mean(const nn_setup *s, nn_fast_plan *offer);
+nn_status nn_plan_byte_argmax(const nn_setup *s, nn_fast_plan *offer);
+nn_status nn_plan_bilinear(const nn_setup *s, nn_fast_plan *offer);
+nn_status nn_plan_float_softmax(const nn_setup *s, nn_fast_plan *offer);
+nn_status nn_plan_short_sum(const nn_setup *s, nn_fast_plan *offer);
+nn_status nn_plan_float_cast(const nn_setup *s, nn_fast_plan *offer);
 
 /* The types of floats that a map takes. */
 #define NN_MAPPED_FLOATS (NN_BIT(NN_F32) | NN_BIT(NN_F16) | NN_BIT(NN_BF16))
@@ -61,9 +61,9 @@ typedef struct {
     size_t plain_tail; /* this many last elements are the plain kernel's */
 } nn_map;
 
-/* Makes the twin run a map; one of float32 also serves tensors of 16-bit floats.
+/* Makes the fast kernel run a map; one of float32 also serves tensors of 16-bit floats.
  * The operation's own `run` must take elements as its units. */
-nn_status nn_accept_map(const nn_setup *s, const nn_map *map, nn_twin *twin);
+nn_status nn_accept_map(const nn_setup *s, const nn_map *map, nn_fast_plan *offer);
 
 /* Up to NN_MAP_CHUNK elements, of `x_size` and `y_size` bytes. It resets the doubts. */
 void nn_apply_map(const nn_loops *loops, const nn_map *map, const void *a, const void *b,

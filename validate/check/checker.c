@@ -1,9 +1,7 @@
-/* Applies the rules, and keeps their findings and repairs. */
+/* Applies the rules. */
 #include "interp/default_shapes.h"
 #include "validate/check/rule.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 const nn_check_rule *const nn_check_rules[] = {
@@ -19,98 +17,6 @@ int nn_find_check_rule(const char *slug)
         if (strcmp(nn_check_rules[r]->slug, slug) == 0)
             return (int)r;
     return -1;
-}
-
-const char *nn_severity_name(nn_severity severity)
-{
-    static const char *const names[] = {"note", "warning", "error"};
-    return names[severity];
-}
-
-size_t nn_count_findings(const nn_check_report *report, nn_severity least)
-{
-    size_t count = 0;
-    for (size_t f = 0; f < report->finding_count; f++)
-        count += report->findings[f].severity >= least;
-    return count;
-}
-
-nn_format nn_checked_precision(const nn_checker *c, const nn_layer_view *v)
-{
-    const nn_plan_options *plan = &c->options.plan;
-    if (v && plan->layer_precisions && c->g->index == plan->graph &&
-        plan->layer_precisions[v->position])
-        return plan->layer_precisions[v->position];
-    if (plan->precision)
-        return plan->precision;
-    if (c->target && c->target->floats)
-        return c->target->floats;
-    return plan->profile && plan->profile->real.precision ? plan->profile->real.precision
-                                                          : NN_FORMAT_F32;
-}
-
-bool nn_rule_applies(const nn_checker *c, const nn_check_rule *rule, const nn_layer_view *v)
-{
-    if (rule->scope == NN_FOR_FLOAT16)
-        return nn_checked_precision(c, v) == NN_FORMAT_F16;
-    return rule->scope == NN_FOR_ANY_TARGET ||
-           (c->target && nn_words_have(c->target->rules, rule->slug));
-}
-
-bool nn_rule_is_ignored(const nn_checker *c, const nn_check_rule *rule)
-{
-    return c->options.ignored && c->options.ignored[nn_find_check_rule(rule->slug)];
-}
-
-void nn_fall_back(nn_checker *c, const nn_layer_view *v, const char *reason)
-{
-    if (!c->g->fallbacks[v->position].layer)
-        c->g->fallbacks[v->position] = (nn_fallback){v->layer, c->rule, reason};
-}
-
-/* An ignored rule still runs, because the target goes on refusing what it refuses. */
-nn_status nn_add_finding(nn_checker *c, nn_severity severity, nn_placement placement,
-                         const nn_layer_view *v, int id, const char *format, ...)
-{
-    char text[768];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-
-    nn_finding finding = {
-        .rule = c->rule,
-        .severity = severity,
-        .graph = c->g->index,
-        .layer = v ? v->layer : NULL,
-        .value = id == NN_OMITTED ? NULL : &c->g->graph->values[id],
-        .message = nn_arena_text(&c->arena, text, strlen(text)),
-    };
-    if (!finding.message)
-        return nn_out_of_memory(c->error);
-    if (v && placement == NN_FALLS_BACK)
-        nn_fall_back(c, v, finding.message);
-    if (nn_rule_is_ignored(c, c->rule))
-        return NN_OK;
-
-    size_t repairs = c->report.repair_count;
-    if (v && c->rule->repair)
-        NN_TRY(c->rule->repair(c, v));
-    finding.repairable = c->report.repair_count > repairs;
-    NN_APPEND(&c->arena, c->error, c->report.findings, c->report.finding_count, finding);
-    return NN_OK;
-}
-
-nn_status nn_add_repair(nn_checker *c, const nn_layer_view *v, nn_repair_kind kind, int id,
-                        nn_tensor tensor)
-{
-    /* In ONNX, only a bias of the main graph can be replaced. */
-    if (c->model->source == NN_SOURCE_ONNX &&
-        (c->rule != &nn_check_bias_scale || c->g->index > 0 || !nn_ids_have(v->layer->in, id)))
-        return NN_OK;
-    nn_repair repair = {kind, c->g->index, v->position, id, tensor};
-    NN_APPEND(&c->arena, c->error, c->report.repairs, c->report.repair_count, repair);
-    return NN_OK;
 }
 
 static nn_status apply_rule(nn_checker *c)
@@ -183,6 +89,8 @@ nn_status nn_check_start(const nn_model *model, const nn_check_options *options,
         .model = model,
         .options = *options,
         .target = options->target,
+        .rules = nn_check_rules,
+        .rule_count = nn_check_rule_count,
         .arena = arena,
         .error = error,
         .report = {options->target, options->feature_level},

@@ -1,4 +1,4 @@
-#include "interp/rewrite.h"
+#include "interp/write.h"
 
 #include "interp/onnx/write/write.h"
 #include "interp/tflite/write/write.h"

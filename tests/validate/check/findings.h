@@ -1,6 +1,6 @@
-/* Rules are tested on twins: a model with one defect, and the same model without it. */
-#ifndef NN_TESTS_VALIDATE_CHECK_TWINS_H
-#define NN_TESTS_VALIDATE_CHECK_TWINS_H
+/* Rules are tested on pairs: a model with one defect, and the same model without it. */
+#ifndef NN_TESTS_VALIDATE_CHECK_FINDINGS_H
+#define NN_TESTS_VALIDATE_CHECK_FINDINGS_H
 
 #include "tests/sketch.h"
 
@@ -30,7 +30,7 @@ void expect_finding(expected_finding expected, const char *model);
 void expect_silence(const char *rule, const char *flags, const char *model);
 
 /* `text` is a sketch with one %s, which `defect` and then `cure` fill. */
-#define expect_twins(text, defect, cure, ...)                                                      \
+#define expect_defect_and_cure(text, defect, cure, ...)                                            \
     do {                                                                                           \
         expected_finding expected = {__VA_ARGS__};                                                 \
         expect_finding(expected, sketch(text, defect));                                            \

@@ -1,0 +1,13 @@
+/* Has the writer for a model's format carry out the changes of rewrite.h. */
+#ifndef NN_INTERP_WRITE_H
+#define NN_INTERP_WRITE_H
+
+#include "interp/rewrite.h"
+
+/* The file's bytes come from `arena`. */
+nn_status nn_write_cut(const nn_original *original, const nn_cut *cut, nn_arena *arena,
+                       nn_model_file *file, nn_error *error);
+nn_status nn_write_repaired(const nn_original *original, const nn_repair *repairs, size_t count,
+                            nn_arena *arena, nn_model_file *file, nn_error *error);
+
+#endif

@@ -1,0 +1,15 @@
+#include "kernels/fast/weighted/plans.h"
+#include "kernels/ops.h"
+
+/* A depthwise convolution that these decline, such as one with a depth multiplier, is a grouped
+ * one to the matrix products. */
+const nn_fast nn_weighted_kernels[] = {
+    {"depthwise float32", &nn_op_depthwise_conv_2d, nn_plan_depthwise_floats},
+    {"depthwise 8-bit", &nn_op_depthwise_conv_2d, nn_plan_depthwise_words},
+    {"depthwise float64", &nn_op_depthwise_conv_2d, nn_plan_depthwise_doubles},
+    {"matrix float32", NULL, nn_plan_gemm_floats},
+    {"matrix 8-bit", NULL, nn_plan_gemm_words},
+    {"matrix 16-bit", NULL, nn_plan_gemm_split},
+    {"matrix float64", NULL, nn_plan_gemm_doubles},
+    {0},
+};

@@ -1,0 +1,22 @@
+#include "kernels/fast/weighted/plans.h"
+
+#include "kernels/fast/weighted/results.h"
+
+bool nn_start_weighted(const nn_setup *s, const nn_fast_plan *offer, nn_call *c, nn_weighted *plan)
+{
+    const nn_linear_plan *linear = s->state;
+    if (s->op->prepare != nn_prepare_linear || linear->leftovers > 0 || linear->volume.taps > 0)
+        return false;
+    const nn_tensor *bias = s->in[NN_LINEAR_BIAS];
+    *plan = (nn_weighted){.kernels = nn_microkernels_for(offer->isa),
+                          .goal = offer->goal,
+                          .packs_late = !s->in[NN_LINEAR_WEIGHTS]->data || (bias && !bias->data)};
+    *c = (nn_call){.op = s->op,
+                   .params = s->params,
+                   .profile = s->profile,
+                   .math = s->math,
+                   .in = s->in,
+                   .out = s->out,
+                   .state = s->state};
+    return true;
+}
