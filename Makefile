@@ -4,6 +4,8 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 SHARED ?= ../shared
 PYTHON_ENV ?= build/venv
+# What installs missing packages. With SETUP=true nothing does.
+SETUP ?= tools/setup.sh
 VERSION := $(shell sed -n 's/.*define NNREF_VERSION "\(.*\)"/\1/p' include/nnref.h)
 SONAME := libnnref.so.0
 
@@ -30,11 +32,19 @@ CLI_OBJECTS := $(call objects,$(CLI_SOURCES))
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
+.PRECIOUS: $(BUILD)/obj/.%-packages
 all: $(BUILD)/nnref $(BUILD)/libnnref.a $(BUILD)/libnnref.so
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(CPPFLAGS) -MMD -MP -c $< -o $@
+
+# Where a library came from elsewhere than Debian, the build may succeed though this does not.
+$(BUILD)/obj/.%-packages: tools/setup.sh
+	@mkdir -p $(@D)
+	@! $(SETUP) $* || touch $@
+
+$(call objects,$(call sources,formats report jobs cli bindings)): | $(BUILD)/obj/.build-packages
 
 $(foreach folder,formats report jobs cli bindings tests,$(BUILD)/obj/$(folder)/%.o): ALL_CFLAGS += $(HOSTED_FLAGS)
 

@@ -38,6 +38,7 @@ typedef struct {
     nn_planned_value *values;
     nn_planned_node *nodes;
     nn_planned_layer *layers;
+    nn_ids states; /* the values that carry over between runs */
     bool calls_others;
     size_t most_operands; /* of any node's inputs or outputs */
     size_t arena_bytes;

@@ -296,6 +296,8 @@ static nn_status start_graph(nn_planner *p, size_t index, const nn_shape *const 
                                            .holds = NN_FORMAT_F32};
         if (value->role != NN_CONSTANT)
             g->values[id].tensor.data = NULL;
+        if (value->role == NN_STATE)
+            NN_APPEND(&plan->arena, p->error, g->states.id, g->states.count, (int)id);
     }
     for (size_t k = 0; k < graph->inputs.count; k++) {
         nn_planned_value *input = &g->values[graph->inputs.id[k]];

@@ -202,11 +202,10 @@ void nn_runner_configure(nn_runner *runner, const nn_run_options *options)
 static void reset_states(nn_frame *frame)
 {
     const nn_planned_graph *g = frame->planned;
-    for (size_t id = 0; id < g->graph->value_count; id++) {
+    for (size_t k = 0; k < g->states.count; k++) {
+        int id = g->states.id[k];
         const nn_value *value = &g->graph->values[id];
         nn_tensor *state = &frame->slots[id].tensor;
-        if (value->role != NN_STATE)
-            continue;
         *state = g->values[id].tensor;
         state->data = frame->arena + g->values[id].offset;
         if (value->tensor.data && nn_bytes(&value->tensor) == nn_bytes(state))

@@ -2,6 +2,6 @@
 
 .PHONY: test-browser
 test-browser:
-	@tools/setup.sh build +chromium +python3
+	@$(SETUP) +chromium +python3
 	@$(MAKE) --no-print-directory $(PARALLEL) $(BUILD)/nnref
 	@python3 tests/browser/reports.py $(BUILD)/nnref

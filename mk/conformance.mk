@@ -7,6 +7,7 @@ SANITIZED_SUITES = $(filter nnapi operations,$(SUITES))
 .PHONY: conformance suites
 
 $(PYTHON_ENV)/.created:
+	@$(SETUP) python
 	python3 -m venv $(PYTHON_ENV)
 	@touch $@
 
@@ -16,7 +17,7 @@ $(PYTHON_ENV)/.oracle: $(PYTHON_ENV)/.created tools/requirements-onnx.txt
 
 conformance:
 	@test -d $(SHARED)/tools || { echo "$(SHARED) is missing: set SHARED to the outside suites"; exit 2; }
-	@tools/setup.sh conformance
+	@$(SETUP) conformance
 	@$(MAKE) --no-print-directory $(PARALLEL) all sanitized $(PYTHON_ENV)/.oracle
 	@$(MAKE) --no-print-directory $(PARALLEL) --keep-going --output-sync suites \
 	    $(SANITIZED_SUITES:%=sanitized-suite-%)
@@ -26,8 +27,8 @@ suites: $(SUITES:%=suite-%)
 # $(call run-suite,BUILD)
 run-suite = BUILD=$(1) SHARED=$(SHARED) PYTHON_ENV=$(PYTHON_ENV) tests/conformance/run $*
 
-suite-%:
+suite-%: all $(PYTHON_ENV)/.oracle | $(BUILD)/obj/.conformance-packages
 	@$(call run-suite,$(BUILD))
 
-sanitized-suite-%:
+sanitized-suite-%: sanitized $(PYTHON_ENV)/.oracle | $(BUILD)/obj/.conformance-packages
 	@$(call run-suite,$(BUILD)/asan)

@@ -2,6 +2,5 @@
 
 .PHONY: demo
 demo:
-	@tools/setup.sh build
 	@$(MAKE) --no-print-directory -s $(BUILD)/nnref
 	@tools/demo.sh $(BUILD)/nnref

@@ -20,7 +20,7 @@ checkfast-as = @echo "== checkfast: $(1)" && \
 TSAN_EMULATOR = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
 test-fast:
-	@tools/setup.sh +clang +gcc-aarch64-linux-gnu +libc6-dev-arm64-cross +qemu-user
+	@$(SETUP) +clang +gcc-aarch64-linux-gnu +libc6-dev-arm64-cross +qemu-user
 	@$(MAKE) --no-print-directory $(PARALLEL) checkfast
 	+$(call checkfast-as,clang,CC=clang CFLAGS=-O2 TRIALS='100 2')
 	+$(call checkfast-as,aarch64,CC=aarch64-linux-gnu-gcc CFLAGS=-O2 LDFLAGS=-static \

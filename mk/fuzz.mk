@@ -12,7 +12,7 @@ $(BUILD)/targets: $(BUILD)/obj/tests/fuzz/targets.o $(BUILD)/internal.a
 	@$(CC) $(CFLAGS) -fsanitize=fuzzer $^ $(TOOL_LIBS) -o $@
 
 fuzzer: $(BUILD)/nnref
-	@tools/setup.sh +clang +libclang-rt-dev
+	@$(SETUP) +clang +libclang-rt-dev
 	@$(MAKE) --no-print-directory $(PARALLEL) BUILD=$(FUZZ_BUILD) CC='$(CLANG)' \
 	    CFLAGS='$(SANITIZER_FLAGS) $(FUZZ_OPTIMIZATION) -fsanitize=fuzzer-no-link' $(FUZZ_BUILD)/targets
 

@@ -25,7 +25,7 @@ install: all
 	@echo "installed in $(DESTDIR)$(PREFIX)"
 
 deb:
-	@tools/setup.sh build +dpkg-dev
+	@$(SETUP) +dpkg-dev
 	@rm -rf $(BUILD)/deb
 	@$(MAKE) --no-print-directory $(PARALLEL) install DESTDIR=$(BUILD)/deb/root PREFIX=/usr \
 	    LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH) >/dev/null
@@ -33,13 +33,14 @@ deb:
 
 # OPS, if set, lists the operations to keep.
 amalgamation:
+	@$(SETUP) +python3
 	@python3 tools/amalgamate.py $(BUILD)/amalgamation $(LIBRARY_SOURCES) --ops '$(OPS)'
 
 test-install: deb
-	@tools/setup.sh +python3 +pkg-config +cmake +g++ +man-db
+	@$(SETUP) +python3 +pkg-config +cmake +g++ +man-db
 	@MAKE='$(MAKE)' BUILD=$(BUILD) tests/packaging/install.sh
 
 test-ports:
-	@tools/setup.sh +python3 +clang +qemu-user +gcc-arm-linux-gnueabihf +libc6-dev-armhf-cross \
+	@$(SETUP) +python3 +clang +qemu-user +gcc-arm-linux-gnueabihf +libc6-dev-armhf-cross \
 	    +gcc-mingw-w64-x86-64 +gcc-arm-none-eabi +libnewlib-arm-none-eabi
 	@MAKE='$(MAKE)' BUILD=$(BUILD) tests/packaging/ports.sh

@@ -10,6 +10,7 @@ PRODUCT_FOLDERS := include base bf16 quant kernels interp validate api formats r
 .PHONY: lint format structure
 
 structure: $(call objects,$(call sources,$(PRODUCT_FOLDERS)))
+	@$(SETUP) python
 	@python3 tools/check_structure.py $(BUILD)/obj \
 	    $$(find $(PRODUCT_FOLDERS) -name '*.[ch]' -o -name '*.inc' | sort)
 
@@ -18,6 +19,7 @@ $(PYTHON_ENV)/.linters: tools/requirements-lint.txt $(PYTHON_ENV)/.created
 	@touch $@
 
 lint: $(PYTHON_ENV)/.linters
+	@$(SETUP) lint
 	@echo $(filter %.c %.h,$(LINTED)) | xargs -r clang-format --dry-run --Werror
 	@echo $(filter %.py,$(LINTED)) | xargs -r $(PYTHON_ENV)/bin/ruff format --check --quiet
 	@echo $(filter %.py,$(LINTED)) | xargs -r $(PYTHON_ENV)/bin/ruff check --quiet
@@ -27,5 +29,6 @@ lint: $(PYTHON_ENV)/.linters
 	    { echo "$$report" | grep -v " generated\.$$"; exit 1; }' tidy
 
 format: $(PYTHON_ENV)/.linters
+	@$(SETUP) +clang-format
 	@echo $(filter %.c %.h,$(LINTED)) | xargs -r clang-format -i
 	@echo $(filter %.py,$(LINTED)) | xargs -r $(PYTHON_ENV)/bin/ruff format --quiet

@@ -7,7 +7,7 @@ $(PYTHON_ENV)/.pytest: $(PYTHON_ENV)/.created
 	@touch $@
 
 test-python:
-	@tools/setup.sh build +python3 +python3-venv
+	@$(SETUP) python
 	@$(MAKE) --no-print-directory $(PARALLEL) $(BUILD)/nnref $(BUILD)/libnnref.so $(PYTHON_ENV)/.pytest
 	@OPENBLAS_NUM_THREADS=1 ORT_DISABLE_TELEMETRY=1 NNREF_BUILD=$(BUILD) PYTHONPATH=$(abspath bindings/python) \
 	    $(PYTHON_ENV)/bin/python -m pytest --quiet -p no:cacheprovider $(PYTEST_FLAGS)

@@ -8,11 +8,12 @@ SANITIZER_FLAGS := -O1 -g1 -fsanitize=address,undefined,float-cast-overflow -fno
 # Test data is written as plain literals, whatever the type.
 $(BUILD)/obj/tests/%.o: WARNINGS += -Wno-conversion -Wno-float-conversion -Wno-overlength-strings
 $(call objects,$(TEST_SOURCES)): ALL_CFLAGS += -O0
+$(call objects,$(TEST_SOURCES) $(TEST_SUPPORT)): | $(BUILD)/obj/.test-packages
 
 .PHONY: test unit-tests test-one sanitized test-sanitized
 
 test:
-	@tools/setup.sh test
+	@$(SETUP) test
 	@$(MAKE) --no-print-directory $(PARALLEL) unit-tests
 
 # $(call run-tests,PROGRAM). Criterion exits with 0 after a leak unless the sanitizer aborts.

@@ -7,7 +7,7 @@ simulate = BUILD=$(BUILD) examples/fpga/simulate.sh $(1) >$(BUILD)/verilog.log 2
 	[ $$? = $(2) ] || { cat $(BUILD)/verilog.log; echo "$(1): the exit status is not $(2)"; exit 1; }
 
 test-verilog:
-	@tools/setup.sh build +iverilog
+	@$(SETUP) +iverilog
 	@$(MAKE) --no-print-directory $(PARALLEL) $(BUILD)/nnref
 	@for example in bf16_tree int8_conv; do \
 	    for seed in 1 2 3 4 5; do SEED=$$seed $(call simulate,$$example,0); done; \

@@ -18,6 +18,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import bench_growth
 import bench_peers as peers
 import numpy as np
 
@@ -82,6 +83,7 @@ class Bench:
         self.options, self.scratch = options, scratch
         self.nnref = options.build / "nnref"
         self.run_ms: dict[tuple[object, ...], float] = {}
+        self.has_missed = False
 
     def chosen(self, models: Models) -> Models:
         return {name: path for name, path in models.items() if re.search(self.options.only, name)}
@@ -247,6 +249,10 @@ class Bench:
                 commands.append([model, "-i", file])
             self.growth_row(f"{model.stem}, batch 1 to 10", *commands)
 
+    def growth(self) -> None:
+        model = self.options.shared / "models/mobilenet_v2_int8.tflite"
+        self.has_missed = not bench_growth.print_table(self.nnref, model, [])
+
 
 def least_of_columns(rows: Iterable[Sequence[float]]) -> list[float]:
     return [min(column) for column in zip(*rows, strict=True)]
@@ -262,7 +268,7 @@ def print_setting() -> None:
 
 
 def main() -> None:
-    parts = ("speed", "bf16", "diff", "load", "scaling", "onnx")
+    parts = ("speed", "bf16", "diff", "load", "scaling", "growth", "onnx")
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; by default all")
@@ -286,6 +292,7 @@ def main() -> None:
         bench = Bench(options, Path(scratch))
         for part in options.parts or parts:
             getattr(bench, part)()
+    sys.exit(bench.has_missed)
 
 
 if __name__ == "__main__":

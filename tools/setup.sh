@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs the Debian packages that a job needs and this machine lacks.
 #
-#     tools/setup.sh build|test|lint|conformance...
+#     tools/setup.sh build|test|python|lint|conformance...
 set -eu
 
 build="libjansson-dev libstb-dev libzip-dev libcsv-dev libexif-dev libyaml-dev libpthreadpool-dev"
@@ -11,11 +11,12 @@ for job in "$@"; do
     case $job in
     build) wanted="$wanted $build" ;;
     test) wanted="$wanted $build libcriterion-dev flatbuffers-compiler" ;;
-    lint) wanted="$wanted clang-format clang-tidy python3 python3-venv" ;;
+    python) wanted="$wanted python3 python3-venv" ;;
+    lint) wanted="$wanted $build libcriterion-dev git clang-format clang-tidy python3 python3-venv" ;;
     conformance) wanted="$wanted $build python3 python3-venv iverilog libonnx-testdata" ;;
     +*) wanted="$wanted ${job#+}" ;;
     *)
-        echo "usage: $0 build|test|lint|conformance|+PACKAGE..." >&2
+        echo "usage: $0 build|test|python|lint|conformance|+PACKAGE..." >&2
         exit 2
         ;;
     esac

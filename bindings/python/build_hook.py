@@ -74,6 +74,7 @@ def build(root: Path, folder: Path, target: Path) -> None:
             "make",
             f"-j{os.cpu_count() or 1}",
             f"BUILD={folder}",
+            "SETUP=true",
             f"CFLAGS={os.environ.get('CFLAGS', '-O2 -g')}",
             f"LDFLAGS={os.environ.get('LDFLAGS', '')} -s {FIND_BESIDE}",
             *(f"{folder}/{name}" for name in PRODUCTS),

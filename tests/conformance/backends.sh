@@ -5,10 +5,7 @@
 . "$(dirname "$0")/common.sh"
 here=$(dirname "$0")
 
-if [ -n "$QUICK" ]; then
-    echo "skipped: it installs the vendors' runtimes"
-    exit 0
-fi
+[ -z "$QUICK" ] || skip "it installs the vendors' runtimes"
 
 make_environment() {
     python3 -m venv "$CACHE/$1"

@@ -180,3 +180,5 @@ repaired_models_run()
 the_htp_faults_are_foreseen()
 if ARGS.vela:
     partitions_match_vela()
+else:
+    print("the partitions against Vela's: skipped, since there is no Vela")

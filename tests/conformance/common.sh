@@ -16,6 +16,12 @@ export PYTHONDONTWRITEBYTECODE=1 ORT_DISABLE_TELEMETRY=1
 SEEDS=${SEEDS:-1 2 3}
 [ -z "$QUICK" ] || SEEDS=${SEEDS%% *}
 
+# skip REASON: ends the suite, which then counts as neither passed nor failed.
+skip() {
+    echo "skipped: $1"
+    exit 77
+}
+
 # cached NAME COMMAND...: runs the command, which fills $CACHE/NAME, unless it has finished before.
 cached() {
     local name=$1

@@ -3,10 +3,7 @@
 # The first run installs PyTorch to export the decoder, and leaves about 1 GB of models in $CACHE.
 . "$(dirname "$0")/common.sh"
 
-if [ -n "$QUICK" ]; then
-    echo "skipped: it downloads large models"
-    exit 0
-fi
+[ -z "$QUICK" ] || skip "it downloads large models"
 script=$(dirname "$0")/onnx_transformers.py
 
 fetch_encoder() {

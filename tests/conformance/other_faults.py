@@ -2,7 +2,7 @@
 
     other_faults.py NNREF SEED ROUNDS MODEL[@PEAK]...
 
-Each must be located. One that nnref has no hypothesis for must be called unknown.
+Each must be located, and given a cause that is true of it. Some may also be called unknown.
 """
 
 import sys
@@ -145,13 +145,13 @@ def truncated_to_bfloat16(layer, rng):
 
 
 BUGS = [
-    (kernel_flipped, is_spatial, "unknown"),
-    (tap_dropped, is_spatial, "unknown"),
-    (weights_lose_two_bits, is_weighted, "unknown"),
-    (weights_in_float16, is_spatial, "unknown"),
-    (biases_rotated, is_weighted, "unknown"),
-    (input_shifted, is_image, "unknown"),
-    (channels_swapped, is_image, "unknown"),
+    (kernel_flipped, is_spatial, "unknown weights-transposed wrong-weight"),
+    (tap_dropped, is_spatial, "unknown term-dropped wrong-weight"),
+    (weights_lose_two_bits, is_weighted, "unknown reduced-precision weights-narrowed"),
+    (weights_in_float16, is_spatial, "unknown reduced-precision weights-narrowed"),
+    (biases_rotated, is_weighted, "unknown wrong-weight offset"),
+    (input_shifted, is_image, "unknown reordered pad-side"),
+    (channels_swapped, is_image, "unknown reordered"),
     (row_repeated, is_image, "unknown"),
     (bits_flipped, is_image, "unknown"),
     (noisy, is_image, "unknown"),
@@ -194,17 +194,19 @@ def main(nnref, seed, rounds, *specs):
     models = [
         (Model(Path(path)), float(peak or 1)) for path, _, peak in (s.partition("@") for s in specs)
     ]
-    for bug, applies, cause in BUGS * int(rounds):
+    for bug, applies, causes in BUGS * int(rounds):
         model, op, precision, values = plant(models, bug, applies, rng)
         with tempfile.TemporaryDirectory() as scratch:
             write_dump(Path(scratch, "dump"), model, values, precision)
             answer = ask(nnref, model.path, Path(scratch, "dump"))
-        group = "unlisted" if cause == "unknown" else "further"
-        n.update({group: 1, group + " right": (answer.op, answer.cause) == (op, cause)})
-        if (answer.op, answer.cause) != (op, cause):
+        group = "unlisted" if "unknown" in causes else "further"
+        is_right = answer.op == op and answer.cause in causes.split()
+        n.update({group: 1, group + " right": is_right})
+        if not is_right:
             print(f"{bug.__name__} in op {op} of {model.path.stem} {precision}: got {answer}")
     print(
-        f"{n['unlisted right']}/{n['unlisted']} unlisted bugs located and called unknown, ", end=""
+        f"{n['unlisted right']}/{n['unlisted']} unlisted bugs located, with no wrong cause, ",
+        end="",
     )
     print(f"{n['further right']}/{n['further']} further causes located and named")
     return n["unlisted right"] + n["further right"] < n["unlisted"] + n["further"]

@@ -3,10 +3,7 @@
 # compiler. Each goes into a fresh environment outside the checkout.
 . "$(dirname "$0")/common.sh"
 
-if [ -n "$QUICK" ]; then
-    echo "skipped: it builds nnref three times"
-    exit 0
-fi
+[ -z "$QUICK" ] || skip "it builds nnref three times"
 
 checkout=$PWD
 cp -r testdata "$WORK"
