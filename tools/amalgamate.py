@@ -91,6 +91,7 @@ def private_names(text: str) -> set[str]:
             is_private = False
         elif word.isidentifier() and "{" not in inside and not word.startswith("__"):
             is_declared = is_private and not inside and after in "([=;,"
+            is_declared &= not is_result_type(token)
             is_pointer_type = (
                 is_private
                 and inside == ["("]
@@ -103,6 +104,11 @@ def private_names(text: str) -> set[str]:
             if is_declared or is_pointer_type or is_enumerator or is_tag:
                 names.add(word)
     return names - set(DEFINE.findall(text))
+
+
+def is_result_type(token: re.Match[str]) -> bool:
+    """Whether the token is the type in `type (*name)(...)`."""
+    return token.string.startswith(" (*", token.end())
 
 
 def text_opens(token: re.Match[str]) -> bool:

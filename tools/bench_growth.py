@@ -32,7 +32,8 @@ def write_chain(path: Path, layers: int, shape: list[int], quantized: bool) -> P
     """Convolutions with weights of their own, each followed by a residual Add; or one alone."""
     random, channels = np.random.default_rng(0), shape[1]
     nodes: list[Any] = []
-    constants = {"scale": np.float32(1 / 32), "step": np.float32(1 / 2048), "zero": np.int8(0)}
+    constants: dict[str, Any] = {"scale": np.float32(1 / 32), "step": np.float32(1 / 2048)}
+    constants["zero"] = np.int8(0)
 
     def add(op: str, inputs: list[str], name: str, **attributes: Any) -> str:
         nodes.append(helper.make_node(op, inputs, [name], name=name, **attributes))
