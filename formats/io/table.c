@@ -8,7 +8,8 @@ static bool is_comment(const char *line)
 {
     line += strspn(line, " \t\"");
     if (line[0] != '#')
-        return line[0] == '%' || strncmp(line, "//", 2) == 0 || strncmp(line, "```", 3) == 0;
+        return line[0] == '%' || strncmp(line, "//", 2) == 0 || strncmp(line, "```", 3) == 0 ||
+               strncmp(line, ">>", 2) == 0;
     size_t capitals = strspn(line + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
     char next = line[1 + capitals];
     return capitals == 0 || (next != '!' && next != '?' && next != '/');

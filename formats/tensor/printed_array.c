@@ -1,6 +1,7 @@
 #include "formats/tensor/printed_array.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +9,29 @@ static void blank(char *from, const char *end)
 {
     for (; from < end; from++)
         *from = *from == '\n' ? '\n' : ' ';
+}
+
+/* What follows `array(` or the like, if only a common factor lies between that and the bracket. */
+static char *end_of_call(char *text, char *bracket)
+{
+    static const char *const calls[] = {"array(", "tensor(", "Tensor(", "matrix("};
+    while (bracket > text && strchr("+-.0123456789e* \n", bracket[-1]))
+        bracket--;
+    for (size_t i = 0; i < NN_LENGTH(calls); i++) {
+        size_t length = strlen(calls[i]);
+        if ((size_t)(bracket - text) >= length && strncmp(bracket - length, calls[i], length) == 0)
+            return bracket;
+    }
+    return NULL;
+}
+
+/* As in `x = [1 2; 3 4];`. */
+static bool is_assignment(const char *text, const char *bracket)
+{
+    text += strspn(text, " \n");
+    text += strcspn(text, " =,;\n");
+    text += strspn(text, " ");
+    return *text == '=' && text + 1 + strspn(text + 1, " \n") == bracket;
 }
 
 nn_status nn_unwrap_printed(const nn_reading *r, char *text)
@@ -18,27 +42,42 @@ nn_status nn_unwrap_printed(const nn_reading *r, char *text)
     const char *dots = strstr(open, " ...");
     NN_REQUIRE(r, !dots || dots > close || !strchr(", \n", dots[4]),
                "it was printed with \"...\" in place of most values; save it with numpy.save");
-    char *call = text + strspn(text, " \n");
-    call += strspn(call, "abcdefghijklmnopqrstuvwxyzT.");
-    if (*call == '(' && call + 1 + strspn(call + 1, " \n") == open && !strchr(close, '[')) {
-        /* TensorFlow prints `shape=(2, 2)` and the like after the numbers too. */
-        blank(text, open);
-        blank(close + 1, strchr(close, '\0'));
-    }
+    char *start = end_of_call(text, open);
+    bool is_assigned = !start && is_assignment(text, open);
+    if (!start && !is_assigned)
+        return NN_OK;
+    blank(text, start ? start : open);
+    blank(close + 1, close + strcspn(close, start ? "" : "\n"));
+    for (char *at = open; is_assigned && (at = memchr(at, ';', (size_t)(close - at)));)
+        *at = at[1 + strspn(at + 1, " ")] == '\n' ? ' ' : '\n';
     return NN_OK;
 }
 
-/* The power of ten in a row like `1.0e+03 *`. */
-static bool is_factor(const nn_row *row, int *power)
+static bool is_times(const char *text)
 {
-    char *end;
-    double factor = strtod(row->cells[0], &end);
-    const char *sign = row->count == 1 ? end + strspn(end, " \t") : *end ? "" : row->cells[1];
-    if (row->count > 2 || end == row->cells[0] || strcmp(sign, "*") != 0 || !isnormal(factor) ||
-        factor < 0)
+    return strcmp(text, "*") == 0 || strcmp(text, "\u00d7") == 0;
+}
+
+/* Whether the row is like MATLAB's `1.0e+03 *`, its Live Editor's `10^3 ×` or Octave's `Common
+ * scale factor is 1000`. The factor is 0 if it cannot be read. */
+static bool is_factor(const nn_row *row, double *factor)
+{
+    static const char octave[] = "Common scale factor is ";
+    char line[64] = "", *end;
+    if (row->count > 5 || !strchr("0123456789C", row->cells[0][0]) ||
+        (row->count > 2 && row->cells[0][0] != 'C'))
         return false;
-    *power = (int)lround(log10(factor));
-    return fabs(factor / pow(10, *power) - 1) < 1e-9;
+    for (size_t i = 0; i < row->count; i++)
+        snprintf(line + strlen(line), sizeof line - strlen(line), "%s%s", i ? " " : "",
+                 row->cells[i]);
+    bool is_worded = strncmp(line, octave, strlen(octave)) == 0;
+    const char *number = line + (is_worded ? strlen(octave) : 0);
+    *factor =
+        strncmp(number, "10^", 3) == 0 ? pow(10, strtod(number + 3, &end)) : strtod(number, &end);
+    if (is_worded || (end > number && is_times(end + strspn(end, " "))))
+        return true;
+    *factor = 0;
+    return row->count == 2 && is_times(row->cells[1]) && strncmp(line, "10", 2) == 0;
 }
 
 /* `Columns 1 through 7`, `Columns 8 and 9:` or `Column 8`. */
@@ -80,17 +119,20 @@ static nn_status apply_factor(const nn_reading *r, nn_table *table)
     int power = 0;
     bool has_factor = false;
     for (nn_row *row = table->rows; row < table->rows + table->count; row++) {
-        if (is_factor(row, &power)) {
+        double factor;
+        if (is_factor(row, &factor)) {
             NN_REQUIRE(r, !has_factor, "line %u: it has a second common factor; save one matrix",
+                       row->line);
+            /* Copied from the Live Editor, 10^3 becomes 103. */
+            power = isnormal(factor) && factor > 0 ? (int)lround(log10(factor)) : 0;
+            NN_REQUIRE(r, fabs(factor / pow(10, power) - 1) < 1e-9,
+                       "line %u: its common factor is not a power of ten like 1.0e+03; save the "
+                       "matrix with writematrix",
                        row->line);
             NN_TRY(nn_reading_note(r, "line %u is a common factor", row->line));
             has_factor = true;
             continue;
         }
-        NN_REQUIRE(r,
-                   row->count > 2 || !strchr(row->cells[row->count - 1], '*') ||
-                       !strchr("0123456789", row->cells[0][0]),
-                   "line %u: its common factor is not a power of ten, as MATLAB's are", row->line);
         if (has_factor && !is_block_heading(row, &first))
             NN_TRY(scale_row(r, row, power));
         table->rows[kept++] = *row;

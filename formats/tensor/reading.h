@@ -18,6 +18,11 @@ nn_status nn_reading_note(const nn_reading *r, const char *format, ...) NN_PRINT
 /* Gives the array a flat, zeroed tensor. */
 nn_status nn_reading_allocate(const nn_reading *r, nn_type type, size_t count);
 
+/* For a file without a shape, which cannot change the batch. The limits on such a file follow from
+ * the second. */
+bool nn_is_size_known(const nn_reading *r);
+size_t nn_most_values(const nn_reading *r);
+
 /* These may change the text. */
 nn_status nn_read_table(const nn_reading *r, char *text);
 nn_status nn_read_coe(const nn_reading *r, char *text);

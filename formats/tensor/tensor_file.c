@@ -19,7 +19,6 @@ enum {
     WORDS_PER_VALUE = 8,
     SPARE_WORDS = 1 << 20,
     CAPTURE_FACTOR = 8,
-    VALUES_IF_OPEN = 1 << 22,
 };
 
 /* Far from overflowing, whatever the shape. */
@@ -28,41 +27,29 @@ static size_t times(size_t count, size_t each)
     return count < SIZE_MAX / 2 / each ? count * each : SIZE_MAX / 2;
 }
 
-/* A file without a shape cannot change the batch. */
-static bool is_bounded(const nn_reading *r)
-{
-    return !r->options->is_size_open && r->options->open_dims <= 1;
-}
-
-static size_t most_values(const nn_reading *r)
-{
-    size_t count = nn_count(r->expected);
-    return is_bounded(r) || count > VALUES_IF_OPEN ? count : VALUES_IF_OPEN;
-}
-
 static nn_status check_bytes(const nn_reading *r, size_t size)
 {
-    size_t limit = NN_SPARE_BYTES + times(most_values(r), BYTES_PER_VALUE);
+    size_t limit = NN_SPARE_BYTES + times(nn_most_values(r), BYTES_PER_VALUE);
     if (size <= limit)
         return NN_OK;
     return nn_fail(r->error, NN_LIMIT,
                    "it is too large: it has %zu MiB, and the limit for %zu values is %zu MiB",
-                   size >> 20, most_values(r), limit >> 20);
+                   size >> 20, nn_most_values(r), limit >> 20);
 }
 
-/* Each word and each empty cell takes memory, so they are counted first. */
+/* Each word, empty cell and empty line takes time and memory, so they are counted first. */
 static nn_status check_words(const nn_reading *r, const char *text)
 {
     const nn_read_options *o = r->options;
     bool is_capture = o->column || o->valid || strstr(text, NN_ILA_HEADING) ||
                       (o->words.word_bits > 0 && o->words.word_bits < 8);
-    size_t limit = times(SPARE_WORDS + times(most_values(r), WORDS_PER_VALUE),
+    size_t limit = times(SPARE_WORDS + times(nn_most_values(r), WORDS_PER_VALUE),
                          is_capture ? CAPTURE_FACTOR : 1);
-    for (size_t words = 0; *(text += strspn(text, " \n")); text += *text != '\0') {
+    for (size_t words = 0; *(text += strspn(text, " ")); text += *text != '\0') {
         if (++words > limit)
             return nn_fail(r->error, NN_LIMIT,
                            "it is too large: the limit for %zu values is %zu words of text",
-                           most_values(r), limit);
+                           nn_most_values(r), limit);
         text += strcspn(text, " \n\t,;|");
     }
     return NN_OK;
@@ -98,6 +85,8 @@ static nn_file_kind kind_by_content(const nn_reading *r, const nn_mapping *file)
         return NN_FILE_NPZ;
     if (kind != NN_FILE_UNKNOWN)
         return kind;
+    if (starts_with(file, "[") && nn_ends_with(r->array->path, ".json"))
+        return NN_FILE_TEXT;
     if (file->size == nn_bytes(r->expected) || r->options->dtype.is_set)
         return NN_FILE_RAW;
     return nn_is_image(file->bytes, file->size) ? NN_FILE_IMAGE : NN_FILE_UNKNOWN;
@@ -113,7 +102,7 @@ static nn_status decode(const nn_reading *r, const nn_mapping *file)
                "the tensor's type is not a number type");
     switch (r->array->kind) {
     case NN_FILE_RAW:
-        if (is_bounded(r))
+        if (nn_is_size_known(r))
             NN_TRY(check_bytes(r, file->size));
         return nn_read_raw(r, file->bytes, file->size);
     case NN_FILE_IMAGE: return nn_read_image(r, file->bytes, file->size);

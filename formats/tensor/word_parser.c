@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { MAX_SKIP = 1 << 20, MAX_BYTES = 1 << 30 };
+enum { MAX_SKIP = 1 << 20, SPARE_BYTES = 32 << 20, BYTES_PER_VALUE = 256 };
 
 nn_status nn_place_word(const nn_reading *r, nn_word_list *list, size_t address,
                         nn_word_token token)
@@ -13,6 +13,9 @@ nn_status nn_place_word(const nn_reading *r, nn_word_list *list, size_t address,
     NN_REQUIRE(r, is_near || address / 64 <= nn_count(r->expected) + MAX_SKIP / 64,
                "line %u: address 0x%zx lies far beyond the tensor's %zu values", token.line,
                address, nn_count(r->expected));
+    NN_REQUIRE(r, !token.is_filler || ++list->fillers / 64 <= nn_count(r->expected) + MAX_SKIP / 16,
+               "line %u: its ranges fill the memory over and over, past the limit for %zu values",
+               token.line, nn_count(r->expected));
     while (list->count <= address)
         NN_APPEND(r->scratch, r->error, list->tokens, list->count,
                   ((nn_word_token){NULL, token.line}));
@@ -149,8 +152,11 @@ static nn_status allocate_words(const nn_reading *r, const nn_word_list *list, i
         longest = bits > longest ? bits : longest;
     }
     *words = (nn_words){.count = list->count, .stride = longest / 8 + 2};
-    if (list->count > MAX_BYTES / words->stride)
-        return nn_fail(r->error, NN_LIMIT, "its words take more than 1 GiB");
+    /* Every word takes the room of the longest. */
+    size_t limit = SPARE_BYTES + BYTES_PER_VALUE * nn_most_values(r);
+    if (list->count > limit / words->stride)
+        return nn_fail(r->error, NN_LIMIT, "its words take more than the limit of %zu MiB",
+                       limit >> 20);
     NN_NEW(r->scratch, r->error, words->bits, list->count * words->stride);
     NN_NEW(r->scratch, r->error, words->unknown, list->count * words->stride);
     return NN_OK;

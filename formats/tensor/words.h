@@ -44,7 +44,7 @@ typedef struct {
 
 typedef struct {
     nn_word_token *tokens;
-    size_t count;
+    size_t count, fillers; /* the latter counts each time that one was placed */
     int radix;
     int width; /* if the file states one */
 } nn_word_list;
