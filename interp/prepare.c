@@ -48,8 +48,9 @@ static nn_status check_missing_scales(const nn_graph *graph, const nn_node *node
         return NN_OK;
     const char *op = node->op->name;
     bool is_recurrent = strstr(op, "LSTM") || strstr(op, "RNN") || strstr(op, "SVDF");
-    if (is_recurrent ? bare->role != NN_CONSTANT || nn_types[bare->tensor.type].size > 1
-                     : !strstr(op, "CONV_") && nn_choice_position(ops, op) < 0)
+    if (is_recurrent
+            ? bare->role != NN_CONSTANT || nn_types[bare->tensor.type].size > 1
+            : !strstr(op, "CONV_") && !strstr(op, "_HYBRID") && nn_choice_position(ops, op) < 0)
         return NN_OK;
     nn_error_set(error, NN_INVALID, "tensor %d is %s and has no scale; quantize the model again",
                  bare->index, nn_types[bare->tensor.type].name);

@@ -93,6 +93,9 @@ static nn_status read_node(assignment_reader *r, const json_t *node, bool *is_li
     int id = output ? nn_find_value_named(r->graph, output) : -1;
     int position = id < 0 ? -1 : r->graph->values[id].layer;
     *known += id >= 0;
+    NN_REQUIRE(r,
+               position < 0 || !device || !*device || side_of(device, strlen(device)) != NO_DEVICE,
+               "nodeStat: nnref cannot tell whether the device \"%.40s\" is the NPU", device);
     if (position < 0 || is_listed[position] || !device || side_of(device, strlen(device)) != ON_CPU)
         return NN_OK;
     is_listed[position] = true;

@@ -7,11 +7,14 @@
 #include <string.h>
 
 /* The member under the first of these keys that the object has, or NULL. */
-static json_t *member_of(const json_t *object, const char *const *keys)
+static json_t *member_of(const json_t *object, const char *keys)
 {
-    while (*keys && !json_object_get(object, *keys))
-        keys++;
-    return *keys ? json_object_get(object, *keys) : NULL;
+    for (size_t length;; keys += length + 1) {
+        length = strcspn(keys, "|");
+        json_t *member = json_object_getn(object, keys, length);
+        if (member || !keys[length])
+            return member;
+    }
 }
 
 static bool parse_number(const char *text, size_t *number)
@@ -35,18 +38,17 @@ static bool number_in(const json_t *json, size_t *number)
  */
 static const char *name_in(const json_t *json, size_t *number)
 {
-    static const char *const names[] = {"display_name", "name",  "label",
-                                        "class_name",   "class", NULL};
-    static const char *const numbers[] = {"index", "id", "class_id", "idx", NULL};
     const json_t *first = json_array_get(json, 0),
                  *last = json_array_get(json, json_array_size(json) - 1);
     size_t stated;
-    if (number_in(member_of(json, numbers), &stated) ||
+    if (number_in(member_of(json, NN_LABEL_NUMBERS), &stated) ||
         (json_is_number(first) && number_in(first, &stated)))
         *number = stated;
     if (json_is_number(last) && number_in(last, number))
         return json_string_value(first);
-    return json_string_value(json_is_object(json) ? member_of(json, names) : last ? last : json);
+    return json_string_value(json_is_object(json) ? member_of(json, NN_LABEL_NAMES)
+                             : last               ? last
+                                                  : json);
 }
 
 static nn_status add(nn_label_list *list, size_t number, const char *name, nn_arena *arena,
@@ -96,10 +98,8 @@ static nn_status read_object(json_t *object, nn_label_list *list, nn_arena *aren
 /* A model's configuration has the labels under a key. */
 static json_t *labels_in(json_t *root)
 {
-    static const char *const keys[] = {"id2label",     "labels",      "names",      "classes",
-                                       "class_names",  "label_names", "categories", "label2id",
-                                       "class_to_idx", NULL};
-    json_t *inner = member_of(root, keys);
+    json_t *inner = member_of(root, "id2label|labels|names|classes|class_names|label_names|"
+                                    "categories|label2id|class_to_idx");
     size_t number;
     void *only = json_object_size(root) == 1 ? json_object_iter(root) : NULL;
     if (only && !parse_number(json_object_iter_key(only), &number))
@@ -107,17 +107,19 @@ static json_t *labels_in(json_t *root)
     return json_is_array(inner) || json_is_object(inner) ? labels_in(inner) : root;
 }
 
-nn_status nn_read_json_labels(const char *text, nn_label_list *list, nn_arena *arena,
-                              nn_error *error)
+nn_status nn_read_json_labels(const char *text, bool must_be_json, nn_label_list *list,
+                              nn_arena *arena, nn_error *error)
 {
     json_t *root;
     const char *start = text + strspn(text, " \t\n");
-    if (*start != '[' && *start != '{')
+    if (*start != '[' && *start != '{' && !must_be_json)
         return NN_OK;
     /* Python's lists and dictionaries are read as lines, and so is a vocabulary's [PAD]. */
-    const char *first = start + 1 + strspn(start + 1, " \t\n");
+    const char *first = start + (*start != '\0');
+    first += strspn(first, " \t\n");
     if (nn_json_parse(text, strlen(text), &root, error) != NN_OK)
-        return *first == '"' || *first == '{' ? error->status : NN_OK;
+        return *first == '"' || *first == '{' || (*start != '[' && *start != '{') ? error->status
+                                                                                  : NN_OK;
     json_t *labels = labels_in(root);
     nn_status status = json_is_array(labels) ? read_array(labels, list, arena, error)
                                              : read_object(labels, list, arena, error);

@@ -1,6 +1,7 @@
 #include "formats/config/labels.h"
 
 #include "formats/config/label_list.h"
+#include "formats/io/folder.h"
 #include "formats/io/text_source.h"
 
 #include <stdint.h>
@@ -204,6 +205,8 @@ static nn_status split_lines(reading *r, char *text)
         text = end + (*end != '\0');
         *end = '\0';
         trim_end(line, " \t");
+        if (strncmp(line, "```", 3) == 0)
+            continue;
         if (r->count == NN_MOST_CLASSES)
             return nn_fail(r->error, NN_LIMIT, "it is above the limit of %d labels",
                            NN_MOST_CLASSES);
@@ -213,12 +216,14 @@ static nn_status split_lines(reading *r, char *text)
     return NN_OK;
 }
 
-static nn_status read_text(reading *r, char *text)
+static nn_status read_text(reading *r, char *text, bool is_json)
 {
     nn_label_list list = {0};
     const nn_label *repeated;
     size_t distinct;
-    NN_TRY(nn_read_json_labels(text, &list, r->arena, r->error));
+    NN_TRY(nn_read_json_labels(text, is_json, &list, r->arena, r->error));
+    if (list.count == 0)
+        NN_TRY(nn_read_table_labels(text, &list, r->arena, r->error));
     if (list.count == 0) {
         NN_TRY(split_lines(r, text));
         return read_lines(r);
@@ -232,7 +237,9 @@ nn_status nn_read_labels(const char *path, nn_labels *labels, nn_arena *arena, n
     char *text;
     NN_TRY(nn_read_text_file(path, &text, arena, error));
     reading r = {.labels = labels, .arena = arena, .error = error};
-    return read_text(&r, text) == NN_OK ? NN_OK : nn_error_within(error, "%s", path);
+    return read_text(&r, text, nn_ends_with(path, ".json")) == NN_OK
+               ? NN_OK
+               : nn_error_within(error, "%s", path);
 }
 
 bool nn_labels_fit(const nn_labels *labels, size_t classes)

@@ -75,6 +75,35 @@ static size_t cell_count(const nn_table *table)
     return count;
 }
 
+static bool is_remark(const nn_reading *r, char *cell)
+{
+    bool starts_as_number = strchr("0123456789+-.(#", *cell) != NULL;
+    return !starts_as_number && !is_data(r, &(nn_row){&cell, 1});
+}
+
+/* A first or last column of names or remarks goes, if every row of values has it. */
+static nn_status drop_text_column(const nn_reading *r, nn_table *table, bool is_first)
+{
+    size_t start = table->count, width = start > 0 ? table->rows[start - 1].count : 0;
+    while (width > 1 && start > 0 && table->rows[start - 1].count == width &&
+           is_remark(r, table->rows[start - 1].cells[is_first ? 0 : width - 1]))
+        start--;
+    size_t rows = table->count - start;
+    if (rows < 2 || rows * (width - 1) < nn_count(r->expected) || !nn_is_size_known(r))
+        return NN_OK;
+    for (size_t i = 0; i < start; i++)
+        if (is_data(r, &table->rows[i]))
+            return NN_OK;
+    for (nn_row *row = table->rows + start; row < table->rows + table->count; row++) {
+        nn_row rest = {row->cells + is_first, width - 1, row->line};
+        while (rest.count > 0 && !*rest.cells[rest.count - 1])
+            rest.count--;
+        *row = rest.count > 0 ? rest : *row;
+    }
+    return nn_reading_note(r, "the %s column is text, and is left out",
+                           is_first ? "first" : "last");
+}
+
 static bool is_number(const char *cell, size_t number)
 {
     return is_whole(cell) && strtoull(cell, NULL, 10) == number;
@@ -194,6 +223,8 @@ static nn_status list_cells(const nn_reading *r, nn_table table, nn_word_list *l
 {
     const nn_row *heading = NULL;
     NN_TRY(nn_undo_matlab_layout(r, &table));
+    NN_TRY(drop_text_column(r, &table, true));
+    NN_TRY(drop_text_column(r, &table, false));
     while (table.count > 0 && !is_data(r, &table.rows[0]))
         heading = table.rows++, table.count--;
     NN_REQUIRE(r, table.count > 0 || nn_count(r->expected) == 0,

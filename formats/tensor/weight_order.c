@@ -2,6 +2,7 @@
 
 #include "kernels/registry.h"
 
+#include <ctype.h>
 #include <string.h>
 
 const char *nn_weight_axes(const nn_op *op, const nn_params *params)
@@ -18,11 +19,21 @@ const char *nn_weight_axes(const nn_op *op, const nn_params *params)
     return NULL;
 }
 
+static nn_axes in_lower_case(const char *order)
+{
+    nn_axes lower = {""};
+    for (size_t i = 0; order[i] && i + 1 < sizeof lower.letters; i++)
+        lower.letters[i] = (char)tolower((unsigned char)order[i]);
+    return lower;
+}
+
 nn_status nn_check_weight_order(const char *order, nn_error *error)
 {
     const char *letters = strlen(order) == 2 ? "oi" : "oihw";
     NN_CHECK(
-        error, strlen(order) == strlen(letters) && strspn(letters, order) == strlen(letters),
+        error,
+        strlen(order) == strlen(letters) &&
+            strspn(letters, in_lower_case(order).letters) == strlen(letters),
         "the weight order \"%.20s\" must have the letters of oihw or of oi, such as hwio or io",
         order);
     return NN_OK;
@@ -30,6 +41,8 @@ nn_status nn_check_weight_order(const char *order, nn_error *error)
 
 nn_axes nn_axes_in_order(const char *axes, const char *order)
 {
+    nn_axes lower = in_lower_case(order);
+    order = lower.letters;
     if (strlen(order) < strlen(axes))
         order = order[0] == 'o' ? "ohwi" : "hwio";
     nn_axes result = {""};

@@ -1,4 +1,5 @@
 #include "formats/config/labels.h"
+#include "tests/seeded.h"
 #include "tests/support.h"
 
 /* The names for a model of so many classes, or the message. */
@@ -28,6 +29,7 @@ Test(labels, come_from_lists_spreadsheets_python_and_json)
         "name,id\ncat,2\nant,0\n\"bee, big\",1",
         "id,name\n0,ant,\n1,\"bee, big\",\n,,\n2,cat,\n",
         "\"0\";\"ant\"\n\"1\";\"bee, big\"\n\"2\";\"cat\"\n",
+        "index,mid,display_name\n0,/m/09x0r,ant\n1,/m/0ytgt,\"bee, big\"\n2,/m/01h8n0,cat",
         "names:\n  0: ant\n  1: bee, big\n  2: cat\n",
         "{0: 'ant',\n 1: 'bee, big',\n 2: 'cat'}",
         "{'cat': 2, 'ant': 0, 'bee, big': 1}",
@@ -53,6 +55,26 @@ Test(labels, keep_their_places_and_numbers_that_count_nothing)
     cr_expect_str_eq(joined("5 cents\n2 euros", 2), "5 cents|2 euros|");
     cr_expect_str_eq(joined("class 1\nclass 0\nclass 2", 3), "class 1|class 0|class 2|");
     cr_expect_str_eq(joined("[PAD]\n[UNK]", 2), "[PAD]|[UNK]|");
+}
+
+Test(labels, numbered_ones_may_come_in_any_order)
+{
+    for (int trial = 0; trial < 20; trial++) {
+        int order[26], count = 3 + random_bits() % 24, first = trial % 2;
+        const char *text = "", *wanted = "";
+        for (int i = 0; i < count; i++) {
+            int k = random_bits() % (i + 1);
+            order[i] = k < i ? order[k] : i;
+            order[k] = i;
+            wanted = nn_arena_format(test_arena(), "%s%c|", wanted, 'a' + i);
+        }
+        for (int i = 0; i < count; i++)
+            text = trial % 4 < 2 ? nn_arena_format(test_arena(), "%s%d %c\n", text,
+                                                   order[i] + first, 'a' + order[i])
+                                 : nn_arena_format(test_arena(), "%s%c,%d\n", text, 'a' + order[i],
+                                                   order[i] + first);
+        cr_expect_str_eq(joined(text, count), wanted, "%s", text);
+    }
 }
 
 Test(labels, may_skip_numbers_and_the_background)

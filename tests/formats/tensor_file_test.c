@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stb/stb_image_write.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define DEFAULTS ((nn_read_options){0})
 #define WITH(...) ((nn_read_options){__VA_ARGS__})
@@ -187,6 +188,107 @@ Test(text, says_which_line_may_explain_a_wrong_count)
                     "line 1, \"n/a\", was taken for a heading");
     expect_bad_text("x.csv", "a,b\n1,2\n3,\n", DEFAULTS, FOUR_FLOATS,
                     "line 2 has 2, and line 3 has 1");
+}
+
+Test(text, reads_what_consoles_print)
+{
+    const char *const forms[] = {
+        ">> x\n\nx =\n\n   1.0e+03 *\n\n  0.0010  -0.0020\n  0.0005   0\n\n>> ",
+        "  1.0e-02 *\n Columns 1 through 3\n 100.0 -200.0 50.0\n Column 4\n 0",
+        "x = 2\u00d72\n10^1 \u00d7\n0.1 -0.2\n0.05 0",
+        "Common scale factor is 10\n0.1 -0.2 0.05 0",
+        "x = [1 -2; 0.5 0];",
+        "array([[ 1. , -2. ],\n       [ 0.5,  0. ]], dtype=float32)",
+        "tensor([ 1.0, -2.0, 0.5, 0.0], device='cuda:0')",
+        "name,a,b,remark\nfirst,1,-2,good\nsecond,0.5,0,checked",
+    };
+    for (size_t i = 0; i < NN_LENGTH(forms); i++)
+        expect_text("x.txt", forms[i], DEFAULTS, FOUR_FLOATS);
+    expect_text("x.json", "[[1, -2],\n [0.5, 0]]", DEFAULTS, FOUR_FLOATS);
+    expect_text("x.txt", "1 2\n3 4", DEFAULTS, F32(SHAPE(2, 2), 1, 2, 3, 4));
+    expect_text("x.txt", "Columns 1 through 2\n1 2\n4 5\nColumn 3\n3\n6", DEFAULTS,
+                F32(SHAPE(2, 3), 1, 2, 3, 4, 5, 6));
+    expect_bad_text("x.txt", "103 \u00d7\n1 2 3 4", DEFAULTS, FOUR_FLOATS, "common factor");
+    expect_bad_text("x.txt", "[1 2 ... 3 4]", DEFAULTS, FOUR_FLOATS, "numpy.save");
+    expect_bad_text("x.csv", "0,1,2\n1,2,n/a\n3,4,n/a", DEFAULTS, FOUR_FLOATS, "n/a");
+}
+
+Test(text, needs_a_mark_to_be_utf16)
+{
+    expect_bad_file(scratch_file("x.txt",
+                                 "1\0 \0"
+                                 "2\0",
+                                 6),
+                    DEFAULTS, FOUR_FLOATS, "byte-order mark");
+}
+
+Test(text, is_refused_if_it_is_far_larger_than_its_tensor)
+{
+    enum { SIZE = 3 << 20 };
+    char *text = nn_arena_alloc(test_arena(), SIZE + 1, 1);
+    for (size_t i = 0; i < SIZE; i++)
+        text[i] = i % 2 ? '\n' : '0';
+    expect_bad_text("x.txt", text, DEFAULTS, FOUR_FLOATS, "the limit for 4 values");
+    expect_bad_text("x.mem", text, DEFAULTS, FOUR_FLOATS, "the limit for 4 values");
+    cr_assert(truncate(scratch_path("x.txt"), 1 << 30) == 0);
+    expect_bad_file(scratch_path("x.txt"), DEFAULTS, FOUR_FLOATS, "it has 1024 MiB");
+    expect_bad_text("x.mif",
+                    "WIDTH=8; CONTENT BEGIN [0..FFFFF]:0; [0..FFFFF]:0; [0..FFFFF]:0;"
+                    "[0..FFFFF]:0; [0..FFFFF]:0; END;",
+                    DEFAULTS, FOUR_CODES, "over and over");
+}
+
+Test(fit, the_bits_of_floats_are_never_taken_for_numbers)
+{
+    const char *path = npy_of(
+        tensor_of(NN_U16, SHAPE(4), (nn_quant){0}, (double[]){0x3f80, 0xc000, 0x3f00, 0}, 4));
+    expect_bad_file(path, DEFAULTS, FOUR_FLOATS, "the bits of bfloat16");
+    expect_file(path, WITH(.precision = NN_FORMAT_BF16), FOUR_FLOATS);
+    expect_file(path, WITH(.dtype = {true, NN_BF16}), FOUR_FLOATS);
+    expect_file(path, WITH(.values = NN_VALUES_REAL), F32(SHAPE(4), 16256, 49152, 16128, 0));
+    expect_file(npy_of(I16(SHAPE(4), PLAIN, 0x3c00, -0x4000, 0x3800, 0)), DEFAULTS,
+                F16(SHAPE(4), 1, -2, 0.5, 0));
+    expect_bad_file(npy_of(I32(SHAPE(4), 0x3f800000, 0x40000000, 0, 0)), DEFAULTS, FOUR_FLOATS,
+                    "the bits of float32");
+    expect_file(npy_of(I16(SHAPE(4), PLAIN, 12, -900, 16000, 0)), DEFAULTS,
+                F32(SHAPE(4), 12, -900, 16000, 0));
+}
+
+static const char *safetensors_with(const char *header, const void *data, size_t size)
+{
+    char bytes[256] = {(char)strlen(header)};
+    for (size_t i = 0; header[i]; i++)
+        bytes[8 + i] = header[i] == '\'' ? '"' : header[i];
+    memcpy(bytes + 8 + strlen(header), data, size);
+    return scratch_file("x.safetensors", bytes, 8 + strlen(header) + size);
+}
+
+Test(safetensors, gives_an_array_by_its_name)
+{
+    const char *path = safetensors_with(
+        "{'__metadata__':{},'b':{'dtype':'BF16','shape':[4],'data_offsets':[2,10]},"
+        "'a':{'dtype':'F8_E4M3','shape':[2],'data_offsets':[0,2]}}  ",
+        "\x7e\xb8\x80\x3f\0\xc0\0\x3f\0\0", 10);
+    expect_file(path, WITH(.member = "b"), FOUR_FLOATS);
+    expect_file(path, WITH(.member = "a"), F32(SHAPE(2), 448, -1));
+    expect_bad_file(path, DEFAULTS, FOUR_FLOATS, "2 arrays (b, a)");
+}
+
+Test(safetensors, names_what_is_wrong)
+{
+    static const char *const cases[][2] = {
+        {"{'x':{'dtype':'I8','shape':[5],'data_offsets':[0,5]}}", "truncated"},
+        {"{'x':{'dtype':'I8','shape':[4],'data_offsets':[3,1]}}", "damaged"},
+        {"{'x':{'dtype':'I16','shape':[4],'data_offsets':[0,4]}}", "takes 8 bytes"},
+        {"{'x':{'dtype':'C64','shape':[4],'data_offsets':[0,4]}}", "C64"},
+        {"{'x':{'dtype':'I8','shape':[-4],'data_offsets':[0,4]}}", "its shape is broken"},
+        {"{'x':", "safetensors header"},
+    };
+    for (size_t i = 0; i < NN_LENGTH(cases); i++)
+        expect_bad_file(safetensors_with(cases[i][0], "abcd", 4), DEFAULTS, FOUR_CODES,
+                        cases[i][1]);
+    expect_bad_text("x.mat", "MATLAB 5.0 MAT-file", DEFAULTS, FOUR_CODES, "a MATLAB .mat file");
+    expect_bad_text("x.jpg", "RIFF....WEBPVP8 ", DEFAULTS, FOUR_CODES, "a WebP picture");
 }
 
 Test(text, holds_words_when_told)
@@ -380,6 +482,85 @@ Test(image, is_refused_if_it_lacks_a_byte_of_its_pixels)
     }
     expect_bad_text("x.pgm", "P5 2 1 65535\nabcd", DEFAULTS, expected, "its white is 65535");
     expect_bad_text("x.pgm", "P5 2 1 15\n\1\2", DEFAULTS, expected, "its white is 15");
+}
+
+/* A file with `extra` put in at an offset. */
+static const char *with_bytes(const char *name, size_t at, const void *extra, size_t length)
+{
+    size_t size;
+    const char *bytes = file_contents(scratch_path(name), &size);
+    char *joined = nn_arena_alloc(test_arena(), size + length, 1);
+    memcpy(joined, bytes, at);
+    memcpy(joined + at, extra, length);
+    memcpy(joined + at + length, bytes + at, size - at);
+    return scratch_file(name, joined, size + length);
+}
+
+#define EXIF_RECORD "MM\0*\0\0\0\x08\0\1\1\x12\0\3\0\0\0\1\0?\0\0\0\0\0\0"
+enum { ORIENTATION_AT = 19 };
+
+Test(image, is_turned_as_a_viewer_turns_it)
+{
+    /* From the standard's table of where the file's first row and column go. */
+    static const double shown[8][6] = {{1, 2, 3, 4, 5, 6}, {3, 2, 1, 6, 5, 4}, {6, 5, 4, 3, 2, 1},
+                                       {4, 5, 6, 1, 2, 3}, {1, 4, 2, 5, 3, 6}, {4, 1, 5, 2, 6, 3},
+                                       {6, 3, 5, 2, 4, 1}, {3, 6, 2, 5, 1, 4}};
+    for (int k = 0; k < 8; k++) {
+        char chunk[] = "\0\0\0\x1a"
+                       "eXIf" EXIF_RECORD "crc!";
+        chunk[8 + ORIENTATION_AT] = (char)(k + 1);
+        cr_assert(stbi_write_png(scratch_path("x.png"), 3, 2, 1, "\1\2\3\4\5\6", 0));
+        expect_file(with_bytes("x.png", 33, chunk, sizeof chunk - 1), DEFAULTS,
+                    tensor_of(NN_U8, k < 4 ? SHAPE(1, 2, 3, 1) : SHAPE(1, 3, 2, 1), (nn_quant){0},
+                              shown[k], 6));
+    }
+
+    /* Two flat blocks, which JPEG keeps exactly: black on the left, and so at the top. */
+    unsigned char pixels[8][16] = {{0}};
+    for (int y = 0; y < 8; y++)
+        memset(pixels[y] + 8, 255, 8);
+    char segment[] = "\xff\xe1\0\x22"
+                     "Exif\0\0" EXIF_RECORD;
+    segment[10 + ORIENTATION_AT] = 6;
+    cr_assert(stbi_write_jpg(scratch_path("x.jpg"), 16, 8, 1, pixels, 100));
+    expect_file(with_bytes("x.jpg", 2, segment, sizeof segment - 1), DEFAULTS,
+                U8(SHAPE(1, 2, 1, 1), PLAIN, 0, 255));
+}
+
+/* Changes the size and the bits that a grey PNG's header states. stb_image checks no checksum. */
+static const char *with_header(const char *name, unsigned width, unsigned height, char bits)
+{
+    size_t size;
+    char *bytes = file_contents(scratch_path(name), &size);
+    memcpy(bytes + 16, (char[]){0, 0, width >> 8, width, 0, 0, height >> 8, height, bits}, 9);
+    return scratch_file(name, bytes, size);
+}
+
+static const char *two_deep_pixels(const char *bytes)
+{
+    stbi_write_force_png_filter = 0;
+    cr_assert(stbi_write_png(scratch_path("x.png"), 4, 1, 1, bytes, 0));
+    return with_header("x.png", 2, 1, 16);
+}
+
+Test(image, keeps_16_bits)
+{
+    const char *path = two_deep_pixels("\x12\xff\xff\xff");
+    expect_file(path, DEFAULTS, I32(SHAPE(1, 1, 2, 1), 0x12ff, 0xffff));
+    expect_file(path, DEFAULTS, F32(SHAPE(1, 1, 2, 1), 0x12ff / 65535.0, 1));
+    expect_file(path, DEFAULTS, U8(SHAPE(1, 1, 2, 1), PLAIN, 19, 255));
+    expect_bad_file(two_deep_pixels("\0\7\0\xff"), DEFAULTS, U8(SHAPE(1, 1, 2, 1), PLAIN, 0, 0),
+                    "16-bit pixels are all below 256");
+}
+
+Test(image, is_refused_if_it_expands_without_bound)
+{
+    nn_tensor expected = filled(NN_U8, SHAPE(1, 2, 2, 1), 0);
+    stbi_write_force_png_filter = 0;
+    cr_assert(stbi_write_png(scratch_path("x.png"), 2000, 1000, 1,
+                             nn_arena_alloc(test_arena(), 2000, 1000), 0));
+    expect_bad_file(with_header("x.png", 2, 2, 8), DEFAULTS, expected, "more than its pixels");
+    expect_bad_file(with_header("x.png", 9000, 9000, 8), DEFAULTS, expected, "the limit of 2^25");
 }
 
 Test(folder, sorts_numbers_by_value)

@@ -24,9 +24,31 @@ case $target in
 tflite | onnx) find testdata -name "*.$target" -size -40k -exec cp {} "$home/corpus/" \; ;;
 graph) cp testdata/seeds/*.json "$home/corpus/" ;;
 npy) seed_exports npy ;;
-text) seed_exports txt csv ila ;;
+text)
+    seed_exports txt csv ila
+    printf '1.0e+03 *\nColumns 1 through 4\n1.5 2 3 4\n6 7 8 9\nColumn 5\n5\n0\n' >"$home/corpus/matlab"
+    printf 'tensor([[1., 2, 3, 4, 5],\n[6, 7, 8, 9, 0]], dtype=f)' >"$home/corpus/python"
+    ;;
 memory) seed_exports coe mem mif c ;;
 manifest) cp testdata/dumps/xnnpack/manifest.json "$home/corpus/" ;;
+bundle)
+    printf '8\0\0\0\0\0\0\0%-56s0123456789' '{"x":{"dtype":"I8","shape":[10],"data_offsets":[0,10]}}' \
+        >"$home/corpus/codes"
+    ;;
+labels)
+    printf '1 bee\n0 "ant"\n' >"$home/corpus/numbered"
+    printf 'index,name\n0,ant\n1,bee\n' >"$home/corpus/table"
+    printf "{'ant': 0, 'bee': 1}" >"$home/corpus/python"
+    printf '{"labels": [{"id": 1, "name": "bee"}, [0, "ant"]]}' >"$home/corpus/json"
+    ;;
+picture)
+    { head -c 33 testdata/images/0.png &&
+        printf '\0\0\0\32eXIfMM\0*\0\0\0\10\0\1\1\22\0\3\0\0\0\1\0\6\0\0\0\0\0\0crc!' &&
+        tail -c +34 testdata/images/0.png; } >"$home/corpus/turned"
+    ;;
+archive)
+    printf 'a/\na/Result_0/../out0.bin\nb\\t22.bin\nb/x_native.raw\n__MACOSX/c\n' >"$home/corpus/names"
+    ;;
 esac
 
 if NNREF_FUZZ=$target NNREF_FUZZ_DIR=$home/files ASAN_OPTIONS=allocator_may_return_null=1 \

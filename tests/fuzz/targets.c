@@ -1,13 +1,16 @@
 /* libFuzzer targets for the project's parsers. NNREF_FUZZ names the one to run, and NNREF_FUZZ_DIR
  * a folder that holds a copy of the demo's dump, where the readers that take a path find their
  * file. */
+#include "formats/config/labels.h"
 #include "formats/dump/reader.h"
 #include "formats/model/model_file.h"
+#include "formats/tensor/picture_decoder.h"
 #include "validate/diff/diff.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zip.h>
 
 /* Small, so that a model which is merely large does not look like a hang. */
 enum { MEMORY_LIMIT = 1 << 17, LOOP_LIMIT = 20 };
@@ -111,25 +114,86 @@ static void fuzz_memory(const uint8_t *bytes, size_t size, nn_arena *arena)
         read_tensor_as(names[k], bytes, size, arena);
 }
 
-static void fuzz_manifest(const uint8_t *bytes, size_t size, nn_arena *arena)
+static void fuzz_bundle(const uint8_t *bytes, size_t size, nn_arena *arena)
+{
+    read_tensor_as("tensor.safetensors", bytes, size, arena);
+    read_tensor_as("tensor.npz", bytes, size, arena);
+}
+
+static void fuzz_labels(const uint8_t *bytes, size_t size, nn_arena *arena)
+{
+    nn_error error;
+    nn_labels labels;
+    if (nn_read_labels(saved_as("labels", bytes, size, arena), &labels, arena, &error) != NN_OK)
+        return;
+    const size_t counts[] = {labels.count - 1, labels.count, labels.count + 1, labels.line_count};
+    for (size_t k = 0; k < NN_LENGTH(counts); k++)
+        if (nn_labels_fit(&labels, counts[k]) && (!nn_label_of(&labels, counts[k], 0) ||
+                                                  !nn_label_of(&labels, counts[k], counts[k] - 1)))
+            abort();
+}
+
+/* The header and the orientation. The pixels are stb_image's. */
+static void fuzz_picture(const uint8_t *bytes, size_t size, nn_arena *arena)
+{
+    nn_error error;
+    nn_picture_file file;
+    (void)arena;
+    nn_open_picture(bytes, size, &file, &error);
+}
+
+static const nn_model *demo_model(void)
 {
     static nn_opened_model demo;
     nn_error error;
-    nn_dump dump;
-    nn_diff_result result;
     if (!demo.model && nn_open_model("testdata/digits_int8.tflite", &demo, &error) != NN_OK)
         abort();
+    return demo.model;
+}
+
+/* Each line is the name of a file in an archive, which libzip then writes soundly. */
+static void fuzz_archive(const uint8_t *bytes, size_t size, nn_arena *arena)
+{
+    static const char logits[10];
+    static unsigned turn;
+    /* A new name each time, since a file's time has only seconds. */
+    const char *path = nn_arena_format(arena, "%s/%u.zip", folder, turn++), **paths;
+    char *names = nn_arena_text(arena, (const char *)bytes, size), *rest;
+    zip_t *zip = zip_open(path, ZIP_CREATE | ZIP_TRUNCATE, NULL);
+    for (char *name = strtok_r(names, "\n", &rest); name; name = strtok_r(NULL, "\n", &rest)) {
+        zip_source_t *source = zip_source_buffer(zip, logits, sizeof logits, 0);
+        if (zip_file_add(zip, name, source, 0) < 0)
+            zip_source_free(source);
+    }
+    if (zip_close(zip) != 0)
+        zip_discard(zip);
+    nn_error error;
+    nn_dump dump;
+    size_t count;
+    if (nn_list_dumps(path, &paths, &count, arena, &error) == NN_OK)
+        for (size_t i = 0; i < count; i++)
+            nn_read_dump(paths[i], demo_model(), &(nn_dump_options){0}, &dump, arena, &error);
+    remove(path);
+}
+
+static void fuzz_manifest(const uint8_t *bytes, size_t size, nn_arena *arena)
+{
+    nn_error error;
+    nn_dump dump;
+    nn_diff_result result;
     saved_as("manifest.json", bytes, size, arena);
-    if (nn_read_dump(folder, demo.model, &(nn_dump_options){0}, &dump, arena, &error) == NN_OK)
-        nn_diff(demo.model, &dump, 1, &(nn_diff_options){.exact = true}, &result, arena, &error);
+    if (nn_read_dump(folder, demo_model(), &(nn_dump_options){0}, &dump, arena, &error) == NN_OK)
+        nn_diff(demo_model(), &dump, 1, &(nn_diff_options){.exact = true}, &result, arena, &error);
 }
 
 static const struct {
     const char *name;
     void (*run)(const uint8_t *, size_t, nn_arena *);
 } targets[] = {
-    {"tflite", fuzz_model}, {"onnx", fuzz_model},    {"graph", fuzz_graph},       {"npy", fuzz_npy},
-    {"text", fuzz_text},    {"memory", fuzz_memory}, {"manifest", fuzz_manifest},
+    {"tflite", fuzz_model},      {"onnx", fuzz_model},      {"graph", fuzz_graph},
+    {"npy", fuzz_npy},           {"text", fuzz_text},       {"memory", fuzz_memory},
+    {"manifest", fuzz_manifest}, {"bundle", fuzz_bundle},   {"labels", fuzz_labels},
+    {"picture", fuzz_picture},   {"archive", fuzz_archive},
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
