@@ -96,11 +96,47 @@ static void gather_listed(json_t *json, json_t *listed)
         gather_listed(json_object_iter_value(at), listed);
 }
 
+static bool has_tensor_size(const nn_dump_reading *r, size_t bytes)
+{
+    for (size_t i = 0; i < r->file_count; i++) {
+        const nn_tensor *t = &r->graph->values[r->files[i].id].tensor;
+        if (bytes == nn_bytes(t) || bytes == nn_count(t) * sizeof(float))
+            return true;
+    }
+    return false;
+}
+
+static bool is_table_of_numbers(const char *path)
+{
+    nn_arena scratch = {0};
+    nn_array array;
+    nn_error unused;
+    bool is_read =
+        nn_read_array(path, &(nn_tensor){NN_F64, NN_SHAPE(1)},
+                      &(nn_read_options){.is_size_open = true}, &array, &scratch, &unused) == NN_OK;
+    nn_arena_free(&scratch);
+    return is_read && nn_count(&array.tensor) > 1;
+}
+
+/* Notes, reports, pictures and the model often lie beside the tensors, and `export` writes model.h.
+ */
+static bool may_be_tensor(const nn_dump_reading *r, const char *path)
+{
+    switch (nn_file_kind_of(path)) {
+    case NN_FILE_IMAGE: return false;
+    case NN_FILE_TEXT: return is_table_of_numbers(path);
+    case NN_FILE_UNKNOWN:
+        return nn_is_folder(path) ||
+               (has_tensor_size(r, nn_file_size(path)) && !nn_ends_with(path, ".md") &&
+                !nn_ends_with(path, ".json") && !nn_ends_with(path, ".log"));
+    default: return strcmp(nn_path_name(path), "model.h") != 0;
+    }
+}
+
 /* Such a file is never read: it may as well be left over from nnref's own run. */
 static nn_status note_unlisted(nn_dump_reading *r, const char *path)
 {
     const char *name = nn_path_name(path);
-    nn_file_kind kind = nn_file_kind_of(path);
     nn_dump_file file;
     NN_TRY(nn_dump_match_path(r, path, &file));
     if (file.id >= 0 && r->graph->values[file.id].layer < 0)
@@ -110,11 +146,8 @@ static nn_status note_unlisted(nn_dump_reading *r, const char *path)
                "it lists %s, and not %s beside it, which is the same tensor; to judge a device's "
                "files, put them in a folder of their own",
                nn_path_name(own->path), name);
-    /* Notes, pictures and the model often lie beside the tensors, and `export` writes model.h. */
-    bool is_other = kind == NN_FILE_UNKNOWN || kind == NN_FILE_IMAGE || kind == NN_FILE_TEXT ||
-                    strcmp(name, "model.h") == 0;
-    if (file.id < 0 && is_other && !nn_is_folder(path))
-        return kind == NN_FILE_TEXT ? nn_dump_skip(r, &r->dump->ignored, name) : NN_OK;
+    if (file.id < 0 && !may_be_tensor(r, path))
+        return NN_OK;
     const char *remark = nn_arena_format(r->arena, "%s (not in manifest.json)", name);
     return remark ? nn_dump_skip(r, &r->dump->unmatched, remark) : nn_out_of_memory(r->error);
 }

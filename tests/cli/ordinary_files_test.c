@@ -107,12 +107,14 @@ Test(manifest, files_beside_it_rule_out_a_pass)
                  {"pool.raw", 2, "not pool.raw"},
                  {"layer_7.raw", 1, "layer_7.raw (not in manifest.json)"},
                  {"Result_0/pool.raw", 1, "Result_0 (not in manifest.json)"},
+                 {"device.dat", 1, "device.dat (not in"},
+                 {"result.csv", 1, "result.csv (not in"},
                  {"README.md", 0, "PASS"},
                  {"in0.bin", 0, "PASS"}};
     for (size_t i = 0; i < NN_LENGTH(cases); i++) {
         const char *dump = scratch_path(TEXT("d%zu", i));
         expect_status(NNREF("run", digits, "--random", "1", "--dump", dump), 0);
-        scratch_text(place(TEXT("d%zu/%s", i, cases[i].file)), "1");
+        scratch_text(place(TEXT("d%zu/%s", i, cases[i].file)), "1,2,3,4,5\n");
         expect_outcome(NNREF("diff", digits, dump), cases[i].status, cases[i].says);
         expect_status(NNREF("diff", digits, TEXT("%s/manifest.json", dump)), cases[i].status);
     }

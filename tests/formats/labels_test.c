@@ -60,10 +60,10 @@ Test(labels, keep_their_places_and_numbers_that_count_nothing)
 Test(labels, numbered_ones_may_come_in_any_order)
 {
     for (int trial = 0; trial < 20; trial++) {
-        int order[26], count = 3 + random_bits() % 24, first = trial % 2;
+        int order[26], count = 3 + (int)(random_bits() % 24), first = trial % 2;
         const char *text = "", *wanted = "";
         for (int i = 0; i < count; i++) {
-            int k = random_bits() % (i + 1);
+            int k = (int)(random_bits() % (i + 1));
             order[i] = k < i ? order[k] : i;
             order[k] = i;
             wanted = nn_arena_format(test_arena(), "%s%c|", wanted, 'a' + i);

@@ -258,7 +258,7 @@ static const char *safetensors_with(const char *header, const void *data, size_t
 {
     char bytes[256] = {(char)strlen(header)};
     for (size_t i = 0; header[i]; i++)
-        bytes[8 + i] = header[i] == '\'' ? '"' : header[i];
+        bytes[8 + i] = (char)(header[i] == '\'' ? '"' : header[i]);
     memcpy(bytes + 8 + strlen(header), data, size);
     return scratch_file("x.safetensors", bytes, 8 + strlen(header) + size);
 }
@@ -532,7 +532,8 @@ static const char *with_header(const char *name, unsigned width, unsigned height
 {
     size_t size;
     char *bytes = file_contents(scratch_path(name), &size);
-    memcpy(bytes + 16, (char[]){0, 0, width >> 8, width, 0, 0, height >> 8, height, bits}, 9);
+    memcpy(bytes + 16, (unsigned char[]){0, 0, width >> 8, width, 0, 0, height >> 8, height, bits},
+           9);
     return scratch_file(name, bytes, size);
 }
 
