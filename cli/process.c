@@ -25,12 +25,13 @@ static void clear_bar(void)
 }
 
 /* Work that ends before the first redraw shows no bar. */
-static void show_progress(void *context, size_t done, size_t count)
+static void show_progress(void *context, const char *what, size_t done, size_t count)
 {
     (void)context;
     uint64_t now = nn_now_ns();
     if (bar.start_ns == 0 || done < bar.last) {
-        bar.start_ns = bar.drawn_ns = now;
+        bar.drawn_ns = bar.start_ns == 0 ? now : bar.drawn_ns;
+        bar.start_ns = now;
         bar.first = done;
     }
     bar.last = done;
@@ -38,8 +39,8 @@ static void show_progress(void *context, size_t done, size_t count)
         clear_bar();
     if (done >= count || now - bar.drawn_ns < REDRAW_NS || !nn_cli_is_terminal(stderr))
         return;
-    fprintf(stderr, "\r[%-*.*s] %zu/%zu", BAR_WIDTH, (int)(BAR_WIDTH * done / count),
-            "##############################", done, count);
+    fprintf(stderr, "\r[%-*.*s] %zu/%zu %s", BAR_WIDTH, (int)(BAR_WIDTH * done / count),
+            "##############################", done, count, what);
     double seconds = (double)(now - bar.start_ns) / 1e9;
     if (done > bar.first && seconds > 1)
         fprintf(stderr, ", %.0f s left",

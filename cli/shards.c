@@ -5,10 +5,11 @@
 
 #include <stdlib.h>
 
-nn_status nn_flag_shard(nn_cli *cli, nn_shard *shard)
+nn_status nn_flag_shard(nn_cli *cli, const char *kind, nn_shard *shard)
 {
+    static const char *const reports[] = {"csv", "html", "junit", "save-profile", "fail-on"};
     const char *text = nn_flag_text(cli, "shard");
-    *shard = (nn_shard){.number = 1, .count = 1};
+    *shard = (nn_shard){kind, .number = 1, .count = 1};
     NN_REQUIRE(cli, text || !nn_flag_given(cli, "output"),
                "-o names the statistics of --shard; a report goes to stdout, --csv or --html");
     if (!text)
@@ -17,8 +18,9 @@ nn_status nn_flag_shard(nn_cli *cli, nn_shard *shard)
     long number = strtol(text, &end, 10), count = *end == '/' ? strtol(end + 1, &end, 10) : 0;
     NN_REQUIRE(cli, !*end && number >= 1 && number <= count && count <= NN_MAX_SHARDS,
                "--shard takes K/N with K from 1 to N, such as 3/8; not \"%s\"", text);
-    NN_REQUIRE(cli, !nn_flag_given(cli, "csv") && !nn_flag_given(cli, "html"),
-               "a shard has no report; give --csv and --html to `nnref merge`");
+    for (size_t i = 0; i < NN_LENGTH(reports); i++)
+        NN_REQUIRE(cli, !nn_flag_given(cli, reports[i]),
+                   "a shard has no report; give --%s to `nnref merge`", reports[i]);
     shard->number = (int)number;
     shard->count = (int)count;
     return NN_OK;

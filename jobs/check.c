@@ -61,7 +61,7 @@ static nn_status run_folder(checking *c)
         nn_status status = run_sample(c, paths[k], &arena);
         nn_arena_free(&arena);
         NN_TRY(status);
-        nn_note_progress(c->job->listener, k + 1, count);
+        nn_note_progress(c->job->listener, "inputs", k + 1, count);
     }
     NN_REQUIRE(c->job, count == 0 || c->sample_count > 0, "%s: none of its %zu files can be read",
                c->request->samples, count);

@@ -220,7 +220,7 @@ nn_status nn_compare_job(nn_job *job, const nn_compare_request *request, nn_comp
     NN_TRY(pair_models(job, c, comparison));
 
     for (size_t done = 0, batch; done < count; done += batch) {
-        nn_note_progress(job->listener, done, count);
+        nn_note_progress(job->listener, "inputs", done, count);
         batch = count - done < c->lane_count ? count - done : c->lane_count;
         for (size_t i = 0; i < batch; i++)
             c->lanes[i].sample = share[done + i];
@@ -233,6 +233,6 @@ nn_status nn_compare_job(nn_job *job, const nn_compare_request *request, nn_comp
             nn_arena_free(&c->lanes[i].arena);
         }
     }
-    nn_note_progress(job->listener, count, count);
+    nn_note_progress(job->listener, "inputs", count, count);
     return NN_OK;
 }

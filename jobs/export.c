@@ -61,7 +61,7 @@ nn_status nn_sdk_job(nn_job *job, const nn_sdk_request *request, size_t *inferen
     }
     for (size_t i = 0; i < count; i++) {
         NN_TRY(add_sample(job, request, samples[i], &writer));
-        nn_note_progress(job->listener, i + 1, count);
+        nn_note_progress(job->listener, "inputs", i + 1, count);
     }
     NN_TRY(nn_finish_sdk_inputs(&writer, usage, job->error));
     *inferences = writer.count;

@@ -15,8 +15,8 @@ void nn_note(const nn_listener *listener, const char *format, ...)
     listener->note(listener->context, text);
 }
 
-void nn_note_progress(const nn_listener *listener, size_t done, size_t count)
+void nn_note_progress(const nn_listener *listener, const char *what, size_t done, size_t count)
 {
     if (listener && listener->progress)
-        listener->progress(listener->context, done, count);
+        listener->progress(listener->context, what, done, count);
 }

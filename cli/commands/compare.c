@@ -35,7 +35,7 @@ static nn_status load_models(nn_cli *cli, nn_compare_request *request)
 static nn_status read_request(nn_cli *cli, nn_compare_request *request)
 {
     int64_t ranked = DEFAULT_RANKED;
-    NN_TRY(nn_flag_shard(cli, &request->shard));
+    NN_TRY(nn_flag_shard(cli, NN_STATISTICS_MARK, &request->shard));
     NN_TRY(nn_flag_integer(cli, "rank-inputs", 0, INT32_MAX, &ranked));
     NN_REQUIRE(cli, nn_flag_given(cli, "inputs"), "give --inputs DIR, a folder of typical inputs");
     NN_TRY(load_models(cli, request));
@@ -51,8 +51,8 @@ static nn_status write_shard(nn_cli *cli, nn_compare_request *request,
 {
     const nn_model *models[] = {request->floating.model, request->quantized.model};
     nn_shard *shard = &request->shard;
-    NN_TRY(nn_identify_shard(cli->job, models, NN_LENGTH(models), request->samples,
-                             request->sample_count, shard));
+    NN_TRY(nn_identify_models(cli->job, models, NN_LENGTH(models), shard));
+    NN_TRY(nn_identify_inputs(cli->job, request->samples, request->sample_count, false, shard));
     NN_TRY(nn_flags_of_shard(cli, "rank-inputs", shard));
     NN_TRY(
         nn_write_statistics(file->output ? file->stream : stdout, shard, comparison, cli->error));

@@ -5,9 +5,10 @@ static nn_status merge(nn_cli *cli)
 {
     nn_comparison comparison;
     nn_compare_files files;
+    nn_shard_set set;
+    NN_TRY(nn_gather_shards(cli->operands, cli->operand_count, &set, cli->arena, cli->error));
     NN_TRY(nn_cli_open_compare_files(cli, &files));
-    NN_TRY(nn_merge_statistics(cli->operands, cli->operand_count, &comparison, cli->arena,
-                               cli->error));
+    NN_TRY(nn_merge_statistics(&set, &comparison, cli->arena, cli->error));
     return nn_cli_report_comparison(cli, &comparison, &files);
 }
 

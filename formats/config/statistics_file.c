@@ -1,12 +1,7 @@
 #include "formats/config/statistics_file.h"
 
-#include "formats/io/json_file.h"
-
-#include <errno.h>
 #include <math.h>
 #include <string.h>
-
-enum { FORMAT = 1 };
 
 static json_t *energy_json(nn_energy e)
 {
@@ -48,20 +43,14 @@ nn_status nn_write_statistics(FILE *stream, const nn_shard *shard, const nn_comp
     for (size_t i = 0; i < c->skipped_count; i++)
         failed |= json_array_append_new(skipped, json_pack("[oo]", nn_json_text(c->skipped[i].path),
                                                            nn_json_text(c->skipped[i].reason)));
-    json_t *root = json_pack(
-        "{si ss s{ss ss ss so si si} so so sI sI so so so}", "format", FORMAT, "kind",
-        NN_STATISTICS_MARK, "shard", "version", shard->version, "models", shard->models, "inputs",
-        shard->inputs, "flags", nn_json_text(shard->flags), "number", shard->number, "count",
-        shard->count, "float_model", nn_json_text(c->float_model), "quant_model",
-        nn_json_text(c->quant_model), "inputs", (json_int_t)c->input_count, "ranked",
-        (json_int_t)c->ranked_count, "skipped", skipped, "outputs", outputs, "layers", layers);
-    nn_status status = NN_OK;
-    if (failed || !root)
-        status = nn_out_of_memory(error);
-    else if (json_dumpf(root, stream, JSON_COMPACT) != 0 || fputc('\n', stream) == EOF)
-        status = nn_fail(error, NN_IO, "cannot write the statistics: %s", strerror(errno));
-    json_decref(root);
-    return status;
+    json_t *body = json_pack("{so so sI sI so so so}", "float_model", nn_json_text(c->float_model),
+                             "quant_model", nn_json_text(c->quant_model), "inputs",
+                             (json_int_t)c->input_count, "ranked", (json_int_t)c->ranked_count,
+                             "skipped", skipped, "outputs", outputs, "layers", layers);
+    if (!failed)
+        return nn_write_shard(stream, shard, body, error);
+    json_decref(body);
+    return nn_out_of_memory(error);
 }
 
 /* What is read from a file borrows its JSON's texts. */
@@ -117,26 +106,15 @@ static nn_status read_output(json_t *json, nn_compared_output *o, nn_error *erro
     return NN_OK;
 }
 
-static nn_status read_shard(json_t *root, nn_shard *s, nn_comparison *c, nn_arena *arena,
-                            nn_error *error)
+static nn_status read_shard(json_t *root, nn_comparison *c, nn_arena *arena, nn_error *error)
 {
-    const char *kind = json_string_value(json_object_get(root, "kind"));
-    NN_CHECK(error, kind && strcmp(kind, NN_STATISTICS_MARK) == 0,
-             "it is not a statistics file; `nnref compare --shard K/N` writes those");
-    NN_CHECK(error, nn_json_is_whole(json_object_get(root, "format"), FORMAT, FORMAT),
-             "it is not in format %d, the one that this nnref reads; merge with the nnref that "
-             "wrote it",
-             FORMAT);
     json_t *layers, *outputs, *skipped;
     int inputs, ranked;
     NN_CHECK(error,
-             json_unpack(root, "{s{ss ss ss ss si si} ss ss si si so so so}", "shard", "version",
-                         &s->version, "models", &s->models, "inputs", &s->inputs, "flags",
-                         &s->flags, "number", &s->number, "count", &s->count, "float_model",
-                         &c->float_model, "quant_model", &c->quant_model, "inputs", &inputs,
-                         "ranked", &ranked, "skipped", &skipped, "outputs", &outputs, "layers",
-                         &layers) == 0 &&
-                 s->number >= 1 && s->number <= s->count && s->count <= NN_MAX_SHARDS &&
+             json_unpack(root, "{ss ss si si so so so}", "float_model", &c->float_model,
+                         "quant_model", &c->quant_model, "inputs", &inputs, "ranked", &ranked,
+                         "skipped", &skipped, "outputs", &outputs, "layers", &layers) == 0 &&
+
                  ranked >= 0 && ranked <= inputs && json_is_array(layers) &&
                  json_is_array(outputs) && json_is_array(skipped),
              "the statistics are damaged; run that shard again");
@@ -162,8 +140,7 @@ static nn_status read_shard(json_t *root, nn_shard *s, nn_comparison *c, nn_aren
 
 typedef struct {
     nn_comparison *total;
-    nn_shard job;
-    const char *first_path, **paths; /* the latter by shard */
+    const char *first_path;
     nn_arena *arena;
     nn_error *error;
 } merging;
@@ -177,16 +154,13 @@ static nn_status keep_texts(merging *m, const char **const *texts)
 }
 #define KEEP_TEXTS(m, ...) NN_TRY(keep_texts(m, (const char **[]){__VA_ARGS__, NULL}))
 
-/* The first file gives the job and the description of the layers. */
-static nn_status start_total(merging *m, const nn_shard *shard, const nn_comparison *part)
+/* The first file gives the description of the layers. */
+static nn_status start_total(merging *m, const nn_comparison *part)
 {
     nn_comparison *t = m->total;
-    m->job = *shard;
     *t = (nn_comparison){part->float_model, part->quant_model, .layer_count = part->layer_count,
                          .output_count = part->output_count};
-    KEEP_TEXTS(m, &m->job.version, &m->job.models, &m->job.inputs, &m->job.flags, &t->float_model,
-               &t->quant_model);
-    NN_NEW(m->arena, m->error, m->paths, (size_t)shard->count);
+    KEEP_TEXTS(m, &t->float_model, &t->quant_model);
     NN_NEW(m->arena, m->error, t->layers, t->layer_count);
     NN_NEW(m->arena, m->error, t->outputs, t->output_count);
     for (size_t i = 0; i < t->layer_count; i++) {
@@ -206,37 +180,15 @@ static nn_status start_total(merging *m, const nn_shard *shard, const nn_compari
     return NN_OK;
 }
 
-static nn_status check_shard(const merging *m, const nn_shard *s, const nn_comparison *part)
+static nn_status add_shard(void *context, json_t *root, nn_arena *scratch)
 {
-    const char *first = m->first_path;
-    NN_REQUIRE(m, strcmp(s->version, m->job.version) == 0, "nnref %s wrote it, and %s wrote %s",
-               s->version, m->job.version, first);
-    NN_REQUIRE(m, strcmp(s->models, m->job.models) == 0, "it compares other models than %s", first);
-    NN_REQUIRE(m, strcmp(s->inputs, m->job.inputs) == 0,
-               "its folder of inputs held other files than that of %s", first);
-    NN_REQUIRE(m, strcmp(s->flags, m->job.flags) == 0,
-               "it was made with the flags \"%s\", and %s with \"%s\"", s->flags, first,
-               m->job.flags);
-    NN_REQUIRE(m, s->count == m->job.count, "it is one of %d shards, and %s one of %d", s->count,
-               first, m->job.count);
-    NN_REQUIRE(m, !m->paths[s->number - 1], "it is shard %d, and so is %s", s->number,
-               m->paths[s->number - 1]);
-    NN_REQUIRE(m,
-               part->layer_count == m->total->layer_count &&
-                   part->output_count == m->total->output_count,
-               "it has other layers or outputs than %s; run that shard again", first);
-    return NN_OK;
-}
-
-static nn_status add_shard(merging *m, const char *path, json_t *root, nn_arena *scratch)
-{
-    nn_shard shard;
+    merging *m = context;
     nn_comparison part = {0}, *t = m->total;
-    NN_TRY(read_shard(root, &shard, &part, scratch, m->error));
-    if (!m->paths)
-        NN_TRY(start_total(m, &shard, &part));
-    NN_TRY(check_shard(m, &shard, &part));
-    m->paths[shard.number - 1] = path;
+    NN_TRY(read_shard(root, &part, scratch, m->error));
+    if (!t->layers)
+        NN_TRY(start_total(m, &part));
+    NN_REQUIRE(m, part.layer_count == t->layer_count && part.output_count == t->output_count,
+               "it has other layers or outputs than %s; run that shard again", m->first_path);
     t->input_count += part.input_count;
     t->ranked_count += part.ranked_count;
     for (size_t i = 0; i < t->layer_count; i++)
@@ -252,33 +204,9 @@ static nn_status add_shard(merging *m, const char *path, json_t *root, nn_arena 
     return NN_OK;
 }
 
-static nn_status require_all_shards(const merging *m)
+nn_status nn_merge_statistics(const nn_shard_set *set, nn_comparison *total, nn_arena *arena,
+                              nn_error *error)
 {
-    char list[200] = "";
-    size_t missing = 0, used = 0;
-    for (int k = 0; k < m->job.count; k++)
-        if (!m->paths[k] && missing++ < 16)
-            used +=
-                (size_t)snprintf(list + used, sizeof list - used, "%s%d", used ? "," : "", k + 1);
-    NN_REQUIRE(m, missing == 0, "%zu of the %d shards %s missing: %s%s", missing, m->job.count,
-               missing == 1 ? "is" : "are", list, missing > 16 ? "..." : "");
-    return NN_OK;
-}
-
-nn_status nn_merge_statistics(const char *const *paths, size_t count, nn_comparison *total,
-                              nn_arena *arena, nn_error *error)
-{
-    NN_CHECK(error, count > 0, "there are no statistics files");
-    merging m = {total, .first_path = paths[0], .arena = arena, .error = error};
-    for (size_t i = 0; i < count; i++) {
-        json_t *root;
-        nn_arena scratch = {0};
-        NN_TRY(nn_json_load(paths[i], &root, error));
-        nn_status status = add_shard(&m, paths[i], root, &scratch);
-        nn_arena_free(&scratch);
-        json_decref(root);
-        if (status != NN_OK)
-            return nn_error_within(error, "%s", paths[i]);
-    }
-    return require_all_shards(&m);
+    *total = (nn_comparison){0};
+    return nn_for_each_shard(set, add_shard, &(merging){total, set->paths[0], arena, error}, error);
 }

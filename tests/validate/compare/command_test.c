@@ -198,7 +198,7 @@ Test(merge, refuses_shards_that_do_not_make_one_job)
     expect_refusal(NNREF("merge", "testdata/dumps/planted/manifest.json"), "not a statistics file");
 
     size_t size;
-    char *text = file_contents(a, &size);
+    char *text = file_contents(shard("1/1", "whole"), &size);
     expect_refusal(NNREF("merge", scratch_file("cut", text, size / 2)), "cut");
     strstr(text, "\"harm\"")[1] = 'f';
     expect_refusal(NNREF("merge", scratch_text("damaged", text)), "a layer's entry is damaged");
