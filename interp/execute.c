@@ -1,6 +1,7 @@
 /* Runs a graph's layers, node by node. */
 #include "base/os.h"
 #include "interp/control.h"
+#include "interp/fixed_layers.h"
 
 typedef struct {
     nn_runner *runner;
@@ -125,6 +126,7 @@ static nn_status run_node(turn *t)
         NN_REQUIRE(t, as_planned, "the plan was made for inputs of other shapes");
         return advance_states(t);
     }
+    nn_place_fixed_node(t->frame->planned->graph, t->node, &t->method);
     if (t->method.precision != NN_FORMAT_F32)
         NN_TRY(narrow_inputs(t));
     if (t->node->op->kind == NN_CONTROLS)

@@ -1,5 +1,6 @@
 /* Runs one layer on the caller's tensors, apart from the rest of its graph. */
 #include "interp/control.h"
+#include "interp/fixed_layers.h"
 
 typedef struct {
     int id;
@@ -105,6 +106,29 @@ static nn_status choose_goal(isolation *s, const nn_operation *o, nn_method *met
     return NN_OK;
 }
 
+/* Casts what a whole run would have: constants, and the graph's inputs. */
+static nn_status cast_to_fixed_point(isolation *s, const nn_node *node, const nn_tensor **in,
+                                     nn_method *method)
+{
+    const nn_planned_graph *g = s->frame->planned;
+    if (!method->fixed || method->makes_weights || method->goal != NN_RESULTS)
+        return NN_OK;
+    nn_place_fixed_node(g->graph, node, method);
+    for (size_t k = 0; k < node->in.count; k++) {
+        int id = node->in.id[k];
+        if (in[k] && g->values[id].is_constant) {
+            NN_TRY(nn_cast_fixed_constant(g->graph, node, k, method, &in[k], s->arena, s->error));
+        } else if (in[k] && nn_ids_have(g->graph->inputs, id)) {
+            nn_tensor *copy;
+            NN_NEW(s->arena, s->error, copy, 1);
+            NN_TRY(nn_tensor_copy(in[k], copy, s->arena, s->error));
+            nn_cast_fixed_input(&method->profile->fixed, g->graph, id, copy);
+            in[k] = copy;
+        }
+    }
+    return NN_OK;
+}
+
 static nn_status run_node(isolation *s, size_t n)
 {
     const nn_planned_graph *g = s->frame->planned;
@@ -137,6 +161,7 @@ static nn_status run_node(isolation *s, size_t n)
     nn_method method = s->method;
     method.makes_weights = g->nodes[n].mode == NN_NODE_FOLDED;
     NN_TRY(choose_goal(s, &o, &method));
+    NN_TRY(cast_to_fixed_point(s, node, in, &method));
     return nn_evaluate(&o, roles, &method, &s->runner->options.workers,
                        is_edited ? s->edit->step : NULL, s->arena, s->error);
 }

@@ -5,7 +5,8 @@ nn_method nn_method_in(const nn_plan *plan, const nn_planned_graph *g, size_t la
     return (nn_method){.profile = &plan->profile,
                        .precision = g->layers[layer].precision,
                        .isa = plan->isa,
-                       .memory_limit = plan->memory_limit};
+                       .memory_limit = plan->memory_limit,
+                       .fixed = g->layers[layer].fixed};
 }
 
 bool nn_needs_narrowing(const nn_planned_graph *g, int id, nn_format precision)

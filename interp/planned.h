@@ -29,6 +29,7 @@ typedef struct {
 
 typedef struct {
     nn_format precision;
+    const nn_fixed_layer *fixed; /* NULL unless the profile has fixed point */
     const char *refusal;
     nn_status refusal_status;
 } nn_planned_layer;

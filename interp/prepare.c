@@ -2,6 +2,7 @@
 #include "base/choices.h"
 #include "base/os.h"
 #include "interp/control_plan.h"
+#include "interp/fixed_layers.h"
 
 #include <math.h>
 #include <string.h>
@@ -160,6 +161,21 @@ static void evict_constants(const nn_model *model, const nn_graph *graph, nn_ids
     }
 }
 
+static nn_status cast_constants(nn_planner *p, nn_planned_graph *g, size_t n,
+                                const nn_method *method)
+{
+    const nn_node *node = &g->graph->nodes[n];
+    const nn_tensor **constants = g->nodes[n].constants;
+    bool folds = true;
+    for (size_t k = 0; k < node->in.count; k++)
+        folds &= constants[k] || node->in.id[k] == NN_OMITTED;
+    for (size_t k = 0; !folds && k < node->in.count; k++)
+        if (constants[k])
+            NN_TRY(nn_cast_fixed_constant(g->graph, node, k, method, &constants[k], &p->plan->arena,
+                                          p->error));
+    return NN_OK;
+}
+
 static nn_status fold_or_prepare(nn_planner *p, nn_planned_graph *g, size_t n,
                                  const nn_method *method)
 {
@@ -206,6 +222,8 @@ static nn_status plan_node(nn_planner *p, nn_planned_graph *g, size_t n)
         NN_TRY(check_missing_scales(g->graph, node, p->error));
     NN_TRY(check_scale_operands(g, node->in, p->error));
     NN_TRY(bind_constants(p, g, n, &method));
+    nn_place_fixed_node(g->graph, node, &method);
+    NN_TRY(cast_constants(p, g, n, &method));
     if (node->op->kind == NN_CONTROLS)
         return nn_plan_control(p, g, n);
 
@@ -247,12 +265,25 @@ static nn_status tolerate(nn_planner *p, nn_planned_graph *g, size_t position)
     return g->layers[position].refusal ? NN_OK : nn_out_of_memory(p->error);
 }
 
+static nn_status choose_fixed_point(nn_planner *p, nn_planned_graph *g, size_t position)
+{
+    nn_fixed_layer *formats;
+    NN_REQUIRE(p, g->layers[position].precision == NN_FORMAT_F32,
+               "fixed point needs float32 tensors, and its precision is narrower");
+    NN_NEW(&p->plan->arena, p->error, formats, 1);
+    g->layers[position].fixed = formats;
+    return nn_fixed_layer_of(&p->plan->profile.fixed, g->graph, &g->graph->layers[position],
+                             formats, p->error);
+}
+
 static nn_status plan_layer(nn_planner *p, nn_planned_graph *g, size_t position)
 {
     const nn_layer *layer = &g->graph->layers[position];
     nn_status status = NN_OK;
     if (layer->refusal)
         status = nn_fail(p->error, layer->refusal_status, "%s", layer->refusal);
+    else if (p->plan->profile.fixed.is_on)
+        status = choose_fixed_point(p, g, position);
     for (size_t n = 0; n < layer->node_count && status == NN_OK; n++)
         status = plan_node(p, g, layer->first_node + n);
     if (status == NN_OK)

@@ -1,4 +1,5 @@
 /* A runner's memory and state. */
+#include "interp/fixed_layers.h"
 #include "interp/frame.h"
 
 #include <string.h>
@@ -242,6 +243,7 @@ nn_status nn_runner_set(nn_runner *runner, int id, const nn_tensor *tensor, nn_e
     if (stored->type == NN_F32 && planned->holds != NN_FORMAT_F32)
         nn_narrow(rules, planned->holds, rules->inputs, stored->data, stored->data,
                   nn_count(stored));
+    nn_cast_fixed_input(&runner->plan->profile.fixed, frame->planned->graph, id, stored);
     return NN_OK;
 }
 
@@ -252,7 +254,8 @@ bool nn_runner_bind(nn_runner *runner, int id, void *data, size_t room)
     const nn_value *value = &frame->planned->graph->values[id];
     bool is_input = value->layer < 0;
     if (planned->is_constant || value->role != NN_ACTIVATION ||
-        (is_input && planned->tensor.type == NN_F32 && planned->holds != NN_FORMAT_F32))
+        (is_input && planned->tensor.type == NN_F32 && planned->holds != NN_FORMAT_F32) ||
+        (is_input && runner->plan->profile.fixed.is_on))
         return false;
     nn_slot *slot = &frame->slots[id];
     slot->bound = data;

@@ -124,8 +124,17 @@ void nn_store_real(const nn_math *math, nn_tensor *t, size_t i, nn_real value)
         steps = isnan(steps) ? 0 : nn_round_to_whole(steps, math->quantizing);
         nn_store_int(t, i, nn_to_int(steps + nn_zero_point_of(t, channel)));
     } else {
-        store_float(rules, t, i, value.value);
+        store_float(rules, t, i,
+                    math->is_fixed ? nn_to_fixed(value.value, &math->fixed_result) : value.value);
     }
+}
+
+void nn_cast_to_fixed(nn_tensor *t, const nn_fixed_format *format, bool is_decimal)
+{
+    const nn_real_rules to_odd = {.precision = NN_FORMAT_F32, .results = NN_TO_ODD};
+    for (size_t i = 0, count = nn_is_float(t) && format->width > 0 ? nn_count(t) : 0; i < count;
+         i++)
+        store_float(&to_odd, t, i, nn_constant_to_fixed(float_at(t, i), format, is_decimal));
 }
 
 void nn_move(const nn_math *math, nn_tensor *to, size_t to_index, const nn_tensor *from,

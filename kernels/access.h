@@ -41,6 +41,9 @@ void nn_store_int(nn_tensor *t, size_t i, int64_t value);
 /* Rounds once to what the tensor holds: its float format, the layer's precision, or its steps. */
 void nn_store_real(const nn_math *math, nn_tensor *t, size_t i, nn_real value);
 
+/* Casts a float tensor's values in place, as nn_constant_to_fixed does. */
+void nn_cast_to_fixed(nn_tensor *t, const nn_fixed_format *format, bool is_decimal);
+
 /* Copies `count` elements: their bytes if the types agree, whatever the scales, else their values.
  */
 void nn_move(const nn_math *math, nn_tensor *to, size_t to_index, const nn_tensor *from,

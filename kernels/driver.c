@@ -164,6 +164,8 @@ nn_status nn_prepare(const nn_operation *operation, const nn_method *method, nn_
         nn_family_math(method->profile, op->family, method->precision, typed->type, is_shadow);
     if (method->makes_weights)
         step->math.rules.results = step->math.rules.weights;
+    else if (method->fixed && method->goal == NN_RESULTS && nn_is_float(typed))
+        nn_use_fixed_point(&step->math, method->fixed, op->family, method->is_midway);
     nn_setup s = {.op = op,
                   .params = o.params,
                   .profile = method->profile,
@@ -188,7 +190,7 @@ nn_status nn_prepare(const nn_operation *operation, const nn_method *method, nn_
     step->rescale = s.rescale;
     step->scratch_bytes = s.scratch_bytes;
     NN_TRY(choose_loop(&s, step));
-    return nn_choose_fast_kernel(&s, method->isa, step);
+    return step->math.is_fixed ? NN_OK : nn_choose_fast_kernel(&s, method->isa, step);
 }
 
 /* With several tasks, each has an error record followed by its scratch memory. */
@@ -302,6 +304,9 @@ nn_status nn_execute(const nn_operation *operation, const nn_step *step, const n
         work.call.scratch = work.memory += nn_factor_bytes(step->factors);
     }
     NN_TRY(run_work(&work, workers, results));
+    for (size_t k = 0; step->math.is_fixed && !computes && k < o.out_count; k++)
+        if (o.out[k])
+            nn_cast_to_fixed(o.out[k], &step->math.fixed_result, false);
     for (size_t k = 0; computes && k < o.out_count; k++)
         if (has_uint64_from(o.out[k], INT64_MAX))
             return nn_fail(error, NN_UNSUPPORTED, "output %zu is a uint64 of 2^63 - 1 or more", k);

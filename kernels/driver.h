@@ -21,8 +21,10 @@ typedef struct {
     nn_format precision;       /* of float32 tensors; unset means the profile's */
     nn_goal goal;
     nn_isa isa;
-    bool makes_weights;    /* the result is a constant, so it is rounded as weights are */
-    uint64_t memory_limit; /* on what nn_evaluate allocates, in bytes; 0 for the default */
+    bool makes_weights;          /* the result is a constant, so it is rounded as weights are */
+    uint64_t memory_limit;       /* on what nn_evaluate allocates, in bytes; 0 for the default */
+    const nn_fixed_layer *fixed; /* the layer's formats in fixed point, or NULL; only for results */
+    bool is_midway;              /* the layer computes on with this operation's result */
 } nn_method;
 
 #define NN_DEFAULT_MEMORY_LIMIT (UINT64_C(8) << 30)

@@ -15,17 +15,18 @@ typedef struct {
 
 static shared_range range_of_block(const nn_operands *operands, nn_strip block, size_t count)
 {
-    double peak = 0, low = 0, high = 0;
+    double positive[3] = {0}, negative[3] = {0}; /* less the bound, as it is, and with the bound */
     for (size_t k = 0; k < count; k++) {
         nn_real x = nn_real_at(block.tensor, block.first + k * block.stride);
-        if (!isfinite(x.value))
-            continue;
-        peak = fmax(peak, fabs(x.value));
-        low = fmax(low, fabs(x.value) - x.error);
-        high = fmax(high, fabs(x.value) + x.error);
+        const double reach[3] = {-x.error, 0, x.error};
+        for (size_t n = 0; n < 3 && isfinite(x.value); n++) {
+            positive[n] = fmax(positive[n], reach[n] + x.value);
+            negative[n] = fmax(negative[n], reach[n] - x.value);
+        }
     }
-    return (shared_range){nn_shared_exponent(operands, peak), nn_shared_exponent(operands, low),
-                          nn_shared_exponent(operands, high)};
+    return (shared_range){nn_shared_exponent(operands, positive[1], negative[1]),
+                          nn_shared_exponent(operands, positive[0], negative[0]),
+                          nn_shared_exponent(operands, positive[2], negative[2])};
 }
 
 static double engine_value(const nn_math *math, const nn_operands *operands, double x, int shared)
@@ -119,7 +120,8 @@ static bool goes_through_engine(const nn_setup *s, const nn_factor_plan *plan)
     for (size_t n = 0; n < plan->count; n++)
         if (!nn_type_in(s->in[plan->factors[n].input]->type, taken))
             return false;
-    return plan->count > 0 && !(s->profile->matrix.except & NN_BIT(s->op->family));
+    return plan->count > 0 && !s->math->is_fixed &&
+           !(s->profile->matrix.except & NN_BIT(s->op->family));
 }
 
 static nn_format stored_format(const nn_math *math, nn_type type)

@@ -13,6 +13,7 @@
 #include "kernels/move/params.h"
 #include "kernels/recurrent/params.h"
 #include "kernels/reduce/params.h"
+#include "kernels/scaling/params.h"
 #include "kernels/signal/params.h"
 #include "kernels/spatial/params.h"
 
@@ -33,6 +34,7 @@ typedef struct {
     nn_detection_params detection;
     nn_lookup_params lookup;
     nn_control_params control;
+    nn_quantizer_params quantizer;
 } nn_params;
 
 #endif

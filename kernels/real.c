@@ -49,6 +49,24 @@ nn_math nn_family_math(const nn_profile *profile, nn_family family, nn_format pr
     return math_with(profile, profile->by_family[family], precision, type, shadow);
 }
 
+void nn_use_fixed_point(nn_math *math, const nn_fixed_layer *formats, nn_family family,
+                        bool is_midway)
+{
+    bool accumulates = family <= NN_FAMILY_BATCH_MATMUL || family == NN_FAMILY_MEAN ||
+                       family == NN_FAMILY_SUM || family == NN_FAMILY_AVERAGE_POOL;
+    math->mode = NN_MATH_FLOAT64;
+    math->is_fixed = true;
+    math->order = (nn_sum_order){.bias_first = true};
+    /* Rounded to odd, a value that float32 cannot hold is still cast rightly later on. */
+    math->rules.precision = NN_FORMAT_F32;
+    math->rules.results = NN_TO_ODD;
+    math->rules.flush_subnormals = false;
+    if (accumulates)
+        math->fixed_sum = formats->role[NN_FIXED_ACCUMULATOR];
+    if (!is_midway)
+        math->fixed_result = formats->role[NN_FIXED_RESULT];
+}
+
 static double flushed(const nn_math *math, double value, nn_format format)
 {
     bool vanishes = math->rules.flush_subnormals && fabs(value) < nn_smallest_normal(format);
@@ -128,6 +146,11 @@ static double with_bits(double value, int bits)
 
 nn_real nn_div(const nn_math *math, nn_real a, nn_real b)
 {
+    /* An accumulator is divided as an integer is. */
+    if (math->fixed_sum.width > 0) {
+        int places = nn_fixed_fraction_bits(&math->fixed_sum);
+        return nn_exact(ldexp(trunc(ldexp(a.value, places) / b.value), -places));
+    }
     if (math->mode == NN_MATH_CUSTOM && math->rules.reciprocal_bits > 0)
         return result(math, a.value * with_bits(1 / b.value, math->rules.reciprocal_bits), 0);
     double value = a.value / b.value, inherited = 0, least_divisor = fabs(b.value) - b.error;

@@ -19,6 +19,9 @@ typedef struct {
     nn_sum_order order;
     nn_engine engine; /* all zeros, unless the operation is a matrix product of floats */
     nn_rounding quantizing;
+    /* Fixed point is float64, with casts to these. A result without a width is rounded to odd. */
+    bool is_fixed;
+    nn_fixed_format fixed_sum, fixed_result;
     double unit, floor; /* the shadow's relative and absolute error of one operation */
 } nn_math;
 
@@ -27,6 +30,10 @@ nn_math nn_math_for(const nn_profile *profile, nn_format precision, nn_type type
 /* The same with the formats that the profile gives this family. */
 nn_math nn_family_math(const nn_profile *profile, nn_family family, nn_format precision,
                        nn_type type, bool shadow);
+
+/* Turns it into fixed point. `is_midway` says that the layer computes on with the result. */
+void nn_use_fixed_point(nn_math *math, const nn_fixed_layer *formats, nn_family family,
+                        bool is_midway);
 
 static inline nn_real nn_exact(double value)
 {

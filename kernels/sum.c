@@ -87,6 +87,11 @@ static void close_part(nn_sum *sum)
 static void add_to_total(nn_sum *sum, nn_real term)
 {
     sum->terms++;
+    const nn_fixed_format *fixed = &sum->math->fixed_sum;
+    if (fixed->width > 0) {
+        sum->total = nn_to_fixed(sum->total + nn_to_fixed(term.value, fixed), fixed);
+        return;
+    }
     if (sum->math->mode != NN_MATH_SHADOW) {
         sum->total = plus(sum, sum->total, term.value);
         return;

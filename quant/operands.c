@@ -12,7 +12,9 @@ static const struct {
     nn_operands operands;
 } block_formats[] = {
     {"bfp16", {.integer_bits = 8, .block = 8}},
-    {"mxint8", {.integer_bits = 8, .block = MX_BLOCK}},
+    {"bfp16-full", {.integer_bits = 8, .block = 8, .range = NN_RANGE_FULL}},
+    {"bfp16-raised", {.integer_bits = 8, .block = 8, .range = NN_RANGE_RAISED}},
+    {"mxint8", {.integer_bits = 8, .block = MX_BLOCK, .range = NN_RANGE_FULL}},
     {"mxfp8-e4m3", {NN_FORMAT_E4M3, .block = MX_BLOCK}},
     {"mxfp8-e5m2", {NN_FORMAT_E5M2, .block = MX_BLOCK}},
     {"mxfp6-e3m2", {NN_FORMAT_E3M2_FINITE, .block = MX_BLOCK}},
@@ -43,7 +45,7 @@ nn_format_label nn_label_of_operands(const nn_operands *operands)
     for (size_t i = 0; i < BLOCK_FORMAT_COUNT; i++) {
         const nn_operands *known = &block_formats[i].operands;
         if (known->format == operands->format && known->block == operands->block &&
-            known->integer_bits == operands->integer_bits)
+            known->integer_bits == operands->integer_bits && known->range == operands->range)
             snprintf(label.text, sizeof label.text, "%s", block_formats[i].name);
     }
     return label;
@@ -56,11 +58,20 @@ static double largest_element(const nn_operands *operands)
                                       : nn_largest_finite(operands->format);
 }
 
-int nn_shared_exponent(const nn_operands *operands, double peak)
+static double integer_element(const nn_operands *operands, double element)
 {
+    int places = operands->integer_bits - 2;
+    return ldexp(nn_round_to_whole(ldexp(element, places), operands->rounding), -places);
+}
+
+int nn_shared_exponent(const nn_operands *operands, double positive, double negative)
+{
+    double peak = fmax(positive, negative);
     if (peak == 0 || isinf(peak))
         return peak == 0 ? -SHARED_EXPONENT_LIMIT : SHARED_EXPONENT_LIMIT;
     int shared = ilogb(peak) - ilogb(largest_element(operands));
+    if (operands->range == NN_RANGE_RAISED)
+        shared += integer_element(operands, ldexp(positive, -shared)) >= 2;
     return shared < -SHARED_EXPONENT_LIMIT  ? -SHARED_EXPONENT_LIMIT
            : shared > SHARED_EXPONENT_LIMIT ? SHARED_EXPONENT_LIMIT
                                             : shared;
@@ -73,9 +84,10 @@ double nn_round_operand(const nn_operands *operands, double value, int shared)
     if (isnan(value) || (isinf(value) && operands->block > 0))
         return value;
     double largest = largest_element(operands);
-    double element = fmax(-largest, fmin(ldexp(value, -shared), largest));
-    if (operands->integer_bits == 0)
-        return ldexp(nn_round(element, operands->format, operands->rounding), shared);
-    int places = operands->integer_bits - 2;
-    return ldexp(nn_round_to_whole(ldexp(element, places), operands->rounding), shared - places);
+    double least = operands->range == NN_RANGE_SYMMETRIC ? -largest : -2;
+    double element = fmax(least, fmin(ldexp(value, -shared), largest));
+    return ldexp(operands->integer_bits > 0
+                     ? integer_element(operands, element)
+                     : nn_round(element, operands->format, operands->rounding),
+                 shared);
 }

@@ -4,6 +4,7 @@
 #define NN_QUANT_PROFILE_H
 
 #include "base/tensor.h"
+#include "quant/ap_fixed.h"
 #include "quant/engine.h"
 #include "quant/multiplier.h"
 
@@ -103,6 +104,7 @@ typedef struct {
     nn_family_formats by_family[NN_FAMILY_COUNT];
     nn_matrix_rules matrix;
     nn_integer_rules integer;
+    nn_fixed_rules fixed; /* if it is on, float layers compute in fixed point */
 } nn_profile;
 
 /* The built-in profiles. Number 0 is "litert". */

@@ -1,5 +1,6 @@
 #include "formats/config/profile_file.h"
 
+#include "formats/config/hls4ml_file.h"
 #include "formats/config/profile_parts.h"
 #include "formats/io/folder.h"
 #include "formats/io/utf8.h"
@@ -192,7 +193,8 @@ static nn_status profile_from_json(json_t *root, nn_profile *profile, nn_arena *
                     {"integer", read_integer}};
     const char *base = "litert", *name = "custom", *summary = "";
     int format = 1;
-    NN_TRY(nn_json_only_keys(root, "format|name|summary|base|order|real|matrix|integer", error));
+    NN_TRY(
+        nn_json_only_keys(root, "format|name|summary|base|order|real|matrix|integer|fixed", error));
     NN_TRY(nn_json_get_int(root, "format", 1, NN_PROFILE_FORMAT, &format, error));
     if (format == 1)
         migrate_from_format_1(root);
@@ -210,6 +212,9 @@ static nn_status profile_from_json(json_t *root, nn_profile *profile, nn_arena *
         if (section && sections[i].read(section, profile, error) != NN_OK)
             return nn_error_within(error, "\"%s\"", sections[i].key);
     }
+    const json_t *fixed = json_object_get(root, "fixed");
+    if (fixed && nn_read_fixed_section(fixed, profile, arena, error) != NN_OK)
+        return nn_error_within(error, "\"fixed\"");
     return NN_OK;
 }
 
@@ -238,6 +243,22 @@ static bool needs_own_name(const json_t *root, const nn_profile *profile)
     return differs;
 }
 
+static nn_status load_profile_json(const char *path, json_t **root, nn_error *error)
+{
+    const char *dot = strrchr(path, '.');
+    bool is_yaml = dot && nn_choice_in_any_case(".yml|.yaml", dot) >= 0;
+    NN_TRY((is_yaml ? nn_load_hls4ml_yaml : nn_json_load)(path, root, error));
+    if (!nn_is_hls4ml_config(*root))
+        return NN_OK;
+    json_t *config = *root;
+    nn_status status = nn_profile_of_hls4ml(config, root, error);
+    json_decref(config);
+    if (status == NN_OK)
+        return NN_OK;
+    json_decref(*root);
+    return nn_error_within(error, "%s", path);
+}
+
 nn_status nn_open_profile(const char *name_or_path, nn_profile *profile, nn_arena *arena,
                           nn_error *error)
 {
@@ -246,7 +267,7 @@ nn_status nn_open_profile(const char *name_or_path, nn_profile *profile, nn_aren
     if (!nn_path_exists(name_or_path))
         return refuse_name(name_or_path, error);
     json_t *root;
-    NN_TRY(nn_json_load(name_or_path, &root, error));
+    NN_TRY(load_profile_json(name_or_path, &root, error));
     nn_status status = profile_from_json(root, profile, arena, error);
     if (status == NN_OK && needs_own_name(root, profile)) {
         const char *slash = strrchr(name_or_path, '/');

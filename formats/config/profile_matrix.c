@@ -11,10 +11,13 @@ static nn_status get_narrow_format(const json_t *object, const char *key, nn_for
 
 static nn_status read_block_format(const json_t *json, nn_operands *operands, nn_error *error)
 {
-    NN_TRY(nn_json_only_keys(json, "block|element|integer_bits", error));
+    NN_TRY(nn_json_only_keys(json, "block|element|integer_bits|range", error));
     NN_TRY(nn_json_get_int(json, "block", 1, NN_MAX_OPERAND_BLOCK, &operands->block, error));
     NN_TRY(get_narrow_format(json, "element", &operands->format, error));
     NN_TRY(nn_json_get_int(json, "integer_bits", 2, 24, &operands->integer_bits, error));
+    NN_GET_ENUM(json, "range", NN_RANGE_NAMES, operands->range, error);
+    NN_CHECK(error, operands->range == NN_RANGE_SYMMETRIC || operands->integer_bits > 0,
+             "\"range\" is for a block of integers");
     NN_CHECK(error, operands->block > 0, "\"block\" is missing");
     NN_CHECK(error, (operands->format != NN_FORMAT_UNSET) != (operands->integer_bits > 0),
              "it needs either \"element\" or \"integer_bits\"");
@@ -121,8 +124,9 @@ static json_t *operands_json(const nn_operands *operands)
     if (label.text[0] || !nn_rounds_operands(operands))
         return label.text[0] ? json_string(label.text) : json_null();
     if (operands->integer_bits > 0)
-        return json_pack("{s:i,s:i}", "block", operands->block, "integer_bits",
-                         operands->integer_bits);
+        return json_pack("{s:i,s:i,s:o}", "block", operands->block, "integer_bits",
+                         operands->integer_bits, "range",
+                         nn_json_choice(NN_RANGE_NAMES, (int)operands->range));
     return json_pack("{s:i,s:o}", "block", operands->block, "element",
                      nn_format_json(operands->format));
 }

@@ -5,6 +5,7 @@
 #include "quant/profile.h"
 
 #define NN_ROUNDING_NAMES "nearest-even|nearest-away|toward-zero|downward|to-odd"
+#define NN_RANGE_NAMES "symmetric|full|raised"
 #define NN_ADDER_NAMES "ieee|fpga"
 #define NN_WIDTH_NAMES "int8|uint8|int16"
 #define NN_ALGORITHM_NAMES "reference|optimized|xnnpack|legacy|micro|nnapi|real"

@@ -34,4 +34,11 @@ json_t *nn_set_json(const char *names, unsigned set, int count);
 nn_status nn_read_matrix_section(const json_t *json, nn_profile *profile, nn_error *error);
 json_t *nn_matrix_section_json(const nn_profile *profile);
 
+nn_status nn_json_get_fixed(const json_t *object, const char *key, nn_fixed_format *format,
+                            nn_error *error);
+nn_status nn_read_fixed_section(const json_t *json, nn_profile *profile, nn_arena *arena,
+                                nn_error *error);
+/* NULL if the profile has no fixed point. */
+json_t *nn_fixed_section_json(const nn_profile *profile);
+
 #endif

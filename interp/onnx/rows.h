@@ -65,7 +65,7 @@ typedef struct nn_onnx_row {
 
 /* Each table ends with a row of zeros, and the list of tables with NULL. */
 extern const nn_onnx_row nn_onnx_control_rows[], nn_onnx_fused_rows[], nn_onnx_layout_rows[],
-    nn_onnx_linear_rows[], nn_onnx_quantized_rows[], nn_onnx_spatial_rows[];
+    nn_onnx_linear_rows[], nn_onnx_qonnx_rows[], nn_onnx_quantized_rows[], nn_onnx_spatial_rows[];
 extern const nn_onnx_row *const nn_onnx_general_tables[];
 
 /* Notes a failure, unless there is one already, and returns the operation's status. */

@@ -30,6 +30,7 @@ text)
     printf 'tensor([[1., 2, 3, 4, 5],\n[6, 7, 8, 9, 0]], dtype=f)' >"$home/corpus/python"
     ;;
 memory) seed_exports coe mem mif c ;;
+profile) cp testdata/profiles/* "$home/corpus/" ;;
 manifest) cp testdata/dumps/xnnpack/manifest.json "$home/corpus/" ;;
 bundle)
     printf '8\0\0\0\0\0\0\0%-56s0123456789' '{"x":{"dtype":"I8","shape":[10],"data_offsets":[0,10]}}' \

@@ -2,6 +2,7 @@
  * a folder that holds a copy of the demo's dump, where the readers that take a path find their
  * file. */
 #include "formats/config/labels.h"
+#include "formats/config/profile_file.h"
 #include "formats/dump/reader.h"
 #include "formats/model/model_file.h"
 #include "formats/tensor/picture_decoder.h"
@@ -41,13 +42,13 @@ static nn_status run_on_pattern(nn_runner *runner, nn_arena *arena, nn_error *er
     return nn_runner_run(runner, error);
 }
 
-static void run_model(const nn_model *model, nn_arena *arena)
+static void run_model(const nn_model *model, const nn_profile *profile, nn_arena *arena)
 {
     nn_error error;
     nn_plan *plan;
     nn_runner *runner;
-    if (nn_plan_create(model, &(nn_plan_options){.memory_limit = MEMORY_LIMIT}, &plan, &error) !=
-        NN_OK)
+    if (nn_plan_create(model, &(nn_plan_options){profile, .memory_limit = MEMORY_LIMIT}, &plan,
+                       &error) != NN_OK)
         return;
     if (nn_runner_create(plan, &(nn_run_options){.loop_limit = LOOP_LIMIT}, &runner, &error) ==
         NN_OK)
@@ -62,7 +63,7 @@ static void fuzz_model(const uint8_t *bytes, size_t size, nn_arena *arena)
     nn_error error;
     nn_model *model;
     if (nn_model_load(bytes, size, NULL, &model, &error) == NN_OK)
-        run_model(model, arena);
+        run_model(model, NULL, arena);
     nn_model_free(model);
 }
 
@@ -71,7 +72,7 @@ static void fuzz_graph(const uint8_t *bytes, size_t size, nn_arena *arena)
     nn_error error;
     nn_opened_model opened;
     if (nn_open_model(saved_as("graph.json", bytes, size, arena), &opened, &error) == NN_OK)
-        run_model(opened.model, arena);
+        run_model(opened.model, NULL, arena);
     nn_close_model(&opened);
 }
 
@@ -186,6 +187,23 @@ static void fuzz_manifest(const uint8_t *bytes, size_t size, nn_arena *arena)
         nn_diff(demo_model(), &dump, 1, &(nn_diff_options){.exact = true}, &result, arena, &error);
 }
 
+/* As a profile file or an hls4ml configuration. One that opens also computes a small model. */
+static void fuzz_profile(const uint8_t *bytes, size_t size, nn_arena *arena)
+{
+    static nn_opened_model demo;
+    const char *const names[] = {"profile.json", "profile.yml"};
+    nn_error error;
+    nn_profile profile;
+    if (!demo.model && nn_open_model("testdata/seeds/products.onnx", &demo, &error) != NN_OK)
+        abort();
+    for (size_t k = 0; k < NN_LENGTH(names); k++)
+        if (nn_open_profile(saved_as(names[k], bytes, size, arena), &profile, arena, &error) ==
+            NN_OK) {
+            json_decref(nn_profile_json(&profile));
+            run_model(demo.model, &profile, arena);
+        }
+}
+
 static const struct {
     const char *name;
     void (*run)(const uint8_t *, size_t, nn_arena *);
@@ -193,7 +211,7 @@ static const struct {
     {"tflite", fuzz_model},      {"onnx", fuzz_model},      {"graph", fuzz_graph},
     {"npy", fuzz_npy},           {"text", fuzz_text},       {"memory", fuzz_memory},
     {"manifest", fuzz_manifest}, {"bundle", fuzz_bundle},   {"labels", fuzz_labels},
-    {"picture", fuzz_picture},   {"archive", fuzz_archive},
+    {"picture", fuzz_picture},   {"archive", fuzz_archive}, {"profile", fuzz_profile},
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);

@@ -143,3 +143,16 @@ Test(engine, reciprocals_and_roots_can_be_short)
                  OUTPUTS(ROW(3 * 171 / 512.0)));
     expect_under((nn_case){&nn_op_sqrt, .in = {ROW(2)}}, profile, 0, OUTPUTS(ROW(181 / 128.0)));
 }
+
+Test(engine, bfp16_has_three_ways_with_its_largest_value)
+{
+    const struct {
+        const char *name;
+        double of_positive, of_negative;
+    } forms[] = {{"bfp16", 129, -126}, {"bfp16-full", 129, -127}, {"bfp16-raised", 128, -127}};
+    for (size_t i = 0; i < NN_LENGTH(forms); i++) {
+        nn_profile *profile = with_operands("litert", forms[i].name);
+        expect_sum(dot(ROW(127.75, 1), ROW(1, 2)), profile, forms[i].of_positive);
+        expect_sum(dot(ROW(-127.75, 1), ROW(1, 1)), profile, forms[i].of_negative);
+    }
+}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ class Backend:
     kinds: tuple[str, ...]
     settings: tuple[str, ...]  # the flags that it takes, of those that depend on the back end
     install: str
+    traces: bool = False  # it reads layers out of the model as it is, so exposing changes nothing
 
 
 def _extra(name: str, packages: str) -> str:
@@ -47,6 +49,7 @@ BACKENDS = {
         ("device",),
         "apt install python3-pyarmnn libarmnn-cpuref-backend22, and give --python /usr/bin/python3",
     ),
+    "hls4ml": Backend("hls", (ONNX,), ("option",), _extra("hls4ml", "hls4ml onnx"), traces=True),
     "tflite-micro": Backend("micro", (TFLITE,), (), _extra("tflite-micro", "tflite-micro")),
 }
 
@@ -62,6 +65,6 @@ class Job:
 
 @dataclass(frozen=True)
 class Result:
-    outputs: list[Array]  # in the model's order
+    outputs: Sequence[Array | None]  # in the model's order; None if it was fused away
     description: str
     on_cpu: list[str] = field(default_factory=list)  # what the accelerator did not run

@@ -149,7 +149,7 @@ def _record(args: argparse.Namespace, scratch: Path) -> Recording:
         if sys.stderr.isatty() and len(cut.ops) == 1:
             print(f"op {cut.ops[0]}", end="\r", file=sys.stderr, flush=True)
         recording.add(cut)
-    if original:
+    if original and not BACKENDS[args.backend].traces:
         recording.compare_with(original)
     if recording.original_sha256 is None:
         recording.warnings.append(

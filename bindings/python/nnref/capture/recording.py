@@ -42,7 +42,7 @@ class Recording:
         self.on_cpu: dict[str, None] = {}  # an ordered set
         self.warnings: list[str] = []
 
-    def _run(self, model: ModelFile) -> tuple[list[Array], str, list[str]]:
+    def _run(self, model: ModelFile) -> tuple[list[Array | None], str, list[str]]:
         missing = [port.name for port in model.inputs if _key(port) not in self.tensors]
         if missing:
             raise Error(f'{model.path}: its input "{missing[0]}" is not the first model\'s')
@@ -52,7 +52,7 @@ class Recording:
                 f"{self.runtime.backend} gave {len(result.outputs)} of {len(model.outputs)} "
                 "outputs; try --one-at-a-time"
             )
-        return result.outputs, result.description, result.on_cpu
+        return list(result.outputs), result.description, result.on_cpu
 
     def add(self, cut: Cut) -> None:
         if self.original_sha256 not in (None, cut.original_sha256):
@@ -60,7 +60,8 @@ class Recording:
         self.original_sha256 = cut.original_sha256
         outputs, self.description, on_cpu = self._run(cut.model)
         for port, values in zip(cut.tensors, outputs, strict=True):
-            self.tensors.setdefault(_key(port), (port, values))
+            if values is not None:
+                self.tensors.setdefault(_key(port), (port, values))
         self.on_cpu.update(dict.fromkeys(on_cpu))
 
     def compare_with(self, original: ModelFile) -> None:
@@ -75,7 +76,8 @@ class Recording:
         changes = [
             change
             for port, plain in zip(original.outputs, outputs, strict=True)
-            if _key(port) in self.tensors
+            if plain is not None
+            and _key(port) in self.tensors
             and (change := _change(port.name, plain, self.tensors[_key(port)][1]))
         ]
         if changes:

@@ -54,7 +54,9 @@ class Runtime:
             answer = json.loads((folder / "answer.json").read_text())
             if "error" in answer:
                 raise Error(answer["error"])
-            return Result(_load(folder / "outputs.npz"), answer["description"], answer["on_cpu"])
+            given = iter(_load(folder / "outputs.npz"))
+            outputs = [next(given) if is_there else None for is_there in answer["has_output"]]
+            return Result(outputs, answer["description"], answer["on_cpu"])
 
     def _start(self, folder: Path) -> subprocess.CompletedProcess[str]:
         package = Path(__file__).parents[1] / "__init__.py"
@@ -97,8 +99,9 @@ def serve(name: str) -> None:
         runtime = importlib.import_module(f"{__package__}.runtimes.{BACKENDS[backend].module}")
         job = Job(read_model(Path(path)), _load(folder / "inputs.npz"), settings, options, folder)
         result = runtime.run(job)
-        np.savez(folder / "outputs.npz", *result.outputs)
-        answer = {"description": result.description, "on_cpu": result.on_cpu}
+        np.savez(folder / "outputs.npz", *(y for y in result.outputs if y is not None))
+        answer: dict[str, object] = {"description": result.description, "on_cpu": result.on_cpu}
+        answer["has_output"] = [y is not None for y in result.outputs]
     except Exception as error:  # each runtime has exception types of its own
         traceback.print_exc()
         answer = {"error": _explain(error, backend)}
