@@ -23,7 +23,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 NNAPI_SOURCES := $(call sources,bindings/nnapi)
 CORE_SOURCES := $(call sources,base bf16 quant kernels interp)
-LIBRARY_SOURCES := $(CORE_SOURCES) $(call sources,validate/diff api)
+LIBRARY_SOURCES := $(CORE_SOURCES) $(call sources,validate/diff api) validate/remarks.c
 TOOL_SOURCES := $(call sources,validate api formats report jobs)
 CLI_SOURCES := $(call sources,cli)
 CORE_OBJECTS := $(call objects,$(CORE_SOURCES))

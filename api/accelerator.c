@@ -58,10 +58,10 @@ static nn_status judge_partition(const accelerated *a, const nn_call *c,
     nnref_judgement judgement = {result.verdict == NN_VERDICT_PASS   ? NNREF_PASS
                                  : result.verdict == NN_VERDICT_FAIL ? NNREF_FAIL
                                                                      : NNREF_INCOMPLETE};
-    if (result.fault_count > 0) {
-        judgement.layer = &plan->layers[result.faults[0].layer];
-        judgement.cause = result.faults[0].cause;
-        judgement.evidence = result.faults[0].evidence;
+    if (result.worst_fault) {
+        judgement.layer = &plan->layers[result.worst_fault->layer];
+        judgement.cause = result.worst_fault->cause;
+        judgement.evidence = result.worst_fault->evidence;
     }
     nnref_status status = plan->options.judged(plan->options.context, partition, &judgement);
     nnref_error reason = {0};

@@ -160,6 +160,10 @@ static nn_status run_node(isolation *s, size_t n)
     nn_operation o = {node->op, &params, in, s->out, node->in.count, node->out.count};
     nn_method method = s->method;
     method.makes_weights = g->nodes[n].mode == NN_NODE_FOLDED;
+    if (is_edited) {
+        o.op = s->edit->op ? s->edit->op : o.op;
+        method.rows = s->edit->rows;
+    }
     NN_TRY(choose_goal(s, &o, &method));
     NN_TRY(cast_to_fixed_point(s, node, in, &method));
     return nn_evaluate(&o, roles, &method, &s->runner->options.workers,

@@ -49,6 +49,8 @@ int nn_find_value_named(const nn_graph *graph, const char *name)
 static int importance(const nn_graph *graph, const nn_node *node)
 {
     const nn_op *op = node->op;
+    if (op->family == NN_FAMILY_ATTENTION)
+        return 6;
     if (op->accumulator_at)
         return 5;
     /* In an ONNX group, these follow nodes that only bring their inputs to the output's scale. */
@@ -59,7 +61,7 @@ static int importance(const nn_graph *graph, const nn_node *node)
     if (op->kind == NN_MOVES)
         return strcmp(op->name, "TRANSPOSE") == 0 ? 0 : 1;
     bool converts = op->family == NN_FAMILY_QUANTIZE || op->family == NN_FAMILY_DEQUANTIZE ||
-                    op->family == NN_FAMILY_REQUANTIZE;
+                    op->family == NN_FAMILY_REQUANTIZE || strcmp(op->name, "CAST") == 0;
     return converts ? 2 : 4;
 }
 

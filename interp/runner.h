@@ -72,7 +72,9 @@ typedef struct {
     nn_status (*edit)(void *context, nn_params *params, const nn_tensor **in, nn_tensor **out,
                       nn_error *error);
     void *context;
-    nn_step *step; /* unless NULL, receives the node's prepared step */
+    nn_step *step;       /* unless NULL, receives the node's prepared step */
+    const nn_op *op;     /* unless NULL, runs in place of the node's */
+    nn_wanted_rows rows; /* of a node that writes the layer's only output */
 } nn_node_edit;
 nn_status nn_run_edited_layer(nn_runner *runner, size_t layer, const nn_tensor *const *inputs,
                               nn_tensor *outputs, const nn_method *method, const nn_node_edit *edit,

@@ -121,8 +121,10 @@ static nn_status choose_loop(const nn_setup *s, nn_step *step)
 
     step->run = is_real ? op->run : op->int_run;
     step->units = s->units;
-    if (step->run && step->goal != NN_ACCUMULATORS)
+    if (step->run && step->goal != NN_ACCUMULATORS) {
+        step->rows.count = 0;
         return NN_OK;
+    }
 
     step->units = nn_count(s->out[0]);
     if (is_real) {
@@ -162,6 +164,9 @@ nn_status nn_prepare(const nn_operation *operation, const nn_method *method, nn_
     *step = (nn_step){.profile = method->profile, .goal = method->goal};
     step->math =
         nn_family_math(method->profile, op->family, method->precision, typed->type, is_shadow);
+    if (is_shadow)
+        nn_allow_losses(&step->math, method->losses);
+    step->rows = method->rows;
     if (method->makes_weights)
         step->math.rules.results = step->math.rules.weights;
     else if (method->fixed && method->goal == NN_RESULTS && nn_is_float(typed))
@@ -190,7 +195,9 @@ nn_status nn_prepare(const nn_operation *operation, const nn_method *method, nn_
     step->rescale = s.rescale;
     step->scratch_bytes = s.scratch_bytes;
     NN_TRY(choose_loop(&s, step));
-    return step->math.is_fixed ? NN_OK : nn_choose_fast_kernel(&s, method->isa, step);
+    return step->math.is_fixed || step->rows.count > 0
+               ? NN_OK
+               : nn_choose_fast_kernel(&s, method->isa, step);
 }
 
 /* With several tasks, each has an error record followed by its scratch memory. */
@@ -246,6 +253,14 @@ static void run_task(void *argument, size_t task)
 
 static nn_status run_work(shared_work *work, const nn_workers *workers, size_t results)
 {
+    const nn_wanted_rows *wanted = &work->step->rows;
+    for (size_t k = 0; k < wanted->count; k++) {
+        size_t length = nn_last_dim(work->call.out[0]), first = wanted->rows[k] * length;
+        NN_REQUIRE(&work->call, first < work->step->units, "it has no row %zu", wanted->rows[k]);
+        NN_TRY(work->step->run(&work->call, first, first + length));
+    }
+    if (wanted->count > 0)
+        return NN_OK;
     if (work->tasks == 1 || results < FEWEST_OUTPUTS_TO_SPLIT)
         return work->step->run(&work->call, 0, work->step->units);
 

@@ -16,6 +16,12 @@ typedef struct {
     size_t threads;
 } nn_workers;
 
+/* Some rows along the last axis of output 0. With none, all. */
+typedef struct {
+    const size_t *rows;
+    size_t count;
+} nn_wanted_rows;
+
 typedef struct {
     const nn_profile *profile; /* must outlive the step */
     nn_format precision;       /* of float32 tensors; unset means the profile's */
@@ -25,6 +31,8 @@ typedef struct {
     uint64_t memory_limit;       /* on what nn_evaluate allocates, in bytes; 0 for the default */
     const nn_fixed_layer *fixed; /* the layer's formats in fixed point, or NULL; only for results */
     bool is_midway;              /* the layer computes on with this operation's result */
+    nn_losses losses;            /* for shadows */
+    nn_wanted_rows rows;         /* nn_evaluate gives only these, as a matrix */
 } nn_method;
 
 #define NN_DEFAULT_MEMORY_LIMIT (UINT64_C(8) << 30)
@@ -57,6 +65,7 @@ typedef struct {
     const nn_fast *fast;    /* the fast kernel that `run` belongs to, if any */
     const void *fast_state; /* its state */
     const nn_factor_plan *factors;
+    nn_wanted_rows rows; /* the only ones to compute, where `run` goes by elements */
 } nn_step;
 
 /* Checks arity and types, and gives the outputs their shapes. The goal may change their types.
@@ -79,6 +88,10 @@ typedef enum { NN_AS_ACTIVATION, NN_AS_WEIGHTS, NN_AS_GIVEN } nn_input_role;
 nn_status nn_evaluate(const nn_operation *operation, const nn_input_role *roles,
                       const nn_method *method, const nn_workers *workers, nn_step *step,
                       nn_arena *arena, nn_error *error);
+
+/* A matrix of those rows. */
+nn_status nn_gather_rows(const nn_tensor *whole, nn_wanted_rows wanted, nn_tensor *rows,
+                         nn_arena *arena, nn_error *error);
 
 /* `given` as a layer of the method's precision reads it: itself, or a narrowed copy. */
 nn_status nn_narrowed_copy(const nn_tensor *given, nn_input_role role, const nn_method *method,

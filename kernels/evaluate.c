@@ -1,6 +1,8 @@
 /* One operation from start to end, for callers that have no plan. */
 #include "kernels/driver.h"
 
+#include <string.h>
+
 nn_format nn_precision_of(const nn_method *method)
 {
     return method->precision != NN_FORMAT_UNSET ? method->precision
@@ -35,7 +37,10 @@ static nn_status allocate_outputs(const nn_operation *o, const nn_step *step,
             continue;
         bytes += nn_bytes(o->out[k]);
         NN_TRY(nn_check_memory(bytes, limit, error));
-        NN_TRY(nn_tensor_alloc(o->out[k], arena, error));
+        if (step->rows.count == 0)
+            NN_TRY(nn_tensor_alloc(o->out[k], arena, error));
+        else if (!(o->out[k]->data = nn_arena_alloc_raw(arena, nn_bytes(o->out[k]), 1)))
+            return nn_out_of_memory(error);
     }
     return NN_OK;
 }
@@ -47,6 +52,22 @@ nn_status nn_check_memory(uint64_t bytes, uint64_t limit, nn_error *error)
         return NN_OK;
     return nn_fail(error, NN_LIMIT, "activations of %.1f MiB are past the memory limit of %.1f MiB",
                    (double)bytes / 0x1p20, (double)limit / 0x1p20);
+}
+
+nn_status nn_gather_rows(const nn_tensor *whole, nn_wanted_rows wanted, nn_tensor *rows,
+                         nn_arena *arena, nn_error *error)
+{
+    size_t length = nn_last_dim(whole), bytes = length * nn_types[whole->type].size;
+    nn_tensor taken = {whole->type, NN_SHAPE(wanted.count, length), whole->quant};
+    NN_TRY(nn_tensor_alloc(&taken, arena, error));
+    for (size_t k = 0; k < wanted.count; k++) {
+        NN_CHECK(error, wanted.rows[k] * length < nn_count(whole), "it has no row %zu",
+                 wanted.rows[k]);
+        memcpy((unsigned char *)taken.data + k * bytes,
+               (const unsigned char *)whole->data + wanted.rows[k] * bytes, bytes);
+    }
+    *rows = taken;
+    return NN_OK;
 }
 
 nn_status nn_evaluate(const nn_operation *operation, const nn_input_role *roles,
@@ -68,12 +89,15 @@ nn_status nn_evaluate(const nn_operation *operation, const nn_input_role *roles,
     nn_step own_step;
     step = step ? step : &own_step;
     NN_TRY(nn_prepare(&o, method, step, arena, error));
-    NN_TRY(allocate_outputs(&o, step, method, arena, error));
-
     nn_arena temporary = {.allocator = arena->allocator};
-    void *scratch = nn_arena_alloc_raw(&temporary, nn_scratch_bytes(step, workers), 1);
-    nn_status status =
-        scratch ? nn_execute(&o, step, workers, scratch, error) : nn_out_of_memory(error);
+    bool is_whole = method->rows.count == 0;
+    nn_status status = allocate_outputs(&o, step, method, is_whole ? arena : &temporary, error);
+    if (status == NN_OK) {
+        void *scratch = nn_arena_alloc_raw(&temporary, nn_scratch_bytes(step, workers), 1);
+        status = scratch ? nn_execute(&o, step, workers, scratch, error) : nn_out_of_memory(error);
+    }
+    if (status == NN_OK && !is_whole)
+        status = nn_gather_rows(o.out[0], method->rows, o.out[0], arena, error);
     nn_arena_free(&temporary);
     return status;
 }

@@ -67,6 +67,17 @@ void nn_use_fixed_point(nn_math *math, const nn_fixed_layer *formats, nn_family 
         math->fixed_result = formats->role[NN_FIXED_RESULT];
 }
 
+void nn_allow_losses(nn_math *math, nn_losses losses)
+{
+    math->losses = losses;
+    if (!losses.inside || math->rules.accumulator == NN_FORMAT_F64)
+        return;
+    math->unit = nn_unit_roundoff(losses.inside, math->rules.arithmetic);
+    math->floor = nn_smallest_normal(losses.inside);
+    if (nn_has_likely_bounds(math) && !math->rules.flush_subnormals)
+        math->floor *= math->unit;
+}
+
 static double flushed(const nn_math *math, double value, nn_format format)
 {
     bool vanishes = math->rules.flush_subnormals && fabs(value) < nn_smallest_normal(format);
@@ -158,6 +169,7 @@ nn_real nn_div(const nn_math *math, nn_real a, nn_real b)
         inherited =
             least_divisor > 0 ? (a.error + fabs(value) * b.error) / least_divisor : HUGE_VAL;
     /* Back ends multiply by a rounded reciprocal. */
+    inherited += math->losses.quotient > 0 ? math->losses.quotient * fabs(value) : 0;
     return nn_widen(math, result(math, value, inherited), 1, value);
 }
 
@@ -168,6 +180,7 @@ nn_real nn_sqrt(const nn_math *math, nn_real x)
         value = with_bits(value, math->rules.root_bits);
     if (x.error > 0)
         inherited = fmax(value - sqrt(fmax(x.value - x.error, 0)), sqrt(x.value + x.error) - value);
+    inherited += math->losses.quotient > 0 ? math->losses.quotient * value : 0;
     return result(math, value, inherited);
 }
 
@@ -209,7 +222,9 @@ nn_real nn_function(const nn_math *math, nn_real x, double value, double slope)
     enum { ROUNDINGS_IN_10_PLACES = 20 };
     double moved = x.error + math->unit * fabs(x.value);
     double inherited = moved > 0 && slope != 0 ? fabs(slope) * moved : 0;
-    return nn_widen(math, result(math, value, inherited), ROUNDINGS_IN_10_PLACES - 1, value);
+    /* A 16-bit function is worked out more finely and rounded, or has Vulkan's 3 last places. */
+    double roundings = nn_has_likely_bounds(math) ? 6 : ROUNDINGS_IN_10_PLACES;
+    return nn_widen(math, result(math, value, inherited), roundings - 1, value);
 }
 
 nn_real nn_widen(const nn_math *math, nn_real x, double roundings, double magnitude)
@@ -222,7 +237,13 @@ nn_real nn_widen(const nn_math *math, nn_real x, double roundings, double magnit
 nn_real nn_exp(const nn_math *math, nn_real x)
 {
     double value = nn_exp64(x.value);
-    return nn_function(math, x, value, x.error > 0 ? nn_exp64(x.value + x.error) : value);
+    nn_real y = nn_function(math, x, value, x.error > 0 ? nn_exp64(x.value + x.error) : value);
+    /* A table for softmax ends at -10, as LiteRT's does, and holds that value or 0 beyond. Masked
+     * inputs are 0 for certain. */
+    if (math->losses.exponential > 0)
+        y.error +=
+            math->losses.exponential * value + (x.value < -10 && x.value > -1000 ? 4.54e-5 : 0);
+    return y;
 }
 
 nn_real nn_log(const nn_math *math, nn_real x)

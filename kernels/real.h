@@ -13,6 +13,14 @@ typedef enum {
     NN_MATH_SHADOW,
 } nn_math_mode;
 
+/* What the shadow allows for beyond the profile's own roundings. All zeros is nothing. */
+typedef struct {
+    /* The format of sums and intermediate values. Under a narrow one the worst case is no test, so
+     * bounds are those that chance does not pass. */
+    nn_format inside;
+    double exponential, quotient; /* the relative error of each exp; of each division and root */
+} nn_losses;
+
 typedef struct {
     nn_math_mode mode;
     nn_real_rules rules; /* with the layer's own precision */
@@ -23,6 +31,7 @@ typedef struct {
     bool is_fixed;
     nn_fixed_format fixed_sum, fixed_result;
     double unit, floor; /* the shadow's relative and absolute error of one operation */
+    nn_losses losses;
 } nn_math;
 
 /* The arithmetic of a layer that works on tensors of `type`. `precision` may be unset. */
@@ -34,6 +43,12 @@ nn_math nn_family_math(const nn_profile *profile, nn_family family, nn_format pr
 /* Turns it into fixed point. `is_midway` says that the layer computes on with the result. */
 void nn_use_fixed_point(nn_math *math, const nn_fixed_layer *formats, nn_family family,
                         bool is_midway);
+void nn_allow_losses(nn_math *math, nn_losses losses);
+
+static inline bool nn_has_likely_bounds(const nn_math *math)
+{
+    return math->losses.inside != NN_FORMAT_UNSET && math->unit > 0x1p-24;
+}
 
 static inline nn_real nn_exact(double value)
 {

@@ -96,6 +96,9 @@ static void add_to_total(nn_sum *sum, nn_real term)
         sum->total = plus(sum, sum->total, term.value);
         return;
     }
+    /* A narrow sum drops small terms whole, and those errors do not cancel. */
+    if (nn_has_likely_bounds(sum->math) && fabs(term.value) < sum->math->unit * fabs(sum->total))
+        sum->inherited_error += fabs(term.value);
     sum->total += term.value;
     sum->magnitude += fabs(term.value);
     sum->inherited_error += term.error;
@@ -181,17 +184,45 @@ static void dot_in_shadow(nn_sum *sum, nn_strip a, nn_strip b, size_t count)
     sum->terms += count;
 }
 
+enum { READ_AT_ONCE = 64 };
+
+/* Values of any type, with the switch on it outside the loop. */
+static void read_strip(nn_strip strip, size_t done, size_t count, nn_real *values)
+{
+    const nn_tensor *t = strip.tensor;
+    size_t first = strip.first + done * strip.stride;
+    bool has_one_scale =
+        t->quant.channels == 0 ||
+        (t->quant.axis == 0 &&
+         nn_channel_of(t, first) == nn_channel_of(t, first + (count - 1) * strip.stride));
+    if (t->type == NN_SHADOW) {
+        for (size_t k = 0; k < count; k++)
+            values[k] = ((const nn_real *)t->data)[first + k * strip.stride];
+    } else if (nn_is_integer(t) && has_one_scale) {
+        size_t channel = nn_channel_of(t, first);
+        double scale = nn_scale_of(t, channel), zero = nn_zero_point_of(t, channel);
+        for (size_t k = 0; k < count; k++)
+            values[k] = nn_exact(((double)nn_int_at(t, first + k * strip.stride) - zero) * scale);
+    } else {
+        for (size_t k = 0; k < count; k++)
+            values[k] = nn_real_at(t, first + k * strip.stride);
+    }
+}
+
 /* An ONNX layer dequantizes its own weights, which leaves them with a bound too. */
 static void dot_of_shadows(nn_sum *sum, nn_strip a, nn_strip b, size_t count)
 {
-    const nn_real *xs = (const nn_real *)a.tensor->data + a.first;
-    const nn_real *ys = (const nn_real *)b.tensor->data + b.first;
     double total = sum->total, magnitude = sum->magnitude, error = sum->inherited_error;
-    for (size_t k = 0; k < count; k++) {
-        nn_real x = xs[k * a.stride], y = ys[k * b.stride];
-        total += x.value * y.value;
-        magnitude += fabs(x.value * y.value);
-        error += product_error(x, y);
+    for (size_t done = 0; done < count; done += READ_AT_ONCE) {
+        nn_real xs[READ_AT_ONCE], ys[READ_AT_ONCE];
+        size_t size = count - done < READ_AT_ONCE ? count - done : READ_AT_ONCE;
+        read_strip(a, done, size, xs);
+        read_strip(b, done, size, ys);
+        for (size_t k = 0; k < size; k++) {
+            total += xs[k].value * ys[k].value;
+            magnitude += fabs(xs[k].value * ys[k].value);
+            error += product_error(xs[k], ys[k]);
+        }
     }
     sum->total = total;
     sum->magnitude = magnitude;
@@ -211,8 +242,7 @@ void nn_sum_dot(nn_sum *sum, nn_strip a, nn_strip b, size_t count)
         dot_in_float32(sum, a, b, count);
     } else if (is_simple && sum->math->mode == NN_MATH_SHADOW) {
         dot_in_shadow(sum, a, b, count);
-    } else if (count > 0 && a.tensor->type == NN_SHADOW && b.tensor->type == NN_SHADOW &&
-               sum->math->mode == NN_MATH_SHADOW) {
+    } else if (sum->math->mode == NN_MATH_SHADOW && !sum->engine) {
         dot_of_shadows(sum, a, b, count);
     } else {
         for (size_t k = 0; k < count; k++)
@@ -239,6 +269,9 @@ double nn_sum_bound(const nn_math *math, size_t terms, double magnitude)
 {
     /* (1 + u)^n - 1 is below exp(n * u) - 1, and that is below x * (1 + x) for a small x. */
     double x = ((double)terms + 1) * math->unit;
+    /* With terms of one sign the deviation is a quarter of the root, and this is 8 of those. */
+    if (nn_has_likely_bounds(math))
+        x = fmin(x, 2 * sqrt((double)terms) * math->unit);
     double growth = x < 0.01 ? x * (1 + x) : nn_expm1_64(fmin(x, 700));
     return growth * magnitude + (double)terms * math->floor;
 }

@@ -4,6 +4,7 @@
 #define NN_QUANT_PROFILE_H
 
 #include "base/tensor.h"
+#include "quant/accuracy.h"
 #include "quant/ap_fixed.h"
 #include "quant/engine.h"
 #include "quant/multiplier.h"
@@ -105,6 +106,7 @@ typedef struct {
     nn_matrix_rules matrix;
     nn_integer_rules integer;
     nn_fixed_rules fixed; /* if it is on, float layers compute in fixed point */
+    nn_device device;     /* only diff reads it; its rows are borrowed */
 } nn_profile;
 
 /* The built-in profiles. Number 0 is "litert". */

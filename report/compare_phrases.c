@@ -1,6 +1,6 @@
 #include "report/compare.h"
 
-#include "validate/diff/diff.h"
+#include "validate/remarks.h"
 
 #include <math.h>
 #include <stdarg.h>

@@ -33,11 +33,20 @@ nn_label nn_effect_label(const nn_diff_result *result, const nn_effect *effect);
 /* "0.52 steps", "3.1e-07 of peak" or "-" */
 nn_label nn_distance_label(nn_distance distance);
 const char *nn_distance_unit(nn_distance distance);
+/* "an 8-bit NPU, with fused layers"; empty for exact arithmetic. */
+nn_label nn_device_label(const nn_diff_result *result);
+/* The device and what it costs at the output, as a sentence without its full stop; or empty. */
+nn_sentence nn_device_sentence(const nn_diff_result *result);
+/* "op 3, 5 and 9" */
+nn_label nn_group_label(const nn_diff_result *result, const nn_fault_group *group);
+bool nn_leads_a_group(const nn_diff_result *result, const nn_fault *fault);
+/* Signal over noise; not finite if there is no noise or no signal. */
+double nn_snr_db(double noise);
 /* The first fault that is blamed on the layer, or NULL. */
 const nn_fault *nn_fault_of(const nn_diff_result *result, size_t layer);
 
 /* What the inputs left untested, one sentence each. Returns how many. */
-enum { NN_MAX_UNEXERCISED = 3 };
+enum { NN_MAX_UNEXERCISED = 4 };
 size_t nn_unexercised(const nn_diff_result *result, nn_label sentences[NN_MAX_UNEXERCISED]);
 
 #endif

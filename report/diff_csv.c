@@ -17,7 +17,9 @@ static void print_next_field(FILE *stream, const char *text)
 
 void nn_print_diff_csv(FILE *stream, const nn_diff_result *result)
 {
-    fputs(NN_DIFF_CSV_MARK ",isolated_unit,accumulated,accumulated_unit,cause,detail\n", stream);
+    fputs(NN_DIFF_CSV_MARK
+          ",isolated_unit,accumulated,accumulated_unit,cause,detail,resolution,resolution_unit\n",
+          stream);
     for (size_t i = 0; i < result->layer_count; i++) {
         const nn_layer_report *report = &result->layers[i];
         const nn_layer *layer = &result->graph->layers[report->layer];
@@ -31,6 +33,7 @@ void nn_print_diff_csv(FILE *stream, const nn_diff_result *result)
         print_distance_fields(stream, report->accumulated);
         print_next_field(stream, fault ? fault->cause : NULL);
         print_next_field(stream, fault ? fault->evidence : report->note);
+        print_distance_fields(stream, report->resolution);
         fputc('\n', stream);
     }
 }

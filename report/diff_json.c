@@ -37,6 +37,11 @@ static json_t *words_json(const nn_fault *f)
     return list;
 }
 
+static json_t *decibels_json(double noise)
+{
+    return isfinite(nn_snr_db(noise)) ? json_real(nn_snr_db(noise)) : json_null();
+}
+
 static json_t *effect_json(const nn_diff_result *result, const nn_effect *effect)
 {
     json_t *json = distance_json(effect->distance);
@@ -44,6 +49,7 @@ static json_t *effect_json(const nn_diff_result *result, const nn_effect *effect
         return json;
     nn_json_set(json, "output", nn_json_text(result->graph->values[effect->value].name));
     nn_json_set(json, "changed", nn_json_count(effect->changed));
+    nn_json_set(json, "snr_db", decibels_json(effect->noise));
     nn_json_set(json, "changes_class", json_boolean(effect->changes_class));
     return json;
 }
@@ -76,6 +82,7 @@ static json_t *layer_json(const nn_diff_result *result, const nn_layer_report *r
     nn_json_set(json, "basis", nn_json_text(nn_basis_name(report->basis)));
     nn_json_set(json, "isolated", distance_json(report->isolated));
     nn_json_set(json, "accumulated", distance_json(report->accumulated));
+    nn_json_set(json, "resolution", distance_json(report->resolution));
     if (report->note)
         nn_json_set(json, "note", nn_json_text(report->note));
     return json;
@@ -94,12 +101,44 @@ static json_t *dumps_json(const nn_diff_result *result)
     json_t *list = json_array();
     for (size_t d = 0; d < result->dump_count; d++) {
         const nn_dump *dump = &result->dumps[d];
-        nn_json_add(list, json_pack("{s:o,s:o,s:o,s:o}", "path", nn_json_text(dump->name),
-                                    "assumed", remarks_json(&dump->assumptions), "ignored",
+        nn_json_add(list, json_pack("{s:o,s:o,s:o,s:o,s:o}", "path", nn_json_text(dump->name),
+                                    "warnings", remarks_json(&dump->warnings), "assumed",
+                                    remarks_json(&dump->assumptions), "ignored",
                                     remarks_json(&dump->ignored), "unmatched",
                                     remarks_json(&dump->unmatched)));
     }
     return list;
+}
+
+static json_t *groups_json(const nn_diff_result *result)
+{
+    json_t *list = json_array();
+    for (size_t k = 0; k < result->group_count; k++) {
+        const nn_fault_group *group = &result->groups[k];
+        json_t *ops = json_array();
+        for (size_t i = 0; i < group->layer_count; i++)
+            nn_json_add(ops, op_json(result, group->layers[i]));
+        nn_json_add(list, json_pack("{s:o,s:o}", "cause", nn_json_text(group->cause), "ops", ops));
+    }
+    return list;
+}
+
+static json_t *device_json(const nn_diff_result *result)
+{
+    nn_label label = nn_device_label(result);
+    return json_pack("{s:o,s:b,s:o}", "description",
+                     nn_json_text(label.text[0] ? label.text : "exact arithmetic"), "pinned",
+                     result->device.is_pinned, "snr_db",
+                     result->fault_count > 0 ? json_null() : decibels_json(result->noise));
+}
+
+static json_t *weakest_json(const nn_diff_result *result)
+{
+    if (!result->weakest)
+        return json_null();
+    json_t *json = distance_json(result->weakest->resolution);
+    nn_json_set(json, "op", op_json(result, result->weakest->layer));
+    return json;
 }
 
 json_t *nn_diff_json(const nn_diff_result *result)
@@ -116,9 +155,14 @@ json_t *nn_diff_json(const nn_diff_result *result)
 
     nn_json_set(json, "verdict", json_string(nn_verdict_name(result->verdict)));
     nn_json_set(json, "summary", nn_json_text(nn_verdict_sentence(result).text));
+    nn_json_set(json, "worst_fault",
+                result->worst_fault ? fault_json(result, result->worst_fault) : json_null());
     nn_json_set(json, "first_fault",
                 result->fault_count > 0 ? fault_json(result, result->faults) : json_null());
+    nn_json_set(json, "groups", groups_json(result));
     nn_json_set(json, "faults", faults);
+    nn_json_set(json, "device", device_json(result));
+    nn_json_set(json, "resolution", weakest_json(result));
     nn_json_set(json, "arithmetic", nn_json_text(result->arithmetic));
     nn_json_set(json, "profile", nn_json_text(result->profile));
     nn_json_set(json, "precision", nn_json_text(nn_format_name(result->precision)));

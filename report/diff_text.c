@@ -1,4 +1,4 @@
-/* A short table, the faults with their evidence, and last the verdict. */
+/* The worst fault, the others by cause, a short table, and last the verdict. */
 #include "report/diff.h"
 
 #include <inttypes.h>
@@ -35,7 +35,7 @@ static void print_row(const diff_page *p, const char *ops, const char *type,
     const char *tint = r->status == NN_LAYER_FAULT       ? red
                        : r->status == NN_LAYER_UNCHECKED ? yellow
                                                          : NULL;
-    fprintf(p->stream, "%7s  %-18s %s%-17s%s %-16s %-*s%s%s\n", ops, type,
+    fprintf(p->stream, "%7s  %-18s %s%-23s%s %-16s %-*s%s%s\n", ops, type,
             tint ? colour(p, tint) : "", status, tint ? colour(p, plain) : "",
             nn_distance_label(r->isolated).text, *last ? 16 : 0,
             nn_distance_label(r->accumulated).text, *last ? " " : "", last);
@@ -45,7 +45,8 @@ static void print_layers(const diff_page *p, const nn_layer_report *first, size_
 {
     nn_layer_report all = *first;
     for (size_t i = 1; i < count; i++) {
-        all.status = first[i].status > all.status ? first[i].status : all.status;
+        bool is_worse = first[i].status > all.status && first[i].status != NN_LAYER_NOT_COMPUTED;
+        all.status = is_worse || all.status == NN_LAYER_NOT_COMPUTED ? first[i].status : all.status;
         all.basis = first[i].basis > all.basis ? first[i].basis : all.basis;
         nn_raise_distance(&all.isolated, first[i].isolated);
         nn_raise_distance(&all.accumulated, first[i].accumulated);
@@ -64,8 +65,8 @@ static void print_layers(const diff_page *p, const nn_layer_report *first, size_
 
 static bool shares_row(const nn_layer_report *a, const nn_layer_report *b)
 {
-    if (a->status <= NN_LAYER_ROUNDING)
-        return b->status <= NN_LAYER_ROUNDING;
+    if (nn_is_sound(a->status))
+        return nn_is_sound(b->status);
     return a->status == NN_LAYER_UNCHECKED && b->status == a->status;
 }
 
@@ -73,7 +74,7 @@ static void print_table(const diff_page *p)
 {
     const nn_diff_result *r = p->result;
     bool shows_all = p->style->shows_all || r->layer_count <= MOST_ROWS;
-    fprintf(p->stream, "%7s  %-18s %-17s %-16s %-16s %s\n", "op", "type", "status", "isolated",
+    fprintf(p->stream, "%7s  %-18s %-23s %-16s %-16s %s\n", "op", "type", "status", "isolated",
             "accumulated", "name");
     size_t rows = 0, i = 0;
     for (size_t count; i < r->layer_count && (shows_all || rows < MOST_ROWS); i += count, rows++) {
@@ -107,21 +108,20 @@ static void print_words(const diff_page *p, const nn_fault *f)
     }
 }
 
-static void print_fault(const diff_page *p, const nn_fault *f, bool is_first)
+static void print_fault(const diff_page *p, const nn_fault *f, const nn_fault_group *group)
 {
     const nn_diff_result *r = p->result;
     const nn_layer *layer = &r->graph->layers[f->layer];
-    fprintf(p->stream, "\nop %d (%s): %s", layer->index, nn_short_name(layer->source_op, 40).text,
+    if (f == r->worst_fault)
+        fprintf(p->stream, "%s%s:%s ", colour(p, red), r->fault_count > 1 ? "Worst fault" : "Fault",
+                colour(p, plain));
+    fprintf(p->stream, "op %d (%s): %s", layer->index, nn_short_name(layer->source_op, 40).text,
             f->cause);
     if (r->dump_count > 1)
         fprintf(p->stream, ", in %s", nn_short_name(r->dumps[f->dump].name, 80).text);
-    fputc('\n', p->stream);
-    /* The verdict repeats the first fault's evidence. */
-    if (!is_first) {
-        fputs("  ", p->stream);
-        nn_print_text(p->stream, f->evidence);
-        fputs(".\n", p->stream);
-    }
+    fputs("\n  ", p->stream);
+    nn_print_text(p->stream, f->evidence);
+    fputs(".\n", p->stream);
     if (f->layer_count > 1)
         fprintf(p->stream,
                 "  It is the likeliest of the %zu layers, from op %d to op %d, between the dumped "
@@ -131,27 +131,27 @@ static void print_fault(const diff_page *p, const nn_fault *f, bool is_first)
     nn_label effect = nn_effect_label(r, &f->effect);
     if (effect.text[0])
         fprintf(p->stream, "  It %s.\n", effect.text);
+    if (group && group->layer_count > 1)
+        fprintf(p->stream, "  %zu layers have this cause: %s.\n", group->layer_count,
+                nn_group_label(r, group).text);
     if (f->word_count > 0 && (r->exact || f->in_accumulators || f->words[0].is_unwritten ||
                               f->differing <= NN_WORDS_SHOWN))
         print_words(p, f);
+    fputc('\n', p->stream);
 }
 
 static void print_faults(const diff_page *p)
 {
     const nn_diff_result *r = p->result;
     size_t shown = 0;
-    for (size_t i = 0; i < r->fault_count; i++) {
-        const nn_fault *f = &r->faults[i];
-        bool is_repeat = i > 0 && f->layer == f[-1].layer && f->dump != f[-1].dump &&
-                         strcmp(f->cause, f[-1].cause) == 0;
-        if (p->style->shows_all || (!is_repeat && shown < MOST_FAULTS)) {
-            print_fault(p, f, i == 0);
-            shown++;
-        }
-    }
-    if (shown < r->fault_count)
-        fprintf(p->stream, "\n%zu more faults are left out; --all lists them.\n",
-                r->fault_count - shown);
+    for (; shown < r->group_count && (shown < MOST_FAULTS || p->style->shows_all); shown++)
+        print_fault(p, r->groups[shown].worst, &r->groups[shown]);
+    for (size_t i = 0; i < r->fault_count && p->style->shows_all; i++)
+        if (!nn_leads_a_group(r, &r->faults[i]))
+            print_fault(p, &r->faults[i], NULL);
+    if (shown < r->fault_count && !p->style->shows_all)
+        fprintf(p->stream, "%zu more fault%s left out; --all lists each.\n\n",
+                r->fault_count - shown, r->fault_count - shown == 1 ? " is" : "s are");
 }
 
 static void print_note(const diff_page *p, const char *label, const char *text)
@@ -172,13 +172,33 @@ static void print_names(const diff_page *p, const char *label, const nn_remarks 
         fputs(".\n", p->stream);
 }
 
-static bool was_assumed_before(const nn_diff_result *r, size_t dump, const char *text)
+static bool has_remark(const nn_remarks *remarks, const char *text)
 {
-    for (size_t d = 0; d < dump; d++)
-        for (size_t i = 0; i < r->dumps[d].assumptions.count; i++)
-            if (strcmp(r->dumps[d].assumptions.items[i], text) == 0)
-                return true;
+    for (size_t i = 0; i < remarks->count; i++)
+        if (strcmp(remarks->items[i], text) == 0)
+            return true;
     return false;
+}
+
+/* A capture's warnings come first: after a fallback to the CPU, the verdict is not about the NPU.
+ */
+static void print_warnings(const diff_page *p)
+{
+    const nn_diff_result *r = p->result;
+    size_t shown = 0;
+    for (size_t d = 0; d < r->dump_count; d++)
+        for (size_t i = 0; i < r->dumps[d].warnings.count; i++) {
+            const char *text = r->dumps[d].warnings.items[i];
+            if (d > 0 && has_remark(&r->dumps[d - 1].warnings, text))
+                continue;
+            fprintf(p->stream, "%sWarning from the capture:%s ", colour(p, yellow),
+                    colour(p, plain));
+            nn_print_text(p->stream, text);
+            fputc('\n', p->stream);
+            shown++;
+        }
+    if (shown > 0)
+        fputc('\n', p->stream);
 }
 
 static void print_dump_notes(const diff_page *p)
@@ -187,7 +207,7 @@ static void print_dump_notes(const diff_page *p)
     for (size_t d = 0; d < r->dump_count; d++) {
         const nn_dump *dump = &r->dumps[d];
         for (size_t i = 0; i < dump->assumptions.count; i++)
-            if (!was_assumed_before(r, d, dump->assumptions.items[i]))
+            if (d == 0 || !has_remark(&dump[-1].assumptions, dump->assumptions.items[i]))
                 print_note(p, "Assumed", dump->assumptions.items[i]);
         if (d == 0 || dump->ignored.count != dump[-1].ignored.count)
             print_names(p, "Ignored: ", &dump->ignored);
@@ -252,13 +272,17 @@ void nn_print_diff(FILE *stream, const nn_diff_result *result, const nn_diff_sty
     static const char *const words[] = {"PASS", "INCOMPLETE", "FAIL"};
     const char *const tints[] = {green, yellow, red};
     diff_page p = {stream, result, style};
-    print_table(&p);
+    print_warnings(&p);
     print_faults(&p);
+    print_table(&p);
     fputc('\n', stream);
     print_dump_notes(&p);
     for (size_t i = 0; i < result->notes.count; i++)
         print_note(&p, "Note", result->notes.items[i]);
     print_layer_notes(&p);
+    nn_sentence device = nn_device_sentence(result);
+    if (device.text[0])
+        print_note(&p, "Device", device.text);
     print_advice(&p);
     fprintf(stream, "%s%s%s: ", colour(&p, tints[result->verdict]), words[result->verdict],
             colour(&p, plain));

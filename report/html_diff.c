@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_PLOTTED_FAULTS = 12, MOST_OPEN_ROWS = 40, MOST_LISTED = 8 };
+enum { MOST_OPEN_ROWS = 40, MOST_LISTED = 8 };
 
 typedef struct {
     FILE *stream;
@@ -31,6 +31,13 @@ static void print_verdict(const diff_sheet *s)
     static const nn_tint tints[] = {NN_TINT_GOOD, NN_TINT_WARNING, NN_TINT_BAD};
     nn_html_banner(s->stream, tints[s->result->verdict], words[s->result->verdict],
                    nn_verdict_sentence(s->result).text);
+    const nn_remarks *said = NULL;
+    for (size_t d = 0; d < s->result->dump_count; said = &s->result->dumps[d++].warnings) {
+        const nn_remarks *warnings = &s->result->dumps[d].warnings;
+        for (size_t i = 0; i < warnings->count; i++)
+            if (!said || i >= said->count || strcmp(said->items[i], warnings->items[i]) != 0)
+                nn_html_banner(s->stream, NN_TINT_WARNING, "WARNING", warnings->items[i]);
+    }
 }
 
 static void print_facts(const diff_sheet *s, const nn_model *model)
@@ -55,11 +62,15 @@ static void print_facts(const diff_sheet *s, const nn_model *model)
     nn_html(s->stream,
             "</dd><dt>Layers</dt><dd>%zu exact, %zu within legal rounding, %zu unchecked, %zu "
             "faulty</dd><dt>Reference</dt><dd>the profile %s",
-            counts[NN_LAYER_EXACT], counts[NN_LAYER_ROUNDING], counts[NN_LAYER_UNCHECKED],
-            counts[NN_LAYER_FAULT], r->profile);
+            counts[NN_LAYER_EXACT], counts[NN_LAYER_ROUNDING] + counts[NN_LAYER_NOT_COMPUTED],
+            counts[NN_LAYER_UNCHECKED], counts[NN_LAYER_FAULT], r->profile);
     if (r->precision != NN_FORMAT_F32 && nn_format_name(r->precision))
         nn_html(s->stream, " at %s", nn_format_name(r->precision));
-    nn_html(s->stream, "%s</dd></dl>\n", r->exact ? ", which every bit has to match" : "");
+    nn_html(s->stream, "%s</dd>", r->exact ? ", which every bit has to match" : "");
+    nn_sentence device = nn_device_sentence(r);
+    if (device.text[0])
+        nn_html(s->stream, "<dt>Device</dt><dd>%s</dd>", device.text);
+    fputs("</dl>\n", s->stream);
 }
 
 static double distance_in(nn_distance distance, bool in_steps)
@@ -181,7 +192,8 @@ static void print_reproduction(const diff_sheet *s, const nn_fault *f)
           s->stream);
 }
 
-static nn_status print_fault_section(const diff_sheet *s, const nn_fault *f, bool has_plots)
+static nn_status print_fault_section(const diff_sheet *s, const nn_fault *f,
+                                     const nn_fault_group *group)
 {
     const nn_diff_result *r = s->result;
     const nn_layer *layer = &r->graph->layers[f->layer];
@@ -201,13 +213,15 @@ static nn_status print_fault_section(const diff_sheet *s, const nn_fault *f, boo
     nn_label effect = nn_effect_label(r, &f->effect);
     if (effect.text[0])
         nn_html(s->stream, "The fault %s.", effect.text);
+    if (group && group->layer_count > 1)
+        nn_html(s->stream, " %zu layers have this cause: %s.", group->layer_count,
+                nn_group_label(r, group).text);
     fputs("</p>\n", s->stream);
-    if (has_plots) {
+    if (f->actual.data)
         NN_TRY(nn_html_errors(s->stream, &f->expected, &f->actual, s->arena, s->error));
-        if (f->word_count > 0)
-            print_wrong_words(s, f);
-        print_reproduction(s, f);
-    }
+    if (f->word_count > 0)
+        print_wrong_words(s, f);
+    print_reproduction(s, f);
     fputs("</section>\n", s->stream);
     return NN_OK;
 }
@@ -223,23 +237,25 @@ static bool repeats_a_fault(const nn_diff_result *r, size_t i)
 static nn_status print_fault_sections(const diff_sheet *s)
 {
     const nn_diff_result *r = s->result;
-    size_t shown = 0;
+    size_t others = 0;
     if (r->fault_count > 0)
-        fputs("<h2>Faults</h2>\n", s->stream);
+        fputs("<h2>Faults, the worst first</h2>\n", s->stream);
+    for (size_t k = 0; k < r->group_count; k++)
+        NN_TRY(print_fault_section(s, r->groups[k].worst, &r->groups[k]));
     for (size_t i = 0; i < r->fault_count; i++) {
-        if (repeats_a_fault(r, i))
+        if (nn_leads_a_group(r, &r->faults[i]) || repeats_a_fault(r, i))
             continue;
-        if (shown == MOST_PLOTTED_FAULTS)
-            fputs("<details><summary>The later faults, without plots; <code>--ops</code> selects "
+        if (others++ == 0)
+            fputs("<details><summary>The other faults of these causes; <code>--ops</code> selects "
                   "layers to plot</summary>\n",
                   s->stream);
-        NN_TRY(print_fault_section(s, &r->faults[i], shown++ < MOST_PLOTTED_FAULTS));
+        NN_TRY(print_fault_section(s, &r->faults[i], NULL));
     }
-    if (shown > MOST_PLOTTED_FAULTS)
+    if (others > 0)
         fputs("</details>\n", s->stream);
-    if (shown < r->fault_count)
+    if (r->group_count + others < r->fault_count)
         nn_html(s->stream, "<p>Other dumps repeat these faults %zu times.</p>\n",
-                r->fault_count - shown);
+                r->fault_count - r->group_count - others);
     return NN_OK;
 }
 
@@ -297,7 +313,7 @@ static void print_layer_row(const diff_sheet *s, const nn_layer_report *report)
     const char *status = nn_layer_status_name(report->status);
     nn_html(s->stream, "<tr><td class=\"n\">%d<td>%s<td>", layer->index,
             nn_short_name(layer->source_op, 32).text);
-    if (report->status > NN_LAYER_ROUNDING)
+    if (!nn_is_sound(report->status))
         nn_html(s->stream, "<b class=\"%s\">%s</b>", nn_tint_class(tint_of(report->status)),
                 status);
     else
@@ -307,9 +323,10 @@ static void print_layer_row(const diff_sheet *s, const nn_layer_report *report)
                 fault->cause);
     else if (report->status == NN_LAYER_ROUNDING && report->basis > NN_BY_BOUNDS)
         nn_html(s->stream, ", %s", nn_basis_name(report->basis));
-    nn_html(s->stream, "<td class=\"n\">%s<td class=\"n\">%s<td class=\"name\">%s",
-            nn_distance_label(report->isolated).text, nn_distance_label(report->accumulated).text,
-            nn_short_name(layer->name, 64).text);
+    nn_html(s->stream,
+            "<td class=\"n\">%s<td class=\"n\">%s<td class=\"n\">%s<td class=\"name\">%s",
+            nn_distance_label(report->isolated).text, nn_distance_label(report->resolution).text,
+            nn_distance_label(report->accumulated).text, nn_short_name(layer->name, 64).text);
     if (report->note)
         nn_html(s->stream, "<div class=\"dim\">%s</div>", report->note);
     fputc('\n', s->stream);
@@ -320,12 +337,13 @@ static void print_layer_table(const diff_sheet *s)
     size_t count = s->result->layer_count;
     nn_html(s->stream, "<h2>Layers</h2><details%s><summary>All %zu, in running order</summary>",
             count <= MOST_OPEN_ROWS ? " open" : "", count);
-    nn_html_table(s->stream, "op#|type|status|isolated#|accumulated#|name");
+    nn_html_table(s->stream, "op#|type|status|isolated#|resolution#|accumulated#|name");
     for (size_t i = 0; i < count; i++)
         print_layer_row(s, &s->result->layers[i]);
     fputs("</table></details>\n<p class=\"dim\">Each layer is recomputed from the inputs that the "
           "back end itself gave it, so an earlier error never blames a later layer. A step is one "
-          "unit of a stored integer; the peak is a tensor's largest magnitude.</p>\n",
+          "unit of a stored integer; the peak is a tensor's largest magnitude. The resolution is "
+          "the smallest error that the layer's test was certain to catch.</p>\n",
           s->stream);
 }
 
@@ -336,8 +354,8 @@ nn_status nn_print_diff_html(FILE *stream, const nn_diff_result *result, const n
     nn_html_begin(stream, "diff", path);
     print_verdict(&s);
     print_facts(&s, model);
-    NN_TRY(print_graph(&s));
     NN_TRY(print_fault_sections(&s));
+    NN_TRY(print_graph(&s));
     print_notes(&s);
     print_layer_table(&s);
     nn_html_end(stream);

@@ -1,5 +1,6 @@
 #include "jobs/diff.h"
 #include "cli/inputs.h"
+#include "formats/config/profile_file.h"
 #include "report/html_diff.h"
 
 static const nn_flag flags[] = {
@@ -14,6 +15,7 @@ static const nn_flag flags[] = {
     {"all", NULL, "list every layer and every fault"},
     {"html", "FILE", "also write a page with plots, which needs no network"},
     {"csv", "FILE", "also write a row for each layer"},
+    {"save-profile", "FILE", "also write the inferred device, for --profile to hold dumps to"},
     {"junit", "FILE", "also write JUnit XML, with a test for each layer"},
     {0},
 };
@@ -45,7 +47,7 @@ static nn_status read_request(nn_cli *cli, nn_diff_request *request)
 }
 
 typedef struct {
-    nn_job_output html, csv, junit;
+    nn_job_output html, csv, junit, profile;
 } report_files;
 
 /* They are opened before the work, so that a bad path is refused at once. */
@@ -53,6 +55,8 @@ static nn_status open_files(nn_cli *cli, report_files *files)
 {
     NN_TRY(nn_job_file(cli->job, nn_flag_text(cli, "html"), NN_HTML_MARK, &files->html));
     NN_TRY(nn_job_file(cli->job, nn_flag_text(cli, "csv"), NN_DIFF_CSV_MARK, &files->csv));
+    NN_TRY(
+        nn_job_file(cli->job, nn_flag_text(cli, "save-profile"), NN_PROFILE_MARK, &files->profile));
     return nn_job_file(cli->job, nn_flag_text(cli, "junit"), NN_DIFF_JUNIT_MARK, &files->junit);
 }
 
@@ -66,7 +70,11 @@ static nn_status write_files(nn_cli *cli, const nn_diff_request *request,
         nn_print_diff_csv(files->csv.stream, result);
     if (files->junit.output)
         nn_print_diff_junit(files->junit.stream, result);
-    nn_output *outputs[] = {files->csv.output, files->junit.output, files->html.output};
+    nn_profile device = nn_profile_of_device(result, request->options.planning.profile);
+    if (files->profile.output)
+        NN_TRY(nn_json_print(nn_profile_json(&device), files->profile.stream, cli->error));
+    nn_output *outputs[] = {files->profile.output, files->csv.output, files->junit.output,
+                            files->html.output};
     return nn_output_commit_all(outputs, NN_LENGTH(outputs), cli->error);
 }
 
@@ -81,8 +89,9 @@ static nn_status diff(nn_cli *cli)
     NN_TRY(open_files(cli, &files));
     NN_TRY(nn_diff_job(cli->job, &request, &result));
     NN_TRY(write_files(cli, &request, &result, &files));
-    cli->has_findings =
-        only_faults ? result.verdict == NN_VERDICT_FAIL : result.verdict != NN_VERDICT_PASS;
+    cli->has_findings = only_faults
+                            ? result.verdict == NN_VERDICT_FAIL || !nn_has_judged_a_layer(&result)
+                            : result.verdict != NN_VERDICT_PASS;
     if (nn_flag_given(cli, "json"))
         return nn_json_print(nn_diff_json(&result), stdout, cli->error);
     nn_diff_style style = {request.path, nn_flag_given(cli, "all"), nn_cli_has_colour(stdout)};

@@ -193,8 +193,8 @@ static nn_status profile_from_json(json_t *root, nn_profile *profile, nn_arena *
                     {"integer", read_integer}};
     const char *base = "litert", *name = "custom", *summary = "";
     int format = 1;
-    NN_TRY(
-        nn_json_only_keys(root, "format|name|summary|base|order|real|matrix|integer|fixed", error));
+    NN_TRY(nn_json_only_keys(
+        root, "format|name|summary|base|order|real|matrix|integer|fixed|accuracy", error));
     NN_TRY(nn_json_get_int(root, "format", 1, NN_PROFILE_FORMAT, &format, error));
     if (format == 1)
         migrate_from_format_1(root);
@@ -215,6 +215,9 @@ static nn_status profile_from_json(json_t *root, nn_profile *profile, nn_arena *
     const json_t *fixed = json_object_get(root, "fixed");
     if (fixed && nn_read_fixed_section(fixed, profile, arena, error) != NN_OK)
         return nn_error_within(error, "\"fixed\"");
+    const json_t *accuracy = json_object_get(root, "accuracy");
+    if (accuracy && nn_read_accuracy_section(accuracy, &profile->device, arena, error) != NN_OK)
+        return nn_error_within(error, "\"accuracy\"");
     return NN_OK;
 }
 

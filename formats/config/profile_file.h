@@ -9,6 +9,9 @@
 nn_status nn_open_profile(const char *name_or_path, nn_profile *profile, nn_arena *arena,
                           nn_error *error);
 
+/* Every file that nn_profile_json makes contains it. */
+#define NN_PROFILE_MARK "\"lane_accumulators\""
+
 /* Every field, so that it needs no base. */
 json_t *nn_profile_json(const nn_profile *profile);
 json_t *nn_rule_json(nn_rule rule);

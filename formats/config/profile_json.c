@@ -108,8 +108,9 @@ json_t *nn_profile_json(const nn_profile *profile)
                   "accumulator_bits", nn_bits_json(n->accumulator_bits), "overflow",
                   nn_json_choice(NN_OVERFLOW_NAMES, n->saturates), "rounding",
                   nn_rounding_json(n->rounding), "rescale", rescale_json(n));
-    return json_pack("{s:i,s:s,s:s,s:o,s:o,s:o,s:o,s:o*}", "format", NN_PROFILE_FORMAT, "name",
+    return json_pack("{s:i,s:s,s:s,s:o,s:o,s:o,s:o,s:o*,s:o*}", "format", NN_PROFILE_FORMAT, "name",
                      profile->name, "summary", profile->summary, "order", order, "real", real,
                      "matrix", nn_matrix_section_json(profile), "integer", integer, "fixed",
-                     nn_fixed_section_json(profile));
+                     nn_fixed_section_json(profile), "accuracy",
+                     nn_accuracy_section_json(&profile->device));
 }

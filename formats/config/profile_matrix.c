@@ -24,7 +24,7 @@ static nn_status read_block_format(const json_t *json, nn_operands *operands, nn
     return NN_OK;
 }
 
-static nn_status read_operands(const json_t *json, nn_operands *operands, nn_error *error)
+nn_status nn_read_operands(const json_t *json, nn_operands *operands, nn_error *error)
 {
     const char *name = json_string_value(json);
     *operands = (nn_operands){.rounding = operands->rounding, .saturates = operands->saturates};
@@ -98,7 +98,7 @@ nn_status nn_read_matrix_section(const json_t *json, nn_profile *profile, nn_err
     const json_t *operands = json_object_get(json, "operands");
     const json_t *block_sums = json_object_get(json, "block_sums");
     const json_t *split = json_object_get(json, "split");
-    if (operands && read_operands(operands, &matrix->operands, error) != NN_OK)
+    if (operands && nn_read_operands(operands, &matrix->operands, error) != NN_OK)
         return nn_error_within(error, "\"operands\"");
     NN_GET_ENUM(json, "rounding", NN_ROUNDING_NAMES, matrix->operands.rounding, error);
     NN_TRY(nn_json_get_bool(json, "saturates", &matrix->operands.saturates, error));
@@ -118,7 +118,7 @@ nn_status nn_read_matrix_section(const json_t *json, nn_profile *profile, nn_err
     return NN_OK;
 }
 
-static json_t *operands_json(const nn_operands *operands)
+json_t *nn_operands_json(const nn_operands *operands)
 {
     nn_format_label label = nn_label_of_operands(operands);
     if (label.text[0] || !nn_rounds_operands(operands))
@@ -151,8 +151,9 @@ json_t *nn_matrix_section_json(const nn_profile *profile)
                                     nn_format_json(matrix->split.partial))
                         : json_null();
     return json_pack(
-        "{s:o,s:o,s:b,s:o,s:o,s:o,s:o}", "operands", operands_json(&matrix->operands), "rounding",
-        nn_rounding_json(matrix->operands.rounding), "saturates", matrix->operands.saturates,
-        "probabilities", nn_format_json(matrix->probabilities), "block_sums", block_sums, "split",
-        split, "except", nn_set_json(NN_FAMILY_NAMES, matrix->except, NN_FAMILY_COUNT));
+        "{s:o,s:o,s:b,s:o,s:o,s:o,s:o}", "operands", nn_operands_json(&matrix->operands),
+        "rounding", nn_rounding_json(matrix->operands.rounding), "saturates",
+        matrix->operands.saturates, "probabilities", nn_format_json(matrix->probabilities),
+        "block_sums", block_sums, "split", split, "except",
+        nn_set_json(NN_FAMILY_NAMES, matrix->except, NN_FAMILY_COUNT));
 }

@@ -33,6 +33,13 @@ json_t *nn_set_json(const char *names, unsigned set, int count);
 
 nn_status nn_read_matrix_section(const json_t *json, nn_profile *profile, nn_error *error);
 json_t *nn_matrix_section_json(const nn_profile *profile);
+nn_status nn_read_operands(const json_t *json, nn_operands *operands, nn_error *error);
+json_t *nn_operands_json(const nn_operands *operands);
+
+nn_status nn_read_accuracy_section(const json_t *json, nn_device *device, nn_arena *arena,
+                                   nn_error *error);
+/* NULL unless the device is pinned. */
+json_t *nn_accuracy_section_json(const nn_device *device);
 
 nn_status nn_json_get_fixed(const json_t *object, const char *key, nn_fixed_format *format,
                             nn_error *error);

@@ -2,7 +2,7 @@
 #include "formats/dump/fit.h"
 
 #include "kernels/access.h"
-#include "validate/diff/diff.h"
+#include "validate/remarks.h"
 
 #include <math.h>
 #include <stdlib.h>

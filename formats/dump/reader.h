@@ -3,7 +3,7 @@
 #define NN_FORMATS_DUMP_READER_H
 
 #include "formats/dump/options.h"
-#include "validate/diff/dump.h"
+#include "validate/dump.h"
 
 /* The inferences at `path`: itself, or the folders and archives in it. */
 nn_status nn_list_dumps(const char *path, const char ***paths, size_t *count, nn_arena *arena,

@@ -1,6 +1,6 @@
 #include "formats/dump/reading.h"
 
-#include "validate/diff/diff.h"
+#include "validate/remarks.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
 #include "formats/dump/name_index.h"
 #include "formats/dump/options.h"
 #include "formats/model/pictures.h"
-#include "validate/diff/dump.h"
+#include "validate/dump.h"
 
 typedef struct {
     int id; /* position in the graph's values */

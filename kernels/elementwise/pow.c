@@ -4,6 +4,10 @@
 
 static nn_real real_power(const nn_call *c, nn_real base, nn_real exponent)
 {
+    /* A quantized exponent is whole only once float32 has rounded it, and the sign hangs on that.
+     */
+    if (c->math->mode == NN_MATH_SHADOW && base.value < 0)
+        exponent.value = (float)exponent.value;
     double value = nn_pow64(base.value, exponent.value);
     if (c->math->mode != NN_MATH_SHADOW || base.value == 0)
         return nn_function(c->math, base, value, exponent.value == 1);

@@ -117,12 +117,18 @@ static nn_real allow_for_positions(const nn_call *c, size_t i, nn_real y)
     nn_blend rows = blend_reach(plan->rows, at.row, c->math->unit);
     nn_blend columns = blend_reach(plan->columns, at.column, c->math->unit);
 
-    double largest = 0;
+    double largest = 0, low = HUGE_VAL, high = -HUGE_VAL,
+           reach = (double)(rows.high + columns.high + 2);
     for (at.row = rows.low; at.row <= rows.high; at.row++)
         for (at.column = columns.low; at.column <= columns.high; at.column++) {
             nn_real x = nn_real_at(c->in[0], nn_pixel_index(&c->in[0]->shape, at));
             largest = fmax(largest, fabs(x.value));
+            low = fmin(low, x.value);
+            high = fmax(high, x.value);
         }
+    /* Three roundings make a position, and only the differences between its cells feel them. */
+    if (nn_has_likely_bounds(c->math))
+        return nn_widen(c->math, y, 3 * reach, high - low);
     return nn_widen(c->math, y, 4 * (double)(plan->rows.cells + plan->columns.cells), largest);
 }
 

@@ -351,7 +351,7 @@ Test(vendors, values_show_a_whole_dump_s_layout_and_sign)
     expect_both_verdicts(write_bare, "files are NCHW, by their values");
     expect_outcome(DIFF("xnnpack", picture, "--dtype", "int8"), 2, "values unrelated");
     expect_outcome(DIFF("xnnpack", picture, "--layout", "nhwc"), 1,
-                   "FAIL: op 0 writes its output in NCHW");
+                   "2 layers have this cause: op 0 and 7");
     expect_status(DIFF("xnnpack", picture, "--layout", "nchw", "--dtype", "uint8"), 0);
 }
 

@@ -1,238 +1,285 @@
-/* The course of a diff: choose the arithmetic, judge every dumped layer, then explain the faults.
+/* The course of a diff: evidence and the device, a finding for each span, then the faults' causes.
  */
-#include "validate/diff/judge.h"
+#include "validate/diff/diff.h"
+
+#include "validate/diff/evidence/bits.h"
+#include "validate/diff/explain/explain.h"
+#include "validate/diff/infer/infer.h"
+#include "validate/diff/layers.h"
 
 #include <string.h>
 
-static nn_status choose_profile(nn_judge *judge, const nn_model *model, const nn_profile *adopted)
+typedef struct {
+    const nn_diff_options *options;
+    nn_replay replay;
+    nn_inference inference;
+    nn_finding *findings; /* by span */
+    nn_faults faults;
+    nn_diff_result result;
+} dump_diff;
+
+static nn_profile choose_profile(const nn_model *model, const nn_dump *dump,
+                                 const nn_diff_options *options)
 {
-    const nn_profile *given = adopted ? adopted : judge->options->planning.profile;
-    const char *declared = judge->result->dumps[0].profile;
-    nn_profile *base = &judge->profiles[0];
+    nn_profile profile;
+    if (options->planning.profile)
+        return *options->planning.profile;
     /* A dump that names rough arithmetic is held to that. Other names only break ties. */
-    bool follows_dump = !given && !judge->options->exact && declared &&
-                        nn_profile_find(declared, base) && !nn_profile_is_sound(base);
-    if (given)
-        *base = *given;
-    else if (!follows_dump &&
-             !(model->default_profile && nn_profile_find(model->default_profile, base)))
-        *base = nn_profile_at(0);
-    base->name = nn_arena_format(judge->arena, "%s", base->name ? base->name : "custom");
-    if (!base->name)
-        return nn_out_of_memory(judge->error);
-
-    judge->profile_count = 1;
-    for (size_t i = 0; i < nn_profile_count() && judge->profile_count < NN_MAX_PROFILES; i++)
-        if (strcmp(nn_profile_at(i).name, base->name) != 0 &&
-            nn_profile_at(i).matrix.block_sum_count == 0)
-            judge->profiles[judge->profile_count++] = nn_profile_at(i);
-    judge->result->profile = base->name;
-    return NN_OK;
+    if (!options->exact && dump->profile && nn_profile_find(dump->profile, &profile) &&
+        !nn_profile_is_sound(&profile))
+        return profile;
+    return model->default_profile && nn_profile_find(model->default_profile, &profile)
+               ? profile
+               : nn_profile_at(0);
 }
 
-static nn_status choose_precision(nn_judge *judge, nn_plan_options *planning)
+static nn_status open_replay(dump_diff *d, const nn_model *model, const nn_dump *dump,
+                             nn_profile profile)
 {
-    nn_diff_result *result = judge->result;
-    for (size_t d = 0; !judge->options->planning.precision && d < result->dump_count; d++) {
-        nn_format declared = result->dumps[d].precision;
-        NN_CHECK(judge->error, !declared || !planning->precision || declared == planning->precision,
-                 "%s declares another precision than the dumps before it: diff them apart",
-                 result->dumps[d].name);
-        planning->precision = declared ? declared : planning->precision;
-    }
-    nn_format own = planning->profile->real.precision;
-    judge->precision_is_declared = planning->precision || own != NN_FORMAT_F32;
-    if (!judge->precision_is_declared && !judge->options->exact && !planning->layer_precisions)
-        planning->precision = nn_shown_precision(judge->graph, result->dumps, result->dump_count);
-    result->precision = planning->precision ? planning->precision : own;
-    if (judge->precision_is_declared || !planning->precision)
-        return NN_OK;
-    return nn_remark(&result->notes, judge->arena, judge->error,
-                     "judged as %s, since every computed value fits it; --precision overrides that",
-                     nn_format_name(planning->precision));
+    nn_replay *replay = &d->replay;
+    nn_plan_options planning = d->options->planning;
+    profile.name = profile.name ? profile.name : "custom";
+    planning.profile = &profile;
+    if (!planning.precision && !profile.device.is_pinned)
+        planning.precision = dump->precision;
+    replay->precision_is_declared =
+        planning.precision || profile.real.precision != NN_FORMAT_F32 || profile.device.is_pinned;
+    if (!replay->precision_is_declared && !d->options->exact && !planning.layer_precisions)
+        planning.precision = nn_shown_precision(&model->graphs[planning.graph], dump);
+    d->result.profile = profile.name;
+    d->result.precision = planning.precision ? planning.precision : profile.real.precision;
+    if (!replay->precision_is_declared && planning.precision)
+        NN_TRY(nn_remark(
+            &d->result.notes, replay->arena, replay->error,
+            "judged as %s, since every computed value fits it; --precision overrides that",
+            nn_format_name(planning.precision)));
+    return nn_replay_open(model, dump, planning, &d->options->running, replay);
 }
 
-static nn_shape input_shape(const nn_judge *judge, const nn_dump *dump, size_t k)
+static nn_finding judge_span(const dump_diff *d, const nn_inferred_span *s)
 {
-    int id = judge->graph->inputs.id[k];
-    const nn_tensor *held = nn_held(judge->graph, dump, id);
-    return held ? held->shape : judge->graph->values[id].tensor.shape;
+    nn_finding finding = nn_judge(&s->evidence, &s->accuracy);
+    if (!d->options->exact || s->span.gap || s->evidence.unwritten > 0)
+        return finding;
+    if (s->span.matched & 1)
+        return 2 * s->evidence.undefined > s->evidence.count && finding.outcome == NN_UNCHECKED
+                   ? finding
+                   : (nn_finding){NN_SOUND, NULL, finding.resolution};
+    bool is_legal = finding.outcome == NN_SOUND && s->basis < NN_BY_SPREAD;
+    return (nn_finding){NN_FAULTY, is_legal ? NULL : "its bits are not the profile's"};
 }
 
-static nn_status choose_shapes(nn_judge *judge, nn_plan_options *planning)
+static bool has_faulty_span(const dump_diff *d)
 {
-    const nn_graph *graph = judge->graph;
-    const nn_dump *dumps = judge->result->dumps;
-    nn_shape *shapes;
-    NN_NEW(judge->arena, judge->error, shapes, graph->inputs.count);
-    planning->input_shapes = NULL;
-    for (size_t k = 0; k < graph->inputs.count; k++) {
-        shapes[k] = input_shape(judge, &dumps[0], k);
-        const nn_value *input = &graph->values[graph->inputs.id[k]];
-        if (!nn_same_shape(&shapes[k], &input->tensor.shape) || input->open_dims)
-            planning->input_shapes = shapes;
-        for (size_t d = 1; d < judge->result->dump_count; d++) {
-            nn_shape other = input_shape(judge, &dumps[d], k);
-            NN_CHECK(judge->error, nn_same_shape(&other, &shapes[k]),
-                     "%s has an input of shape %s, and the dumps before it of %s: diff them apart",
-                     dumps[d].name, nn_shape_text(&other).text, nn_shape_text(&shapes[k]).text);
-        }
-    }
-    return NN_OK;
-}
-
-static nn_status open_court(nn_judge *judge, const nn_model *model, const nn_profile *adopted)
-{
-    nn_plan_options planning = judge->options->planning;
-    NN_TRY(choose_profile(judge, model, adopted));
-    planning.profile = &judge->profiles[0];
-    planning.keeps_all = planning.tolerant = true;
-    NN_TRY(choose_precision(judge, &planning));
-    NN_TRY(choose_shapes(judge, &planning));
-    NN_TRY(nn_plan_create(model, &planning, &judge->plan, judge->error));
-    NN_TRY(nn_runner_create(judge->plan, &judge->options->running, &judge->runner, judge->error));
-    return nn_runner_create(judge->plan, &judge->options->running, &judge->reference, judge->error);
-}
-
-static void close_court(nn_judge *judge)
-{
-    nn_forget_unrounded(judge);
-    nn_runner_free(judge->reference);
-    nn_runner_free(judge->runner);
-    nn_plan_free(judge->plan);
-}
-
-static bool covers_chosen_layer(const nn_trial *trial)
-{
-    const bool *chosen = trial->judge->options->chosen;
-    for (size_t k = 0; chosen && k < trial->count; k++)
-        if (chosen[trial->layers[k]])
-            return true;
-    return !chosen;
-}
-
-static nn_status judge_dump(nn_judge *judge, const nn_dump *dump, nn_layer_report *reports)
-{
-    NN_TRY(nn_judge_inputs(judge, dump));
-    NN_TRY(nn_accumulate(judge, dump, reports));
-    nn_runner_reset(judge->runner);
-    for (size_t position = 0; position < judge->graph->layer_count; position++) {
-        NN_TRY(nn_remember_state(judge, dump, position));
-        if (!judge->options->chosen || judge->options->chosen[position])
-            NN_TRY(nn_judge_accumulators(judge, dump, position));
-        if (nn_is_dumped(judge, dump, position)) {
-            nn_trial trial;
-            NN_TRY(nn_trial_open(judge, dump, position, judge->arena, &trial));
-            if (covers_chosen_layer(&trial)) {
-                NN_TRY(nn_judge_trial(&trial));
-                NN_APPEND(judge->arena, judge->error, judge->trials, judge->trial_count, trial);
-            }
-        }
-        NN_TRY(nn_follow_state(judge, dump, position));
-    }
-    return NN_OK;
-}
-
-/* Float16 accumulators are a device's arithmetic if most of its weighted layers show them. In a
- * single layer, errors of that size are a fault. */
-static void accept_narrow_sums(nn_judge *judge)
-{
-    size_t weighted = 0, narrow = 0;
-    for (size_t t = 0; t < judge->trial_count; t++) {
-        weighted += judge->trials[t].sums_floats;
-        narrow += judge->trials[t].fits_narrow_sums;
-    }
-    if (narrow < 2 || 2 * narrow <= weighted || judge->options->exact)
-        return;
-    for (size_t t = 0; t < judge->trial_count; t++)
-        if (judge->trials[t].fits_narrow_sums && judge->trials[t].status == NN_LAYER_FAULT)
-            nn_trial_passes(&judge->trials[t], NN_BY_NARROW_SUMS);
-}
-
-/* Activation bounds start as idle, unless the type's own range makes them redundant. */
-static nn_status start_reports(nn_judge *judge, nn_layer_report **reports)
-{
-    const nn_graph *graph = judge->graph;
-    NN_NEW(judge->arena, judge->error, *reports, graph->layer_count);
-    for (size_t position = 0; position < graph->layer_count; position++) {
-        const nn_layer *layer = &graph->layers[position];
-        const nn_node *node = nn_main_node(graph, layer);
-        if (!node || layer->out.count == 0 || layer->out.id[0] == NN_OMITTED ||
-            node->op->family == NN_FAMILY_RECURRENT)
-            continue;
-        const nn_tensor *output = &graph->values[layer->out.id[0]].tensor;
-        nn_bounds clamped = nn_stored_bounds(output, node->params.activation);
-        nn_bounds unclamped = nn_stored_bounds(output, NN_ACTIVATION_NONE);
-        (*reports)[position].idle_low = clamped.low > unclamped.low + 0.5;
-        (*reports)[position].idle_high = clamped.high < unclamped.high - 0.5;
-    }
-    return NN_OK;
-}
-
-static nn_status name_arithmetic(nn_judge *judge)
-{
-    nn_diff_result *result = judge->result;
-    bool tells = false;
-    for (size_t t = 0; t < judge->trial_count; t++) {
-        if (judge->trials[t].basis >= NN_BY_FUSION) {
-            result->arithmetic = "coarse";
-            return NN_OK;
-        }
-        tells = tells || (judge->trials[t].basis && judge->trials[t].accumulator_bits > 0) ||
-                judge->trials[t].count > 2;
-    }
-    int profile;
-    NN_TRY(nn_reproducing_profile(
-        judge, judge->options->planning.profile ? NULL : result->dumps[0].profile, false,
-        &profile));
-    if (profile < 0)
-        return NN_OK;
-    judge->leader = (size_t)profile;
-    result->arithmetic = judge->profiles[profile].name;
-    result->may_be_cpu = tells && nn_profile_is_sound(&judge->profiles[profile]) &&
-                         !judge->options->planning.profile && !result->dumps[0].profile;
-    return NN_OK;
-}
-
-static bool has_failed_trial(const nn_judge *judge)
-{
-    for (size_t t = 0; t < judge->trial_count; t++)
-        if (judge->trials[t].status == NN_LAYER_FAULT && !judge->trials[t].overflows)
+    for (size_t i = 0; i < d->inference.span_count; i++)
+        if (d->findings[i].outcome == NN_FAULTY && !d->inference.spans[i].evidence.overflows)
             return true;
     return false;
 }
 
-/* Sets `rival` if a profile that was not asked for reproduces every dump, faults included. */
-static nn_status judge_dumps(nn_judge *judge, bool may_adopt, int *rival)
+static nn_status name_arithmetic(dump_diff *d)
 {
-    nn_diff_result *result = judge->result;
-    nn_layer_report *reports;
-    NN_TRY(start_reports(judge, &reports));
-    for (size_t d = 0; d < result->dump_count; d++)
-        NN_TRY(judge_dump(judge, &result->dumps[d], reports));
-    accept_narrow_sums(judge);
-    NN_TRY(nn_question_lone_spans(judge));
-    if (may_adopt && has_failed_trial(judge))
-        NN_TRY(nn_reproducing_profile(judge, NULL, true, rival));
-    if (*rival > 0 && !result->exact)
-        return NN_OK;
-    if (*rival > 0)
-        result->other_match = judge->profiles[*rival].name;
-    NN_TRY(name_arithmetic(judge));
-    if (result->exact) {
-        judge->leader = 0;
-        result->arithmetic = has_failed_trial(judge) ? result->other_match : result->arithmetic;
+    nn_replay *replay = &d->replay;
+    bool tells = false, is_given = d->options->planning.profile != NULL;
+    for (const nn_inferred_span *s = d->inference.spans;
+         s < d->inference.spans + d->inference.span_count; s++) {
+        if (s->fits && s->basis >= NN_BY_FUSION && !d->options->exact) {
+            d->result.arithmetic = "coarse";
+            return NN_OK;
+        }
+        tells = tells || (s->fits && s->look.accumulator_bits > 0) || s->span.count > 2;
     }
-    for (size_t t = 0; t < judge->trial_count; t++)
-        if (judge->trials[t].status == NN_LAYER_FAULT)
-            NN_TRY(nn_explain_trial(&judge->trials[t]));
-    if (!judge->options->chosen)
-        NN_TRY(nn_refuse_other_weights(judge));
-    if (judge->judged_sums > 0)
-        NN_TRY(nn_remark(&result->notes, judge->arena, judge->error,
-                         "%zu dumped tensor%s of accumulators compared bit for bit",
-                         judge->judged_sums, judge->judged_sums == 1 ? "" : "s"));
-    return nn_summarize(judge, reports);
+    int profile;
+    NN_TRY(nn_reproducing_profile(&d->inference, is_given ? NULL : replay->dump->profile, false,
+                                  &profile));
+    replay->leader = d->options->exact ? 0 : profile >= 0 ? (size_t)profile : replay->leader;
+    if (d->options->exact && has_faulty_span(d))
+        d->result.arithmetic = d->result.other_match;
+    else if (profile >= 0)
+        d->result.arithmetic = replay->profiles[profile].name;
+    d->result.may_be_cpu = profile >= 0 && tells &&
+                           nn_profile_is_sound(&replay->profiles[profile]) && !is_given &&
+                           !replay->dump->profile;
+    return NN_OK;
+}
+
+static bool is_chosen(const dump_diff *d, const nn_layer_span *span)
+{
+    for (size_t k = 0; d->options->chosen && k < span->count; k++)
+        if (d->options->chosen[span->layers[k]])
+            return true;
+    return !d->options->chosen;
+}
+
+/* Searching every layer of an NPU would take long. A bug in a kind of layer shows in its first few,
+ * and one in a large layer shows in the judge's means. */
+static bool deserves_search(const dump_diff *d, size_t i, const bool *has_cause)
+{
+    enum { FIRST_OF_A_KIND = 3, LARGE = 4096 };
+    const nn_inferred_span *spans = d->inference.spans, *s = &spans[i];
+    size_t cleared = 0;
+    for (size_t k = 0; k < i && cleared < FIRST_OF_A_KIND; k++)
+        cleared += spans[k].is_suspect && !has_cause[k] && nn_dumped_node(&spans[k]) &&
+                   nn_dumped_node(s) && nn_dumped_node(&spans[k])->op == nn_dumped_node(s)->op;
+    return s->may_inherit ||
+           (s->is_suspect && (cleared < FIRST_OF_A_KIND || s->span.hidden_roundings > 0 ||
+                              s->evidence.count < LARGE));
+}
+
+static nn_status explain_spans(dump_diff *d)
+{
+    const nn_inference *inference = &d->inference;
+    bool *has_cause;
+    size_t end = inference->span_count;
+    NN_NEW(d->replay.arena, d->replay.error, has_cause, end);
+    while (end > 0 && !is_chosen(d, &inference->spans[end - 1].span))
+        end--;
+    for (size_t i = 0; i < end; i++) {
+        const nn_inferred_span *s = &inference->spans[i];
+        nn_faults unwanted = {0}, *faults = is_chosen(d, &s->span) ? &d->faults : &unwanted;
+        size_t before = faults->count;
+        nn_report_progress(&d->replay, "explaining", i, end);
+        if (d->findings[i].outcome == NN_FAULTY && faults == &d->faults)
+            NN_TRY(nn_explain_fault(inference, s, d->findings[i].reason, faults));
+        /* What is found in the first of a kind decides whether the later ones are searched. */
+        if (d->findings[i].outcome == NN_FAULTY || !deserves_search(d, i, has_cause) ||
+            (faults == &unwanted && (s->span.hidden_roundings > 0 || s->may_inherit)))
+            continue;
+        NN_TRY(nn_explain_suspect(inference, s, faults));
+        has_cause[i] = faults->count > before;
+        if (has_cause[i])
+            d->findings[i].outcome = NN_FAULTY;
+    }
+    return NN_OK;
+}
+
+static nn_status check_accumulators(dump_diff *d)
+{
+    nn_replay *replay = &d->replay;
+    size_t judged = 0;
+    for (size_t position = 0; replay->dump->accumulators && position < replay->graph->layer_count;
+         position++) {
+        const nn_layer *layer = &replay->graph->layers[position];
+        if (layer->out.count == 0 || layer->out.id[0] == NN_OMITTED ||
+            !replay->dump->accumulators[layer->out.id[0]].tensor.data ||
+            (d->options->chosen && !d->options->chosen[position]))
+            continue;
+        nn_status status = nn_check_accumulators(replay, position, d->options->exact, &d->faults);
+        if (nn_is_fatal(status))
+            return status;
+        judged += status == NN_OK;
+        d->result.has_gaps = d->result.has_gaps || status != NN_OK;
+        if (status != NN_OK)
+            NN_TRY(nn_remark(&d->result.notes, replay->arena, replay->error,
+                             "the accumulators of op %d could not be judged: %s", layer->index,
+                             replay->error->message));
+    }
+    if (judged == 0)
+        return NN_OK;
+    return nn_remark(&d->result.notes, replay->arena, replay->error,
+                     "%zu dumped tensor%s of accumulators compared bit for bit", judged,
+                     judged == 1 ? "" : "s");
+}
+
+/* Stops early, with `rival` set, if a profile that was not asked for reproduces the whole dump. */
+static nn_status run_stages(dump_diff *d, bool may_adopt, int *rival)
+{
+    nn_replay *replay = &d->replay;
+    nn_layer_course *courses;
+    NN_NEW(replay->arena, replay->error, courses, replay->graph->layer_count);
+    NN_TRY(nn_accumulate(replay, courses, &d->result.noise));
+    NN_TRY(nn_infer(replay, &d->inference));
+    NN_NEW(replay->arena, replay->error, d->findings, d->inference.span_count);
+    for (size_t i = 0; i < d->inference.span_count; i++)
+        d->findings[i] = judge_span(d, &d->inference.spans[i]);
+    if (may_adopt && has_faulty_span(d) && !replay->profiles[0].device.is_pinned)
+        NN_TRY(nn_reproducing_profile(&d->inference, NULL, true, rival));
+    if (*rival > 0 && !d->options->exact)
+        return NN_OK;
+    d->result.other_match = *rival > 0 ? replay->profiles[*rival].name : NULL;
+    *rival = -1;
+    NN_TRY(name_arithmetic(d));
+
+    for (size_t k = 0; replay->dump->fed && k < replay->graph->inputs.count; k++)
+        NN_TRY(nn_check_input(replay, k, d->options->chosen, &d->faults, &d->result.notes));
+    NN_TRY(check_accumulators(d));
+    NN_TRY(explain_spans(d));
+    if (!d->options->chosen)
+        NN_TRY(nn_refuse_other_weights(&d->inference, &d->faults, &d->result.notes));
+    d->result.graph = replay->graph;
+    d->result.dumps = replay->dump;
+    d->result.dump_count = 1;
+    d->result.faults = d->faults.items;
+    d->result.fault_count = d->faults.count;
+    d->result.device = d->inference.device;
+    return nn_report_layers(&d->inference, d->findings, courses, &d->result);
+}
+
+/* What 16 bits cost shows only against a run in float32. */
+static nn_status measure_cost(dump_diff *d, const nn_model *model, const nn_dump *dump)
+{
+    nn_replay *wide;
+    nn_layer_course *courses;
+    nn_plan_options planning = d->options->planning;
+    nn_profile profile = nn_profile_at(0);
+    NN_NEW(d->replay.arena, d->replay.error, wide, 1);
+    NN_NEW(d->replay.arena, d->replay.error, courses, d->replay.graph->layer_count);
+    wide->arena = d->replay.arena;
+    wide->error = d->replay.error;
+    planning.profile = &profile;
+    planning.precision = NN_FORMAT_F32;
+    planning.layer_precisions = NULL;
+    nn_status status = nn_replay_open(model, dump, planning, &d->options->running, wide);
+    if (status == NN_OK)
+        status = nn_accumulate(wide, courses, &d->result.noise);
+    nn_replay_close(wide);
+    return status;
+}
+
+/* `adopted` is NULL, or the rival that an earlier call found. */
+static nn_status diff_dump(dump_diff *d, const nn_model *model, const nn_dump *dump,
+                           const nn_profile *adopted, int *rival)
+{
+    nn_status status =
+        open_replay(d, model, dump, adopted ? *adopted : choose_profile(model, dump, d->options));
+    if (status == NN_OK)
+        status = run_stages(d, !adopted, rival);
+    nn_forget_unrounded(&d->replay);
+    nn_replay_close(&d->replay);
+    if (status == NN_OK && *rival <= 0 && d->result.precision != NN_FORMAT_F32)
+        status = measure_cost(d, model, dump);
+    if (status != NN_OK || !adopted)
+        return status;
+    return nn_remark(&d->result.notes, d->replay.arena, d->replay.error,
+                     "judged by the profile %s, which reproduces the dump and is rougher than IEEE "
+                     "arithmetic: %s",
+                     adopted->name, adopted->summary);
+}
+
+nn_status nn_diff_add(const nn_model *model, const nn_dump *dump, const nn_diff_options *options,
+                      nn_diff_result *total, nn_arena *arena, nn_error *error)
+{
+    NN_CHECK(error, options->planning.graph < model->graph_count, "there is no such graph");
+    nn_arena own = {.allocator = arena->allocator};
+    dump_diff *d = nn_arena_alloc(&own, 2, sizeof *d);
+    int rival = -1;
+    for (size_t k = 0; d && k < 2; k++) {
+        d[k].options = options;
+        d[k].replay.progress = options->progress;
+        d[k].replay.arena = &own;
+        d[k].replay.error = error;
+        d[k].result.exact = options->exact;
+    }
+    nn_status status = d ? diff_dump(d, model, dump, NULL, &rival) : nn_out_of_memory(error);
+    if (status == NN_OK && rival > 0) {
+        const nn_profile *adopted = &d->replay.profiles[rival];
+        rival = -1;
+        status = diff_dump(++d, model, dump, adopted, &rival);
+    }
+    if (status == NN_OK)
+        status = nn_diff_merge(total, &d->result, arena, error);
+    nn_arena_free(&own);
+    return status;
 }
 
 nn_status nn_diff(const nn_model *model, const nn_dump *dumps, size_t dump_count,
@@ -240,29 +287,23 @@ nn_status nn_diff(const nn_model *model, const nn_dump *dumps, size_t dump_count
                   nn_error *error)
 {
     NN_CHECK(error, dump_count > 0, "there is no dump to judge");
-    NN_CHECK(error, options->planning.graph < model->graph_count, "there is no such graph");
-    const nn_graph *graph = &model->graphs[options->planning.graph];
-    nn_judge *judge;
-    nn_profile rival_profile, *adopted = NULL;
-    NN_NEW(arena, error, judge, 1);
-    for (;;) {
-        int rival = -1;
-        *result = (nn_diff_result){graph, dumps, dump_count, .exact = options->exact};
-        *judge = (nn_judge){options, graph, .result = result, .arena = arena, .error = error};
-        nn_status status = open_court(judge, model, adopted);
-        if (status == NN_OK)
-            status = judge_dumps(judge, !adopted, &rival);
-        close_court(judge);
-        NN_TRY(status);
-        if (rival <= 0 || options->exact)
-            break;
-        rival_profile = judge->profiles[rival];
-        adopted = &rival_profile;
-    }
-    if (!adopted)
-        return NN_OK;
-    return nn_remark(&result->notes, arena, error,
-                     "judged by the profile %s, which reproduces the dump and is rougher than IEEE "
-                     "arithmetic: %s",
-                     result->profile, adopted->summary);
+    *result = (nn_diff_result){0};
+    for (size_t d = 0; d < dump_count; d++)
+        NN_TRY(nn_diff_add(model, &dumps[d], options, result, arena, error));
+    return nn_diff_finish(result, options->chosen, arena, error);
+}
+
+nn_profile nn_profile_of_device(const nn_diff_result *result, const nn_profile *given)
+{
+    nn_profile profile = given ? *given : nn_profile_at(0);
+    if (!given || strcmp(result->profile, given->name) != 0)
+        nn_profile_find(result->profile, &profile);
+    if (result->arithmetic && strcmp(result->arithmetic, result->profile) != 0)
+        nn_profile_find(result->arithmetic, &profile);
+    profile.name = "device";
+    profile.summary = "The device that nnref diff inferred";
+    profile.real.precision = result->precision;
+    profile.device = result->device;
+    profile.device.is_pinned = true;
+    return profile;
 }

@@ -1,115 +1,31 @@
-/* From trials and faults to a status for each layer, the verdict and the next cut. */
-#include "validate/diff/judge.h"
+/* From layers and faults to the verdict, the worst fault and the next cut. */
+#include "validate/diff/result.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-static bool is_chosen_layer(const nn_judge *judge, size_t position)
+const char *nn_verdict_name(nn_verdict verdict)
 {
-    return !judge->options->chosen || judge->options->chosen[position];
+    static const char *const names[] = {"pass", "incomplete", "fail"};
+    return names[verdict];
 }
 
-static bool is_sound_status(nn_layer_status status)
+const char *nn_layer_status_name(nn_layer_status status)
 {
-    return status <= NN_LAYER_ROUNDING;
+    static const char *const names[] = {"exact", "rounding", "not-computed", "unchecked", "fault"};
+    return names[status];
 }
 
-/* A layer in several spans is as sound as the best of them shows. */
-static void apply_trial(const nn_trial *trial, nn_layer_report *reports)
+const char *nn_basis_name(nn_basis basis)
 {
-    nn_layer_status status = is_sound_status(trial->status) ? trial->status : NN_LAYER_UNCHECKED;
-    for (size_t k = 0; k < trial->count; k++) {
-        nn_layer_report *report = &reports[trial->layers[k]];
-        bool is_last = k == trial->count - 1;
-        if (is_last) {
-            report->is_dumped = true;
-            report->isolated = trial->isolated;
-            report->accumulator_bits = trial->accumulator_bits;
-        } else if (report->is_dumped || is_sound_status(report->status)) {
-            continue;
-        }
-        report->status = status;
-        report->basis = trial->basis;
-        report->note = trial->status == NN_LAYER_FAULT           ? "it lies in a faulty span"
-                       : is_last || status == NN_LAYER_UNCHECKED ? trial->note
-                                                                 : NULL;
-    }
-}
-
-/* Constant layers and those with no tensor to dump are judged through the layers that use them;
- * those that no output depends on cannot be wrong. */
-static void cover_silent_layers(const nn_judge *judge, const nn_dump *dump, bool *matters,
-                                nn_layer_report *reports)
-{
-    const nn_graph *graph = judge->graph;
-    for (size_t i = 0; i < graph->outputs.count; i++)
-        matters[graph->outputs.id[i]] = true;
-    for (size_t position = graph->layer_count; position-- > 0;) {
-        const nn_layer *layer = &graph->layers[position];
-        nn_layer_report *report = &reports[position];
-        bool is_needed = layer->out.count == 0, is_silent = !layer->refusal;
-        for (size_t i = 0; i < layer->out.count; i++) {
-            int id = layer->out.id[i];
-            if (id == NN_OMITTED)
-                continue;
-            is_needed = is_needed || matters[id];
-            is_silent = is_silent && (nn_plan_is_constant(judge->plan, id) ||
-                                      graph->values[id].tensor.type == NN_RESOURCE);
-        }
-        for (size_t i = 0; is_needed && i < layer->in.count; i++)
-            if (layer->in.id[i] != NN_OMITTED)
-                matters[layer->in.id[i]] = true;
-        if (report->status == NN_LAYER_UNCHECKED && !report->is_dumped && (is_silent || !is_needed))
-            *report = (nn_layer_report){.status = NN_LAYER_EXACT,
-                                        .note = is_silent ? NULL : "no output depends on it"};
-    }
-    for (size_t i = 0; i < graph->outputs.count; i++) {
-        int id = graph->outputs.id[i], position = graph->values[id].layer;
-        if (position >= 0 && !nn_held(graph, dump, id) && !nn_plan_is_constant(judge->plan, id) &&
-            is_sound_status(reports[position].status)) {
-            reports[position].status = NN_LAYER_UNCHECKED;
-            reports[position].note = "the dump lacks one of its outputs";
-        }
-    }
-}
-
-static void merge_report(nn_layer_report *all, const nn_layer_report *one)
-{
-    if (one->status > all->status || (one->status == all->status && !all->note))
-        all->note = one->note;
-    all->status = one->status > all->status ? one->status : all->status;
-    all->basis = one->basis > all->basis ? one->basis : all->basis;
-    all->is_dumped = all->is_dumped || one->is_dumped;
-    if (one->accumulator_bits > all->accumulator_bits)
-        all->accumulator_bits = one->accumulator_bits;
-    nn_raise_distance(&all->isolated, one->isolated);
-}
-
-static nn_status merge_dump(nn_judge *judge, const nn_dump *dump, nn_layer_report *reports,
-                            bool *is_cleared, nn_arena *arena)
-{
-    const nn_graph *graph = judge->graph;
-    nn_layer_report *own;
-    bool *matters;
-    NN_NEW(arena, judge->error, own, graph->layer_count);
-    NN_NEW(arena, judge->error, matters, graph->value_count);
-    for (size_t position = 0; position < graph->layer_count; position++)
-        own[position] =
-            (nn_layer_report){.status = NN_LAYER_UNCHECKED, .note = "the dump stops before it"};
-    for (size_t t = 0; t < judge->trial_count; t++)
-        if (judge->trials[t].dump == dump)
-            apply_trial(&judge->trials[t], own);
-    for (size_t id = 0; dump->accumulators && id < graph->value_count; id++) {
-        int position = graph->values[id].layer;
-        if (dump->accumulators[id].tensor.data && position >= 0 && !own[position].is_dumped &&
-            own[position].status == NN_LAYER_UNCHECKED)
-            own[position].note = "its accumulators are dumped, but not its output";
-    }
-    cover_silent_layers(judge, dump, matters, own);
-    for (size_t position = 0; position < graph->layer_count; position++) {
-        merge_report(&reports[position], &own[position]);
-        is_cleared[position] = is_cleared[position] || is_sound_status(own[position].status);
-    }
-    return NN_OK;
+    static const char *const names[] = {
+        [NN_BY_PROFILE] = "profile",   [NN_BY_BOUNDS] = "bounds",
+        [NN_BY_TIES] = "ties",         [NN_BY_OPERANDS] = "operands",
+        [NN_BY_WINOGRAD] = "winograd", [NN_BY_APPROXIMATION] = "approximation",
+        [NN_BY_SPREAD] = "spread",     [NN_BY_FUSION] = "fused",
+        [NN_BY_COARSE] = "coarse",     [NN_BY_NARROW_SUMS] = "narrow-sums",
+    };
+    return names[basis];
 }
 
 static int by_layer_then_dump(const void *a, const void *b)
@@ -134,75 +50,129 @@ static void sort_faults(nn_diff_result *result)
     size_t kept = 1;
     for (size_t i = 1; i < result->fault_count; i++) {
         const nn_fault *before = &result->faults[kept - 1], *f = &result->faults[i];
-        if (f->layer != before->layer || f->dump != before->dump || f->cause != before->cause ||
-            f->layer_count == 1)
+        if (f->layer != before->layer || f->dump != before->dump ||
+            strcmp(f->cause, before->cause) != 0 || f->layer_count == 1)
             result->faults[kept++] = *f;
     }
     result->fault_count = kept;
 }
 
-/* Halves the layers still in doubt: the first fault's, or else all that are unchecked. */
-static int choose_next_cut(const nn_judge *judge, const nn_layer_report *reports,
-                           const bool *is_cleared, size_t *doubtful)
+static bool is_worse(const nn_fault *a, const nn_fault *b)
 {
-    const nn_fault *fault = judge->result->fault_count > 0 ? judge->result->faults : NULL;
-    size_t count = 0;
-    for (size_t k = 0; k < (fault ? fault->layer_count : judge->graph->layer_count); k++) {
-        size_t position = fault ? fault->layers[k] : k;
-        if (!is_cleared[position] && !reports[position].is_dumped &&
-            is_chosen_layer(judge, position) && !nn_plan_refusal(judge->plan, position) &&
-            judge->graph->layers[position].out.count > 0)
-            doubtful[count++] = position;
-    }
-    return count > 0 ? (int)doubtful[(count - 1) / 2] : -1;
+    if (a->effect.noise != b->effect.noise)
+        return a->effect.noise > b->effect.noise;
+    nn_distance larger = b->isolated;
+    nn_raise_distance(&larger, a->isolated);
+    return larger.max != b->isolated.max;
 }
 
-static nn_status summarize_in(nn_judge *judge, nn_layer_report *reports, nn_arena *arena)
+static int by_worst_fault(const void *a, const void *b)
 {
-    nn_diff_result *result = judge->result;
-    bool *is_cleared, has_gaps = judge->has_gaps;
-    size_t *doubtful;
-    NN_NEW(arena, judge->error, is_cleared, judge->graph->layer_count);
-    NN_NEW(arena, judge->error, doubtful, judge->graph->layer_count);
-    for (size_t d = 0; d < result->dump_count; d++) {
-        nn_arena scratch = {0};
-        nn_status status = merge_dump(judge, &result->dumps[d], reports, is_cleared, &scratch);
-        nn_arena_free(&scratch);
-        NN_TRY(status);
-        has_gaps = has_gaps || result->dumps[d].unmatched.count > 0;
-    }
-    sort_faults(result);
-    for (size_t i = 0; i < result->fault_count; i++) {
-        nn_layer_report *report = &reports[result->faults[i].layer];
-        report->status = NN_LAYER_FAULT;
-        report->note = NULL;
-    }
-    result->next_cut = choose_next_cut(judge, reports, is_cleared, doubtful);
+    const nn_fault *x = ((const nn_fault_group *)a)->worst, *y = ((const nn_fault_group *)b)->worst;
+    return is_worse(x, y) ? -1 : is_worse(y, x) ? 1 : x < y ? -1 : x > y;
+}
 
-    result->layers = reports;
-    for (size_t position = 0; position < judge->graph->layer_count; position++) {
-        nn_layer_report report = reports[position];
-        if (!is_chosen_layer(judge, position) && report.status != NN_LAYER_FAULT)
-            continue;
-        report.layer = position;
-        if (!is_sound_status(report.status)) {
-            report.basis = NN_BY_NOTHING;
-            report.idle_low = report.idle_high = false;
-        }
-        result->layers[result->layer_count++] = report;
-        result->checked_count += report.status != NN_LAYER_UNCHECKED;
+static nn_status group_faults(nn_diff_result *r, nn_arena *arena, nn_error *error)
+{
+    for (const nn_fault *f = r->faults; f && f < r->faults + r->fault_count; f++) {
+        size_t k = 0;
+        while (k < r->group_count &&
+               (strcmp(r->groups[k].cause, f->cause) != 0 ||
+                (strcmp(f->cause, "unknown") == 0 && r->groups[k].layers[0] != f->layer)))
+            k++;
+        if (k == r->group_count)
+            NN_APPEND(arena, error, r->groups, r->group_count,
+                      ((nn_fault_group){f->cause, .worst = f}));
+        nn_fault_group *group = &r->groups[k];
+        if (group->layer_count == 0 || group->layers[group->layer_count - 1] != f->layer)
+            NN_APPEND(arena, error, group->layers, group->layer_count, f->layer);
+        group->worst = is_worse(f, group->worst) ? f : group->worst;
     }
-    has_gaps = has_gaps || result->checked_count < result->layer_count || judge->trial_count == 0;
-    result->verdict = result->fault_count > 0 ? NN_VERDICT_FAIL
-                      : has_gaps              ? NN_VERDICT_INCOMPLETE
-                                              : NN_VERDICT_PASS;
+    if (r->group_count > 0) {
+        qsort(r->groups, r->group_count, sizeof *r->groups, by_worst_fault);
+        r->worst_fault = r->groups[0].worst;
+    }
     return NN_OK;
 }
 
-nn_status nn_summarize(nn_judge *judge, nn_layer_report *reports)
+/* Halves the layers still in doubt: the worst fault's, or else all that are unchecked. */
+static nn_status choose_next_cut(nn_diff_result *r, const bool *chosen, nn_arena *arena,
+                                 nn_error *error)
 {
-    nn_arena arena = {0};
-    nn_status status = summarize_in(judge, reports, &arena);
-    nn_arena_free(&arena);
-    return status;
+    const nn_fault *fault = r->worst_fault;
+    size_t *doubtful, count = 0;
+    NN_NEW(arena, error, doubtful, r->layer_count);
+    for (size_t k = 0; k < (fault ? fault->layer_count : r->layer_count); k++) {
+        const nn_layer_report *report = &r->layers[fault ? fault->layers[k] : k];
+        if (!report->is_cleared && !report->is_dumped && report->can_be_cut &&
+            (!chosen || chosen[report->layer]))
+            doubtful[count++] = report->layer;
+    }
+    r->next_cut = count > 0 ? (int)doubtful[(count - 1) / 2] : -1;
+    return NN_OK;
+}
+
+/* Steps count as a share of the type's range, so that layers of all types compare. */
+static double coarseness(const nn_graph *graph, const nn_layer_report *report)
+{
+    const nn_ids *out = &graph->layers[report->layer].out;
+    if (!report->is_dumped || !report->resolution.is_known || out->id[0] == NN_OMITTED)
+        return -1;
+    const nn_type_info *type = &nn_types[graph->values[out->id[0]].tensor.type];
+    bool is_quantized = nn_is_quantized(&graph->values[out->id[0]].tensor);
+    return !report->resolution.in_steps ? report->resolution.max
+           : is_quantized ? report->resolution.max / ((double)type->max - (double)type->min)
+                          : 0;
+}
+
+static void finish_layer(nn_layer_report *report)
+{
+    if (nn_is_sound(report->status) && report->needs & report->refutes) {
+        report->status = NN_LAYER_UNCHECKED;
+        report->note = "one dump needs an arithmetic there that another rules out: diff them apart";
+    }
+    if (nn_is_sound(report->status))
+        return;
+    report->basis = NN_BY_NOTHING;
+    report->idle_low = report->idle_high = report->is_constant = false;
+}
+
+nn_status nn_diff_finish(nn_diff_result *result, const bool *chosen, nn_arena *arena,
+                         nn_error *error)
+{
+    sort_faults(result);
+    for (size_t i = 0; i < result->fault_count; i++) {
+        result->layers[result->faults[i].layer].status = NN_LAYER_FAULT;
+        result->layers[result->faults[i].layer].note = NULL;
+    }
+    NN_TRY(group_faults(result, arena, error));
+    NN_TRY(choose_next_cut(result, chosen, arena, error));
+
+    size_t all = result->layer_count;
+    result->layer_count = 0;
+    for (size_t position = 0; position < all; position++) {
+        if (chosen && !chosen[position] && result->layers[position].status != NN_LAYER_FAULT)
+            continue;
+        nn_layer_report *report = &result->layers[result->layer_count++];
+        *report = result->layers[position];
+        finish_layer(report);
+        result->checked_count += report->status != NN_LAYER_UNCHECKED;
+        if (nn_is_sound(report->status) &&
+            coarseness(result->graph, report) >
+                (result->weakest ? coarseness(result->graph, result->weakest) : -1))
+            result->weakest = report;
+    }
+    result->verdict = result->fault_count > 0 ? NN_VERDICT_FAIL
+                      : result->has_gaps || result->checked_count < result->layer_count
+                          ? NN_VERDICT_INCOMPLETE
+                          : NN_VERDICT_PASS;
+    return NN_OK;
+}
+
+bool nn_has_judged_a_layer(const nn_diff_result *result)
+{
+    for (size_t i = 0; i < result->layer_count; i++)
+        if (result->layers[i].basis != NN_BY_NOTHING || result->layers[i].status == NN_LAYER_FAULT)
+            return true;
+    return false;
 }

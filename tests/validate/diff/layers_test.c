@@ -108,9 +108,10 @@ Test(layers, an_int16_add_may_have_multipliers_with_15_fraction_bits)
     /* 0.5118393 is 16,771.95 / 32,768, so 30,000 gives 15,355.18, or 15,354.31 without the 0.95. */
     const char *model = "a int16 2 s=0.5118393; b int16 2 s=1; y int16 2 s=1; ADD a b -> y;";
     const dumped_values a = AT(0, 30000, 2), b = AT(1, 0, 7);
-    expect_verdict(DIFF(model, a, b, AT(2, 15354, 8)), NN_VERDICT_PASS);
-    expect_verdict(DIFF(model, a, b, AT(2, 15353, 8)), NN_VERDICT_FAIL);
-    expect_verdict(DIFF(model, a, b, AT(2, 15354, 7)), NN_VERDICT_FAIL);
+    cr_expect(DIFF(model, a, b, AT(2, 15354, 8)).layers->basis == NN_BY_BOUNDS);
+    cr_expect(DIFF(model, a, b, AT(2, 15353, 8)).layers->basis == NN_BY_COARSE);
+    cr_expect(DIFF(model, a, b, AT(2, 15354, 7)).layers->basis == NN_BY_COARSE);
+    expect_verdict(DIFF(model, a, b, AT(2, 15254, 8)), NN_VERDICT_FAIL);
 }
 
 Test(layers, a_requantize_must_rescale)

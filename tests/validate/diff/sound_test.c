@@ -82,8 +82,8 @@ Test(sound, float16_sums_pass_only_as_the_whole_device_s_habit)
     nn_diff_result r = TOY_DIFF(t, EVERY_IMAGE, SUMS_IN_F16, SUMS_IN_F16, SUMS_IN_F16);
     expect_verdict(r, NN_VERDICT_PASS);
     cr_expect(r.layers[0].basis == NN_BY_NARROW_SUMS);
-    expect_only_fault(TOY_DIFF(t, EVERY_IMAGE, SOUND, SUMS_IN_F16), 1, "unknown",
-                      "float16 accumulator");
+    expect_only_fault(TOY_DIFF(t, EVERY_IMAGE, SOUND, SUMS_IN_F16), 1, "reduced-precision",
+                      "float16");
 }
 
 /* to = m from m', in float32. `m` has `rows` rows of `columns`. */

@@ -223,8 +223,7 @@ static inline nn_diff_result judged(const nn_model *model, const nn_dump *dumps,
 {
     nn_diff_result result;
     nn_error error;
-    const nn_dump *kept = nn_arena_copy(test_arena(), dumps, count, sizeof *dumps);
-    assert_ok(&error, nn_diff(model, kept, count, &options, &result, test_arena(), &error));
+    assert_ok(&error, nn_diff(model, dumps, count, &options, &result, test_arena(), &error));
     return result;
 }
 

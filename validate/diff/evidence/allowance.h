@@ -1,0 +1,43 @@
+/* Widening an estimate by what a device's arithmetic can lose. */
+#ifndef NN_VALIDATE_DIFF_EVIDENCE_ALLOWANCE_H
+#define NN_VALIDATE_DIFF_EVIDENCE_ALLOWANCE_H
+
+#include "validate/diff/evidence/estimate.h"
+
+/* ---- allowance.c: integer kernels, in steps beyond the half step ---- */
+
+/* What rounding twice can add under this multiplier. */
+double nn_second_rounding(double multiplier);
+
+/* Likewise for a multiplier of 16 bits or of float32, at a result of `steps` from zero. The float32
+ * part is TOSA's INEXACT_ROUND. */
+static inline double nn_multiplier_error(double steps, double zero)
+{
+    /* Beyond this, every type has long been clamped. */
+    double size = fabs(steps) < 0x1p17 ? fabs(steps) : 0x1p17;
+    return (4 * size + fabs(zero)) * 0x1p-24 + size * 0x1p-15;
+}
+
+typedef struct {
+    double fixed, of_result;
+} nn_allowance;
+
+/* What CPU kernels of the layer's operation need, for an output like this one. */
+nn_allowance nn_kernel_allowance(const nn_layer_call *call, const nn_variant *operands,
+                                 const nn_tensor *output);
+
+/* ---- sums.c: layers that are one sum ---- */
+
+/* The weights of one output channel, as element positions: false if the layer has none. */
+bool nn_weights_of_channel(const nn_op *op, const nn_tensor *weights, size_t channel,
+                           nn_strip *strip, size_t *count);
+/* The terms of each output, or 0 if the layer is no sum. `count` is the whole output's. */
+size_t nn_count_terms(const nn_op *op, const nn_variant *operands, size_t count);
+bool nn_suits_winograd(const nn_replay *replay, const nn_node *node);
+/* The sum of the terms' magnitudes, while the estimate has the bounds of float32. */
+double nn_magnitude_at(const nn_estimate *estimate, size_t i);
+/* Turns the bounds of float32 into those of the accuracy, and says what is typical. */
+nn_status nn_bound_sums(const nn_op *op, const nn_variant *operands, const nn_accuracy *accuracy,
+                        nn_arena *arena, nn_error *error, nn_estimate *estimate);
+
+#endif

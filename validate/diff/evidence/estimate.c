@@ -1,0 +1,228 @@
+/* Runs a layer's shadow as an accuracy says, and gives its values their bounds. */
+#include "validate/diff/evidence/allowance.h"
+
+static bool is_narrow(nn_format format)
+{
+    return format != NN_FORMAT_UNSET && nn_fraction_bits(format) < 23;
+}
+
+static nn_real_rules rules_of(const nn_layer_call *call)
+{
+    return nn_family_math(call->method.profile, call->node->op->family, NN_FORMAT_UNSET, NN_F32,
+                          true)
+        .rules;
+}
+
+bool nn_needs_bits(const nn_layer_call *call)
+{
+    if (!call->node ||
+        nn_storage_of(call->replay, call->position, NN_FORMAT_UNSET) <= NN_STORED_INT16)
+        return false;
+    nn_real_rules rules = rules_of(call);
+    /* The bounds of narrow sums are statistical, and hold for errors that are small and unbiased.
+     */
+    return rules.adder == NN_ADDER_FPGA ||
+           (is_narrow(rules.accumulator) && call->node->op->accumulator_at &&
+            (nn_fraction_bits(rules.accumulator) < 10 || rules.arithmetic > NN_NEAREST_AWAY));
+}
+
+/* The accuracy, with what the profile itself says of a float layer. */
+static nn_accuracy with_profile(const nn_layer_call *call, nn_accuracy accuracy)
+{
+    if (nn_storage_of(call->replay, call->position, NN_FORMAT_UNSET) <= NN_STORED_INT16)
+        return accuracy;
+    nn_real_rules rules = rules_of(call);
+    const nn_format formats[] = {rules.accumulator, rules.product};
+    for (size_t k = 0; k < NN_LENGTH(formats) && !accuracy.inside; k++)
+        accuracy.inside = is_narrow(formats[k]) ? formats[k] : NN_FORMAT_UNSET;
+    accuracy.flushes = accuracy.flushes || rules.flush_subnormals;
+    return accuracy;
+}
+
+/* What an accuracy states in steps or in real units, on top of the bound. */
+static void add_stated_errors(const nn_accuracy *a, nn_estimate *e)
+{
+    if (a->steps == 0 && a->of_multiplier == 0 && a->of_range == 0 && a->absolute == 0)
+        return;
+    double range = e->format ? nn_peak_of(e)
+                             : (double)(nn_types[e->like.type].max - nn_types[e->like.type].min);
+    double stated = a->of_range * range +
+                    (e->format ? a->absolute : a->absolute / nn_scale_of(&e->like, 0) + a->steps);
+    for (size_t i = 0; i < e->count;)
+        for (size_t c = 0; c < e->channels; c++, i++)
+            e->at[i].error +=
+                stated + (e->multipliers ? a->of_multiplier * fmin(e->multipliers[c], 0.5) : 0);
+    if (!a->inside)
+        e->typical = (nn_typical_error){0};
+}
+
+static nn_status estimate_from_sums(const nn_layer_call *call, const nn_sums *s, nn_arena *arena,
+                                    nn_estimate *e)
+{
+    NN_TRY(nn_estimate_from(&s->sums, &s->operands.out, &call->method, arena, call->error, e));
+    nn_bounds bounds = nn_stored_bounds(&e->like, s->operands.params.activation);
+    e->low = bounds.low;
+    e->high = bounds.high;
+    double *twice;
+    e->multipliers = nn_arena_copy(arena, s->multipliers, s->channels, sizeof *s->multipliers);
+    NN_NEW(arena, call->error, twice, s->channels);
+    for (size_t c = 0; c < s->channels; c++)
+        twice[c] = nn_second_rounding(s->multipliers[c]);
+    for (size_t i = 0; i < e->count;)
+        for (size_t c = 0; c < s->channels; c++, i++) {
+            double steps = e->at[i].value * s->multipliers[c];
+            e->at[i] = (nn_real){steps + e->zero, twice[c] + nn_multiplier_error(steps, e->zero)};
+        }
+    return e->multipliers ? NN_OK : nn_out_of_memory(call->error);
+}
+
+static bool widens_shadow(const nn_accuracy *a)
+{
+    return a->inside || a->input_steps > 0 || a->of_terms > 0 || a->exponential > 0 ||
+           a->quotient > 0;
+}
+
+/* An integer kernel's own error takes the place of float32's, unless the device computes in reals.
+ */
+static void bound_integers(const nn_layer_call *call, const nn_variant *operands,
+                           const nn_tensor *planned, bool keeps_errors, nn_estimate *e)
+{
+    nn_allowance kernel =
+        nn_is_quantized(planned) ? nn_kernel_allowance(call, operands, planned) : (nn_allowance){0};
+    double most = call->node->op->kind == NN_MOVES ? 0.25 : INFINITY;
+    for (size_t i = 0; i < e->count; i++) {
+        double steps = nn_clamped_at(e, i) - e->zero;
+        double error =
+            nn_multiplier_error(steps, e->zero) + kernel.fixed + kernel.of_result * fabs(steps);
+        e->at[i].error =
+            fmin(error, most) + (keeps_errors && !isnan(e->at[i].error) ? e->at[i].error : 0);
+    }
+    if (!keeps_errors)
+        e->typical = (nn_typical_error){0};
+}
+
+/* Lost digits are no sum's rounding, and do not shrink with its length. */
+static void allow_for_printing(const nn_layer_call *call, int id, nn_estimate *e)
+{
+    for (size_t i = 0; i < e->count; i++)
+        e->at[i].error += nn_print_error(call->replay, id, e->at[i].value);
+    e->typical = (nn_typical_error){0};
+}
+
+static nn_status finish_estimate(const nn_layer_call *call, const nn_variant *seen,
+                                 const nn_accuracy *accuracy, int id, nn_arena *arena,
+                                 nn_estimate *e)
+{
+    const nn_tensor *planned = nn_call_planned(call, id);
+    nn_bounds bounds = nn_stored_bounds(&e->like, seen->params.activation);
+    e->low = bounds.low;
+    e->high = bounds.high;
+    if (accuracy->input_steps == 0)
+        e->terms =
+            nn_count_terms(call->node->op, seen, call->sample ? nn_count(planned) : e->count);
+    if (e->terms > 0)
+        NN_TRY(nn_bound_sums(call->node->op, seen, accuracy, arena, call->error, e));
+    if (!e->format)
+        bound_integers(call, seen, planned, widens_shadow(accuracy), e);
+    if (e->format && nn_has_printed_operand(call))
+        allow_for_printing(call, id, e);
+    if (e->format || nn_is_quantized(planned))
+        add_stated_errors(accuracy, e);
+    return NN_OK;
+}
+
+static bool is_one_sum(const nn_op *op, const nn_accuracy *accuracy)
+{
+    return accuracy->input_steps == 0 &&
+           (op->family <= NN_FAMILY_BATCH_MATMUL || op->family == NN_FAMILY_MEAN ||
+            op->family == NN_FAMILY_SUM);
+}
+
+/* Sets the call up to compute as the accuracy says. `profile` is room for a changed one. */
+static nn_input_doubt apply_accuracy(const nn_accuracy *a, nn_profile *profile, nn_layer_call *call)
+{
+    if (a->flushes || nn_rounds_operands(&a->operands)) {
+        *profile = *call->method.profile;
+        profile->real.flush_subnormals = profile->real.flush_subnormals || a->flushes;
+        profile->matrix.operands =
+            nn_rounds_operands(&a->operands) ? a->operands : profile->matrix.operands;
+        call->method.profile = profile;
+    }
+    if (a->inputs || a->stores)
+        call->method.precision = a->inputs ? a->inputs : a->stores;
+    /* A sum's bounds are derived from those of float32, which tell its terms' magnitudes. */
+    nn_format inside = a->inside && is_one_sum(call->node->op, a) ? NN_FORMAT_F32 : a->inside;
+    call->method.losses = (nn_losses){inside, a->exponential, a->quotient};
+    bool rounds_inputs = is_narrow(inside) && nn_storage_of(call->replay, call->position,
+                                                            NN_FORMAT_UNSET) <= NN_STORED_INT16;
+    /* Dequantizing rounds the scale and the product. */
+    return (nn_input_doubt){a->input_steps,
+                            rounds_inputs ? 2 * nn_unit_roundoff(inside, NN_NEAREST_EVEN) : 0};
+}
+
+static nn_status narrow_activations(nn_format format, nn_arena *arena, nn_layer_call *call)
+{
+    nn_method narrow = {call->method.profile, format};
+    const nn_tensor *const *given = call->inputs;
+    call->inputs =
+        (const nn_tensor **)nn_arena_alloc(arena, call->layer->in.count, sizeof(nn_tensor *));
+    if (!call->inputs)
+        return nn_out_of_memory(call->error);
+    for (size_t i = 0; i < call->layer->in.count; i++)
+        NN_TRY(nn_narrowed_copy(given[i], NN_AS_ACTIVATION, &narrow, &call->inputs[i], arena,
+                                call->error));
+    return NN_OK;
+}
+
+static nn_status estimate_from_shadows(const nn_layer_call *given, const nn_variant *variant,
+                                       const nn_accuracy *accuracy, nn_arena *arena,
+                                       nn_estimate *estimates)
+{
+    nn_layer_call call = *given;
+    nn_profile profile;
+    nn_variant seen = {0}, own = variant ? *variant : (nn_variant){0};
+    nn_tensor *shadows = NULL;
+    call.method = nn_call_method(given, variant, NN_SHADOWS);
+    nn_method stored = call.method;
+    stored.precision = accuracy->stores ? accuracy->stores : stored.precision;
+    own.profile = NULL;
+    own.precision = NN_FORMAT_UNSET;
+    nn_input_doubt doubt = apply_accuracy(accuracy, &profile, &call);
+    if (accuracy->activations)
+        NN_TRY(narrow_activations(accuracy->activations, arena, &call));
+    if (!variant)
+        NN_TRY(nn_shadows_by_step(&call, arena, &shadows));
+    if (!shadows)
+        NN_TRY(nn_call_shadows(&call, variant ? &own : NULL, doubt, arena, &seen, &shadows));
+    for (size_t k = 0; k < call.layer->out.count; k++) {
+        int id = call.layer->out.id[k];
+        if (id == NN_OMITTED || !shadows[k].data)
+            continue;
+        NN_TRY(nn_estimate_from(&shadows[k], nn_call_planned(&call, id), &stored, arena, call.error,
+                                &estimates[k]));
+        if (shadows[k].type == NN_SHADOW)
+            NN_TRY(finish_estimate(&call, &seen, accuracy, id, arena, &estimates[k]));
+    }
+    return NN_OK;
+}
+
+nn_status nn_estimate_call(const nn_layer_call *call, const nn_variant *variant,
+                           const nn_accuracy *accuracy, nn_arena *arena, nn_estimate **estimates)
+{
+    if (!call->node)
+        return nn_fail(call->error, NN_UNSUPPORTED, "it has no arithmetic of its own");
+    NN_NEW(arena, call->error, *estimates, call->layer->out.count);
+    nn_accuracy own = with_profile(call, *accuracy);
+    nn_arena scratch = {0};
+    nn_sums sums;
+    nn_status status =
+        widens_shadow(&own) ? NN_UNSUPPORTED : nn_call_sums(call, variant, &scratch, &sums);
+    if (status == NN_OK)
+        status = estimate_from_sums(call, &sums, arena, *estimates);
+    nn_arena_free(&scratch);
+    if (status == NN_OK)
+        add_stated_errors(&own, *estimates);
+    if (status == NN_OK || nn_is_fatal(status))
+        return status;
+    return estimate_from_shadows(call, variant, &own, arena, *estimates);
+}

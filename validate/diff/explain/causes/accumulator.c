@@ -1,0 +1,131 @@
+/* Integer sums that do not fit their register. */
+#include "validate/diff/explain/causes/candidate.h"
+
+#include "kernels/registry.h"
+#include "kernels/spatial/window.h"
+
+static int64_t sum_at(const nn_estimate *e, size_t i)
+{
+    return nn_to_int(round((e->at[i].value - e->zero) / e->multipliers[i % e->channels]));
+}
+
+static int bits_of_sums(const nn_estimate *e)
+{
+    int64_t magnitudes = 0;
+    int bits = 1;
+    for (size_t i = 0; e && e->multipliers && i < e->count; i++)
+        magnitudes |= sum_at(e, i) < 0 ? ~sum_at(e, i) : sum_at(e, i);
+    for (; magnitudes != 0; magnitudes >>= 1)
+        bits++;
+    return bits;
+}
+
+/* The sound estimate, after the sums of `summed` have gone through a register of this width. */
+static nn_estimate *through_register(nn_search *q, const nn_estimate *summed, int bits, bool wraps)
+{
+    nn_estimate *e = nn_draft(q, q->sound);
+    int64_t max = (INT64_C(1) << (bits - 1)) - 1;
+    for (size_t i = 0; e && i < e->count; i++) {
+        int64_t sum = sum_at(summed, i);
+        int64_t kept = wraps ? nn_wrap(sum, bits) : nn_clamp_int(sum, -max - 1, max);
+        e->at[i].value += ((double)kept - (double)sum) * e->multipliers[i % e->channels];
+    }
+    return e;
+}
+
+static void propose_register(nn_search *q, bool wraps)
+{
+    static const int widths[] = {16, 18, 20, 24, 32};
+    if (!q->sound->multipliers)
+        return;
+    const char *verb = wraps ? "wraps" : "saturates";
+    const nn_estimate *bare = nn_without_bias(q);
+    int whole = bits_of_sums(q->sound), products = bits_of_sums(bare);
+    for (size_t k = 0; k < NN_LENGTH(widths); k++) {
+        if (whole > widths[k])
+            nn_test_estimate(q, through_register(q, q->sound, widths[k], wraps),
+                             "%s its sums at %d bits", verb, widths[k]);
+        if (products > widths[k])
+            nn_test_estimate(q, through_register(q, bare, widths[k], wraps),
+                             "%s its sums at %d bits, before adding the bias", verb, widths[k]);
+    }
+}
+
+void nn_propose_accumulator_saturated(nn_search *q)
+{
+    propose_register(q, false);
+}
+
+void nn_propose_accumulator_wrapped(nn_search *q)
+{
+    propose_register(q, true);
+}
+
+void nn_propose_saturating_adder(nn_search *q)
+{
+    if (!q->sound->multipliers || bits_of_sums(q->sound) < 16)
+        return;
+    nn_profile profile = *q->profile;
+    nn_variant variant = q->operands;
+    profile.integer.accumulator_bits = 16;
+    profile.integer.saturates = true;
+    variant.profile = &profile;
+    for (int first = 0; first < 2; first++) {
+        profile.order.bias_first = first;
+        nn_test_variant(q, &variant, "saturates its sums at 16 bits after every product%s",
+                        first ? ", starting from the bias" : "");
+    }
+}
+
+/* What x86's pmaddubsw loses of one run of channels: it adds each two products in int16. */
+static int64_t lost_in_pairs(const nn_tensor *x, size_t first, const int8_t *weights, size_t count)
+{
+    int64_t lost = 0, shift = x->type == NN_I8 ? 128 : 0;
+    for (size_t k = 0; k + 1 < count; k += 2) {
+        int64_t pair = (nn_int_at(x, first + k) + shift) * weights[k] +
+                       (nn_int_at(x, first + k + 1) + shift) * weights[k + 1];
+        lost += nn_clamp_int(pair, INT16_MIN, INT16_MAX) - pair;
+    }
+    return lost;
+}
+
+static int64_t lost_in_window(const nn_tensor *x, const nn_tensor *w, const nn_geometry *g,
+                              nn_pixel out)
+{
+    nn_taps rows = nn_taps_at(&g->rows, out.row), columns = nn_taps_at(&g->columns, out.column);
+    int64_t lost = 0;
+    for (size_t r = 0; r < rows.count; r++)
+        for (size_t c = 0; c < columns.count; c++) {
+            nn_pixel cell = {out.batch, rows.cell + r * g->rows.dilation,
+                             columns.cell + c * g->columns.dilation, 0};
+            nn_pixel tap = {out.channel, rows.first + r, columns.first + c, 0};
+            lost += lost_in_pairs(x, nn_pixel_index(&x->shape, cell),
+                                  (const int8_t *)w->data + nn_pixel_index(&w->shape, tap),
+                                  w->shape.dim[3]);
+        }
+    return lost;
+}
+
+void nn_propose_pair_saturation(nn_search *q)
+{
+    const nn_tensor *x = &q->operands.in[0], *w = &q->operands.in[1];
+    bool is_dense = q->op == &nn_op_fully_connected;
+    nn_geometry g = {0};
+    if (!q->sound->multipliers || w->type != NN_I8 || nn_types[x->type].size != 1)
+        return;
+    if (!is_dense && (q->op != &nn_op_conv_2d || nn_last_dim(x) != nn_last_dim(w) ||
+                      nn_geometry_of(&q->operands.params.window, &x->shape, w->shape.dim[1],
+                                     w->shape.dim[2], &g, q->error) != NN_OK))
+        return;
+    nn_estimate *e = nn_draft(q, q->sound);
+    size_t depth = nn_last_dim(w);
+    for (size_t i = 0; e && i < e->count; i++) {
+        size_t unit = i % e->channels, place = nn_whole_index(q, i);
+        int64_t lost = is_dense
+                           ? lost_in_pairs(x, place / e->channels * depth,
+                                           (const int8_t *)w->data + unit * depth, depth)
+                           : lost_in_window(x, w, &g, nn_pixel_at(&q->whole->like.shape, place));
+        e->at[i].value += (double)lost * e->multipliers[unit];
+    }
+    nn_test_estimate(q, e, "saturates each pair of products at 16 bits, as x86 does without VNNI");
+}

@@ -1,0 +1,168 @@
+#include "validate/diff/explain/explain.h"
+
+#include "validate/diff/explain/pattern.h"
+#include "validate/diff/explain/search.h"
+#include "validate/diff/judge/judge.h"
+
+static nn_status explain_overflow(const nn_layer_span *span, nn_fault *f, nn_arena *arena)
+{
+    nn_layer_span wide = *span;
+    nn_pass pass;
+    wide.precision = NN_FORMAT_F32;
+    NN_TRY(nn_span_run(&wide, &span->replay->profiles[0], arena, &pass));
+    double peak = 0, largest = nn_largest_finite(NN_FORMAT_F16);
+    for (size_t k = 0; k < span->count && peak <= largest; k++) {
+        const nn_tensor *t = &pass.outputs[k][k + 1 < span->count ? 0 : span->output];
+        for (size_t i = 0; t->type == NN_F32 && i < nn_count(t); i++)
+            peak = fmax(peak, fabs(nn_real_at(t, i).value));
+        f->layer = span->layers[k];
+    }
+    int op = span->replay->graph->layers[f->layer].index;
+    f->cause = "float16-overflow";
+    f->evidence = nn_arena_format(
+        span->replay->arena, "op %d overflows float16, whose largest value is 65,504: %s %.6g", op,
+        peak > largest ? "in float32 it reaches"
+                       : "an input or a weight is past it, though the result is at most",
+        peak);
+    return nn_tensor_copy(&pass.outputs[span->count - 1][span->output], &f->expected,
+                          span->replay->arena, span->replay->error);
+}
+
+/* The estimate to describe errors by: the layer's own, or else the span's result give or take. */
+static nn_status estimate_for_pattern(const nn_inferred_span *s, const nn_pass *pass,
+                                      nn_arena *arena, nn_estimate *e)
+{
+    const nn_layer_span *span = &s->span;
+    const nn_tensor *expected = &pass->outputs[span->count - 1][span->output];
+    nn_layer_call call;
+    nn_estimate *estimates;
+    NN_TRY(nn_pass_call(span, pass, span->count - 1, arena, &call));
+    if (s->look.comparison == NN_HAS_BOUNDS && !s->fits &&
+        nn_estimate_call(&call, NULL, &s->widest, arena, &estimates) == NN_OK) {
+        *e = estimates[span->output];
+        return NN_OK;
+    }
+    NN_TRY(nn_estimate_from(expected, expected, &call.method, arena, call.error, e));
+    double peak = nn_peak_of(e);
+    double noise = !e->format ? 1 : fmax(2 * nn_last_rounding(e, peak), peak * 0x1p-16);
+    for (size_t i = 0; span->hidden_roundings > 0 && !s->fits && i < e->count; i++)
+        e->at[i].error = noise;
+    return NN_OK;
+}
+
+static nn_status describe_unknown(const nn_inferred_span *s, const nn_pass *pass,
+                                  const char *reason, nn_arena *arena, nn_fault *f)
+{
+    const nn_replay *replay = s->span.replay;
+    nn_estimate estimate;
+    char pattern[400];
+    nn_evidence evidence;
+    NN_TRY(estimate_for_pattern(s, pass, arena, &estimate));
+    nn_describe_errors(&estimate, &f->actual, arena, pattern, sizeof pattern);
+    if (!pattern[0] && s->look.comparison == NN_HAS_BOUNDS) {
+        NN_TRY(nn_measure_residuals(&estimate, &f->actual, &s->widest, replay->error, &evidence));
+        const char *failed = nn_failed_test(&evidence.dump, &s->widest);
+        reason = failed ? failed : reason;
+    }
+    f->evidence = nn_arena_format(
+        replay->arena, "op %d%s fits no known bug: %s%s", replay->graph->layers[f->layer].index,
+        s->span.count > 1 ? ", or another layer of its span," : "",
+        pattern[0] ? "" : "no value is far off on its own, but ", pattern[0] ? pattern : reason);
+    return NN_OK;
+}
+
+static nn_status take_diagnosis(const nn_replay *replay, const nn_diagnosis *diagnosis, nn_fault *f)
+{
+    f->layer = diagnosis->layer;
+    f->cause = diagnosis->cause ? diagnosis->cause->slug : f->cause;
+    f->evidence = nn_arena_format(replay->arena, "%s", diagnosis->evidence);
+    return f->evidence ? NN_OK : nn_out_of_memory(replay->error);
+}
+
+static nn_status find_cause(const nn_inference *inference, const nn_inferred_span *s,
+                            const nn_pass *pass, const char *reason, nn_arena *arena, nn_fault *f)
+{
+    const nn_replay *replay = s->span.replay;
+    int op = replay->graph->layers[f->layer].index;
+    nn_diagnosis diagnosis;
+    if (reason && s->evidence.overflows)
+        return explain_overflow(&s->span, f, arena);
+    if (nn_count(&f->expected) != nn_count(&f->actual)) {
+        f->evidence = nn_arena_format(replay->arena, "op %d gives shape %s instead of %s", op,
+                                      nn_shape_text(&f->actual.shape).text,
+                                      nn_shape_text(&f->expected.shape).text);
+        return NN_OK;
+    }
+    if (!reason) {
+        f->cause = "other-rounding";
+        f->evidence = nn_arena_format(replay->arena,
+                                      "op %d rounds in a legal way, but not as the profile %s does",
+                                      op, replay->profiles[0].name);
+        return NN_OK;
+    }
+    NN_TRY(nn_search_cause(inference, s, &diagnosis));
+    NN_TRY(take_diagnosis(replay, &diagnosis, f));
+    return diagnosis.cause ? NN_OK : describe_unknown(s, pass, reason, arena, f);
+}
+
+/* `known` is NULL, or the cause. */
+static nn_status add_fault(const nn_inference *inference, const nn_inferred_span *s,
+                           const char *reason, const nn_diagnosis *known, nn_arena *arena,
+                           nn_faults *faults)
+{
+    const nn_layer_span *span = &s->span;
+    nn_replay *replay = span->replay;
+    size_t last = span->count - 1;
+    const nn_layer *layer = nn_span_last(span);
+    const nn_dumped *dumped = &replay->dump->tensors[layer->out.id[span->output]];
+    nn_fault f = {.layer = span->layers[last],
+                  .layers = span->layers,
+                  .layer_count = span->count,
+                  .cause = "unknown",
+                  .value = layer->out.id[span->output],
+                  .actual = dumped->tensor,
+                  .isolated =
+                      s->evidence.largest.is_known ? s->evidence.largest : s->look.from_profile};
+    nn_pass pass;
+    nn_status status = span->gap
+                           ? NN_UNSUPPORTED
+                           : nn_span_run(span, &replay->profiles[replay->leader], arena, &pass);
+    if (status == NN_OK)
+        NN_TRY(nn_tensor_copy(&pass.outputs[last][span->output], &f.expected, replay->arena,
+                              replay->error));
+    if (dumped->unwritten_count > 0) {
+        f.cause = "unwritten";
+        f.evidence = nn_unwritten_evidence(replay, layer->index, dumped);
+    } else {
+        NN_TRY(status);
+        NN_TRY(known ? take_diagnosis(replay, known, &f)
+                     : find_cause(inference, s, &pass, reason, arena, &f));
+        if (s->evidence.overflows)
+            f.effect.noise = INFINITY;
+        else
+            NN_TRY(nn_measure_effect(replay, span->layers[last], pass.outputs[last], &f.effect));
+    }
+    nn_method method = nn_span_method(span, last, &replay->profiles[0]);
+    return nn_add_fault(replay, &f, dumped, nn_precision_of(&method), faults);
+}
+
+nn_status nn_explain_fault(const nn_inference *inference, const nn_inferred_span *s,
+                           const char *reason, nn_faults *faults)
+{
+    nn_arena arena = {0};
+    nn_status status = add_fault(inference, s, reason, NULL, &arena, faults);
+    nn_arena_free(&arena);
+    return status;
+}
+
+nn_status nn_explain_suspect(const nn_inference *inference, const nn_inferred_span *s,
+                             nn_faults *faults)
+{
+    nn_diagnosis diagnosis;
+    NN_TRY(nn_search_cause(inference, s, &diagnosis));
+    nn_arena arena = {0};
+    nn_status status =
+        diagnosis.cause ? add_fault(inference, s, NULL, &diagnosis, &arena, faults) : NN_OK;
+    nn_arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,48 @@
+/* A fault as reports show it. */
+#ifndef NN_VALIDATE_DIFF_EXPLAIN_FAULT_H
+#define NN_VALIDATE_DIFF_EXPLAIN_FAULT_H
+
+#include "validate/diff/evidence/whole_run.h"
+
+typedef struct {
+    size_t index; /* flat, in the layout of the model's file */
+    uint64_t expected, actual;
+    uint64_t distance; /* in last places */
+    bool is_unwritten;
+} nn_wrong_word;
+
+enum { NN_WORDS_SHOWN = 8 };
+
+typedef struct {
+    size_t dump;
+    size_t layer;   /* the likeliest of `layers` */
+    size_t *layers; /* all that lie between the dumped tensors */
+    size_t layer_count;
+    const char *cause;    /* a slug, or "unknown" */
+    const char *evidence; /* a sentence without its full stop, starting with "op N" */
+
+    int value; /* the tensor that shows the fault */
+    bool in_accumulators;
+    nn_tensor expected, actual; /* in the stored layout; the profile's result and the dump's */
+    size_t differing;           /* elements in which they differ at all */
+    nn_wrong_word words[NN_WORDS_SHOWN];
+    size_t word_count;
+    int word_bits;
+    nn_distance isolated;
+    nn_effect effect;
+} nn_fault;
+
+typedef struct {
+    nn_fault *items;
+    size_t count;
+} nn_faults;
+
+/* ---- words.c ---- */
+
+/* Lists the fault's wrong words, as short ones if they have this precision, and adds it. */
+nn_status nn_add_fault(nn_replay *replay, nn_fault *fault, const nn_dumped *dumped,
+                       nn_format precision, nn_faults *faults);
+/* "op 3 left 2 of 10 words unwritten, the first at index 8"; NULL if there is no memory. */
+const char *nn_unwritten_evidence(nn_replay *replay, int op, const nn_dumped *dumped);
+
+#endif
