@@ -20,7 +20,7 @@ typedef struct {
     const char *name, *operands, *summary;
     const char *details; /* more help, such as an example; may be NULL */
     size_t min_operands, max_operands;
-    const nn_flag *flags[8]; /* groups, each ending with a row of zeros */
+    const nn_flag *flags[10]; /* groups, each ending with a row of zeros */
     /* Any status but NN_OK prints the error and exits with 2. */
     nn_status (*run)(nn_cli *);
 } nn_command;

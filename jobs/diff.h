@@ -2,6 +2,7 @@
 #ifndef NN_JOBS_DIFF_H
 #define NN_JOBS_DIFF_H
 
+#include "formats/config/shard_file.h"
 #include "formats/dump/reader.h"
 #include "jobs/job.h"
 #include "report/diff.h"
@@ -18,6 +19,12 @@ typedef struct {
     const char *samples;
 } nn_diff_request;
 
+/* The dumps are read, judged and freed one at a time. */
 nn_status nn_diff_job(nn_job *job, const nn_diff_request *request, nn_diff_result *result);
+
+/* Judges the shard's share, a run of neighbouring dumps, and writes what it found for
+ * nn_diff_merge_job. `shard` comes with its kind, flags, number and count. */
+nn_status nn_diff_shard_job(nn_job *job, const nn_diff_request *request, nn_shard shard,
+                            FILE *stream);
 
 #endif

@@ -1,7 +1,7 @@
 #include "jobs/diff.h"
+#include "cli/diff_output.h"
 #include "cli/inputs.h"
-#include "formats/config/profile_file.h"
-#include "report/html_diff.h"
+#include "cli/shards.h"
 
 static const nn_flag flags[] = {
     {"ops", "RANGE", "judge only these layers, such as 3,7-12"},
@@ -11,12 +11,8 @@ static const nn_flag flags[] = {
     {"net-json", "FILE", "the QNN converter's MODEL_net.json, for scales and layouts"},
     {"tensor", "INDEX|NAME", "the tensor that a single file holds, if not the model's output"},
     {"accumulator", NULL, "that file holds the layer's sums before rescaling"},
-    {"fail-on", "WHAT", "exit with 1 on: incomplete (the default; a fault too) or only on a fault"},
-    {"all", NULL, "list every layer and every fault"},
-    {"html", "FILE", "also write a page with plots, which needs no network"},
-    {"csv", "FILE", "also write a row for each layer"},
-    {"save-profile", "FILE", "also write the inferred device, for --profile to hold dumps to"},
-    {"junit", "FILE", "also write JUnit XML, with a test for each layer"},
+    {"shard", "K/N", "take the K-th of N shares of the dumps, and write the findings for merge"},
+    {"output", "FILE", "where --shard writes them, if not to stdout", 'o'},
     {0},
 };
 
@@ -46,57 +42,31 @@ static nn_status read_request(nn_cli *cli, nn_diff_request *request)
     return nn_parse_padding(nn_flag_text(cli, "padding"), &request->reading.padding, cli->error);
 }
 
-typedef struct {
-    nn_job_output html, csv, junit, profile;
-} report_files;
-
-/* They are opened before the work, so that a bad path is refused at once. */
-static nn_status open_files(nn_cli *cli, report_files *files)
+static nn_status write_shard(nn_cli *cli, const nn_diff_request *request, nn_shard shard)
 {
-    NN_TRY(nn_job_file(cli->job, nn_flag_text(cli, "html"), NN_HTML_MARK, &files->html));
-    NN_TRY(nn_job_file(cli->job, nn_flag_text(cli, "csv"), NN_DIFF_CSV_MARK, &files->csv));
-    NN_TRY(
-        nn_job_file(cli->job, nn_flag_text(cli, "save-profile"), NN_PROFILE_MARK, &files->profile));
-    return nn_job_file(cli->job, nn_flag_text(cli, "junit"), NN_DIFF_JUNIT_MARK, &files->junit);
-}
-
-static nn_status write_files(nn_cli *cli, const nn_diff_request *request,
-                             const nn_diff_result *result, const report_files *files)
-{
-    if (files->html.output)
-        NN_TRY(nn_print_diff_html(files->html.stream, result, request->model, request->path,
-                                  cli->arena, cli->error));
-    if (files->csv.output)
-        nn_print_diff_csv(files->csv.stream, result);
-    if (files->junit.output)
-        nn_print_diff_junit(files->junit.stream, result);
-    nn_profile device = nn_profile_of_device(result, request->options.planning.profile);
-    if (files->profile.output)
-        NN_TRY(nn_json_print(nn_profile_json(&device), files->profile.stream, cli->error));
-    nn_output *outputs[] = {files->profile.output, files->csv.output, files->junit.output,
-                            files->html.output};
-    return nn_output_commit_all(outputs, NN_LENGTH(outputs), cli->error);
+    nn_job_output file;
+    NN_TRY(nn_flags_of_shard(
+        cli, "ops|exact|map|padding|net-json|tensor|accumulator|input|random|shape", &shard));
+    NN_TRY(nn_job_file(cli->job, nn_flag_text(cli, "output"), NN_DIFF_SHARD_MARK, &file));
+    NN_TRY(nn_diff_shard_job(cli->job, request, shard, file.output ? file.stream : stdout));
+    return file.output ? nn_output_commit(file.output, cli->error) : NN_OK;
 }
 
 static nn_status diff(nn_cli *cli)
 {
+    nn_shard shard;
     nn_diff_request request;
-    report_files files;
-    nn_diff_result result;
-    int only_faults = 0;
-    NN_TRY(nn_flag_choice(cli, "fail-on", "incomplete|fault", &only_faults));
+    NN_TRY(nn_flag_shard(cli, NN_DIFF_SHARD_MARK, &shard));
     NN_TRY(read_request(cli, &request));
-    NN_TRY(open_files(cli, &files));
+    if (nn_flag_given(cli, "shard"))
+        return write_shard(cli, &request, shard);
+
+    nn_diff_outputs outputs;
+    nn_diff_result result;
+    NN_TRY(nn_cli_open_diff_outputs(cli, &outputs));
     NN_TRY(nn_diff_job(cli->job, &request, &result));
-    NN_TRY(write_files(cli, &request, &result, &files));
-    cli->has_findings = only_faults
-                            ? result.verdict == NN_VERDICT_FAIL || !nn_has_judged_a_layer(&result)
-                            : result.verdict != NN_VERDICT_PASS;
-    if (nn_flag_given(cli, "json"))
-        return nn_json_print(nn_diff_json(&result), stdout, cli->error);
-    nn_diff_style style = {request.path, nn_flag_given(cli, "all"), nn_cli_has_colour(stdout)};
-    nn_print_diff(stdout, &result, &style);
-    return NN_OK;
+    nn_model_setup setup = {request.path, request.model, request.options.planning};
+    return nn_cli_report_diff(cli, &setup, &result, &outputs);
 }
 
 const nn_command nn_command_diff = {
@@ -110,7 +80,7 @@ const nn_command nn_command_diff = {
         "Example: nnref diff model.tflite device_dump",
     .min_operands = 2,
     .max_operands = SIZE_MAX,
-    .flags = {flags, nn_input_flags, nn_sample_flags, nn_json_flags, nn_arithmetic_flags,
-              nn_file_flags, nn_execution_flags},
+    .flags = {flags, nn_diff_output_flags, nn_input_flags, nn_sample_flags, nn_json_flags,
+              nn_arithmetic_flags, nn_file_flags, nn_execution_flags},
     .run = diff,
 };

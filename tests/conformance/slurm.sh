@@ -69,3 +69,4 @@ merges_alike() {
 }
 
 merges_alike compare testdata/digits_{f32,int8}.tflite --inputs testdata/images
+merges_alike diff testdata/digits_int8.tflite testdata/dumps/{xnnpack,planted,xnnpack,xnnpack,planted}

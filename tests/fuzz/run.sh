@@ -20,7 +20,19 @@ seed_exports() {
     done
 }
 
+# With their tensors cut short.
+seed_shards() {
+    for dump in xnnpack planted; do
+        "$nnref" diff testdata/digits_int8.tflite "testdata/dumps/$dump" --ops 2-9 --shard 1/1 |
+            sed -E 's/"shape":\[[^]]*\],"data":"(.{40})[^"]*"/"shape":[{"size":2},{"size":10}],"data":"\1"/g' \
+                >"$home/corpus/$dump"
+    done
+    "$nnref" compare testdata/digits_{f32,int8}.tflite --inputs testdata/images --shard 1/1 \
+        >"$home/corpus/compare" 2>/dev/null
+}
+
 case $target in
+shard) seed_shards ;;
 tflite | onnx) find testdata -name "*.$target" -size -40k -exec cp {} "$home/corpus/" \; ;;
 graph) cp testdata/seeds/*.json "$home/corpus/" ;;
 npy) seed_exports npy ;;

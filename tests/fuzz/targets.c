@@ -1,11 +1,15 @@
 /* libFuzzer targets for the project's parsers. NNREF_FUZZ names the one to run, and NNREF_FUZZ_DIR
  * a folder that holds a copy of the demo's dump, where the readers that take a path find their
  * file. */
+#include "formats/config/diff_shard_file.h"
 #include "formats/config/labels.h"
 #include "formats/config/profile_file.h"
+#include "formats/config/statistics_file.h"
 #include "formats/dump/reader.h"
 #include "formats/model/model_file.h"
 #include "formats/tensor/picture_decoder.h"
+#include "report/compare.h"
+#include "report/html_diff.h"
 #include "validate/diff/diff.h"
 
 #include <stdio.h>
@@ -204,14 +208,61 @@ static void fuzz_profile(const uint8_t *bytes, size_t size, nn_arena *arena)
         }
 }
 
+static void report_diff(const nn_shard_set *set, FILE *sink, nn_arena *arena)
+{
+    static nn_opened_model demo;
+    nn_error error;
+    nn_diff_subject subject;
+    nn_diff_result result;
+    if (!demo.model && nn_open_model("testdata/digits_int8.tflite", &demo, &error) != NN_OK)
+        abort();
+    if (nn_read_diff_subject(set, &subject, arena, &error) != NN_OK ||
+        nn_merge_diff_shards(set, demo.model, &subject, &result, arena, &error) != NN_OK ||
+        nn_diff_finish(&result, subject.chosen, arena, &error) != NN_OK)
+        return;
+    nn_print_diff(sink, &result, &(nn_diff_style){subject.model, true});
+    nn_json_print(nn_diff_json(&result), sink, &error);
+    nn_print_diff_csv(sink, &result);
+    nn_print_diff_junit(sink, &result);
+    nn_print_diff_html(sink, &result, demo.model, subject.model, arena, &error);
+}
+
+static void report_comparison(const nn_shard_set *set, FILE *sink, nn_arena *arena)
+{
+    nn_error error;
+    nn_comparison comparison;
+    nn_compare_report report;
+    if (nn_merge_statistics(set, &comparison, arena, &error) != NN_OK ||
+        comparison.input_count == 0 ||
+        nn_make_compare_report(&comparison, &report, arena, &error) != NN_OK)
+        return;
+    nn_print_compare(sink, &report, true);
+    nn_print_compare_html(sink, &report, arena, &error);
+}
+
+/* What is read goes on into the reports, which trust it. */
+static void fuzz_shard(const uint8_t *bytes, size_t size, nn_arena *arena)
+{
+    nn_error error;
+    nn_shard_set set;
+    const char *path = saved_as("shard.json", bytes, size, arena);
+    if (nn_gather_shards(&path, 1, &set, arena, &error) != NN_OK)
+        return;
+    FILE *sink = fopen("/dev/null", "w");
+    (strcmp(set.job.kind, NN_DIFF_SHARD_MARK) == 0 ? report_diff : report_comparison)(&set, sink,
+                                                                                      arena);
+    fclose(sink);
+}
+
 static const struct {
     const char *name;
     void (*run)(const uint8_t *, size_t, nn_arena *);
 } targets[] = {
     {"tflite", fuzz_model},      {"onnx", fuzz_model},      {"graph", fuzz_graph},
     {"npy", fuzz_npy},           {"text", fuzz_text},       {"memory", fuzz_memory},
-    {"manifest", fuzz_manifest}, {"bundle", fuzz_bundle},   {"labels", fuzz_labels},
-    {"picture", fuzz_picture},   {"archive", fuzz_archive}, {"profile", fuzz_profile},
+    {"manifest", fuzz_manifest}, {"shard", fuzz_shard},     {"bundle", fuzz_bundle},
+    {"labels", fuzz_labels},     {"picture", fuzz_picture}, {"archive", fuzz_archive},
+    {"profile", fuzz_profile},
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);

@@ -14,10 +14,10 @@ typedef enum {
     NN_HAS_PICKS,
     NN_HAS_BOUNDS,
     NN_HAS_SPREAD, /* it hides roundings; see spread.h */
-} nn_comparison;
+} nn_comparison_kind;
 
 typedef struct {
-    nn_comparison comparison;
+    nn_comparison_kind comparison;
     nn_picks picks;
     nn_evidence evidence;     /* under exact arithmetic; with bounds, or where a profile matches */
     nn_distance from_profile; /* unknown where sums were compared instead */

@@ -169,7 +169,7 @@ static bool shows_too_little(const nn_inferred_span *s)
 
 static nn_status hold_one(nn_inference *inference, nn_inferred_span *s)
 {
-    nn_comparison comparison = s->look.comparison;
+    nn_comparison_kind comparison = s->look.comparison;
     if (s->look.evidence.overflows)
         return NN_OK;
     if (comparison == NN_HAS_SPREAD && !s->span.matched)
