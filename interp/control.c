@@ -57,7 +57,12 @@ static nn_status run_if(const nn_control_call *c)
 {
     bool holds;
     NN_TRY(read_condition(c, c->in[0], &holds));
-    nn_frame *branch = callee(c, holds ? 0 : 1);
+    size_t branches = c->node->params.control.branches, chosen = holds ? 0 : 1;
+    if (branches > 0) {
+        uint64_t index = (uint64_t)nn_int_at(c->in[0], 0);
+        chosen = index < branches ? (size_t)index : branches - 1;
+    }
+    nn_frame *branch = callee(c, chosen);
     if (branch->planned->calls_others)
         NN_TRY(count_turn(c));
     for (size_t k = 1; k < c->node->in.count; k++)

@@ -4,6 +4,8 @@
 
 size_t nn_callee_count(const nn_node *node)
 {
+    if (node->op == &nn_op_if && node->params.control.branches > 0)
+        return node->params.control.branches;
     if (node->op == &nn_op_if || node->op == &nn_op_while)
         return 2;
     return node->op == &nn_op_call_once ? 1 : 0;
@@ -55,12 +57,16 @@ static const nn_planned_value *output_of(const nn_planned_graph *g, size_t k)
     return &g->values[g->graph->outputs.id[k]];
 }
 
+static bool have_one_shape(const nn_planned_value *a, const nn_planned_value *b)
+{
+    return a->has_shape && b->has_shape && nn_same_shape(&a->tensor.shape, &b->tensor.shape);
+}
+
 /* The output's shape is known if both of its possible sources agree on it. */
 static void merge_shapes(nn_planned_graph *g, int id, const nn_planned_value *a,
                          const nn_planned_value *b)
 {
-    if (id == NN_OMITTED || !a->has_shape || !b->has_shape ||
-        !nn_same_shape(&a->tensor.shape, &b->tensor.shape))
+    if (id == NN_OMITTED || !have_one_shape(a, b))
         return;
     g->values[id].tensor.shape = a->tensor.shape;
     g->values[id].has_shape = true;
@@ -68,8 +74,11 @@ static void merge_shapes(nn_planned_graph *g, int id, const nn_planned_value *a,
 
 static nn_status plan_if(nn_planner *p, nn_planned_graph *g, const nn_node *node)
 {
-    NN_REQUIRE(p, g->values[node->in.id[0]].tensor.type == NN_BOOL, "its condition is not a bool");
-    for (size_t k = 0; k < 2; k++) {
+    nn_type picker = node->params.control.branches > 0 ? NN_I32 : NN_BOOL;
+    size_t branches = nn_callee_count(node);
+    NN_REQUIRE(p, g->values[node->in.id[0]].tensor.type == picker, "its condition is not %s",
+               picker == NN_BOOL ? "a bool" : "an int32");
+    for (size_t k = 0; k < branches; k++) {
         NN_TRY(plan_call(p, g, node, k, 1));
         const nn_graph *branch = callee(p, node, k)->graph;
         NN_REQUIRE(p, branch->outputs.count == node->out.count,
@@ -77,9 +86,13 @@ static nn_status plan_if(nn_planner *p, nn_planned_graph *g, const nn_node *node
                    branch->outputs.count);
         NN_TRY(check_types(p, g->graph, node->out, branch, branch->outputs, "output"));
     }
-    for (size_t k = 0; k < node->out.count; k++)
-        merge_shapes(g, node->out.id[k], output_of(callee(p, node, 0), k),
-                     output_of(callee(p, node, 1), k));
+    for (size_t k = 0; k < node->out.count; k++) {
+        const nn_planned_value *first = output_of(callee(p, node, 0), k);
+        size_t other = branches - 1;
+        while (other > 0 && have_one_shape(first, output_of(callee(p, node, other), k)))
+            other--;
+        merge_shapes(g, node->out.id[k], first, output_of(callee(p, node, other), k));
+    }
     return NN_OK;
 }
 

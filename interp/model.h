@@ -41,6 +41,7 @@ typedef struct {
     nn_shape_claim claim;
     uint32_t open_dims;   /* a bit for each dimension that may change; it holds a default, or 1 */
     bool channels_last;   /* the file has it as NC..., and nnref stores it as N...C */
+    bool is_complex;      /* nnref adds a last axis for the real and the imaginary part */
     bool keeps_precision; /* a float parameter, such as a threshold, that is never narrowed */
     bool is_scale, is_output_scale; /* ONNX gives a tensor's scale as an operand */
     int stored_bits;                /* 4 for weights that were unpacked from nibbles, else 0 */

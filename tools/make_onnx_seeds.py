@@ -50,6 +50,42 @@ GRAPHS = {
         d = SpaceToDepth<blocksize=2>(l)
         y = DepthToSpace<blocksize=2, mode="CRD">(d) }}""",
     ),
+    "volumes": (
+        22,
+        f"""(float[1,2,2,3,3] x) => (float y) <{filled("float[2,1,2,1,2] w", 8)}> {{
+        c = Conv<group=2, pads=[1,0,0,0,0,1], dilations=[1,1,1]>(x, w)
+        t = ConvTranspose<group=2, strides=[2,1,1], output_padding=[1,0,0]>(c, w)
+        p, i = MaxPool<kernel_shape=[2,2,2], storage_order=0>(t)
+        u = MaxUnpool<kernel_shape=[2,2,2]>(p, i)
+        y = AveragePool<kernel_shape=[1,2,2], ceil_mode=1>(u) }}""",
+    ),
+    "sampling": (
+        22,
+        f"""({IMAGE}, float[1,2,3] theta) => (float y) <int64[4] size = {{1,2,4,4}},
+            {filled("float[2,2,1,1] w", 4)}, int64[3] flat = {{1,8,4}}, int64[2] image = {{3,3}},
+            int64[2] block = {{2,2}}> {{
+        g = AffineGrid<align_corners=1>(theta, size)
+        s = GridSample<mode="cubic", padding_mode="reflection">(x, g)
+        d = DeformConv<strides=[1,1]>(s, w, x)
+        r = Reshape(d, flat)
+        c = Col2Im<dilations=[1,1]>(r, image, block)
+        y = Det(c) }}""",
+    ),
+    "signals": (
+        29,
+        """(float[1,12,1] x) => (float y, float m, int64 n) <int64 six = {6}, int64 two = {2},
+            int64 rate = {8000}, float low = {20}, float high = {3000}> {
+        w = HannWindow<periodic=0>(six)
+        s = STFT(x, two, w)
+        d = DFT<inverse=1, onesided=1>(s, six)
+        e = Expm1(d)
+        p = CumProd<reverse=1>(e, two)
+        l = LogCumSumExp<axis=1>(p)
+        y = Log1p(l)
+        m = MelWeightMatrix(two, six, rate, low, high)
+        b = BitCast<to=6>(x)
+        u, f, i, n = Unique<axis=1>(b) }""",
+    ),
     "old": (
         7,
         f"""({IMAGE}) => (float y) {{

@@ -14,6 +14,7 @@ from typing import Any
 import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
+from flatbuffers import flexbuffers
 
 Shape = tuple[int, ...]
 IMAGE = (1, 4, 4, 2)
@@ -68,7 +69,13 @@ class Builder:
         return self.tensor(np.shape(values), "int32", values)
 
     def op(
-        self, name: str, inputs: list[int], *results: Shape | int, table: str = "", **options: Any
+        self,
+        name: str,
+        inputs: list[int],
+        /,
+        *results: Shape | int,
+        table: str = "",
+        **options: Any,
     ) -> None:
         """A result is a shape, or a tensor that exists."""
         code = schema.OperatorCodeT()
@@ -77,7 +84,10 @@ class Builder:
         op = schema.OperatorT()
         op.opcodeIndex, op.inputs = len(self.model.operatorCodes), inputs
         op.outputs = [r if isinstance(r, int) else self.tensor(r) for r in results]
-        if table:
+        if hasattr(schema.BuiltinOptions2, f"{table}Options"):
+            op.builtinOptions2Type = getattr(schema.BuiltinOptions2, f"{table}Options")
+            op.builtinOptions2 = getattr(schema, f"{table}OptionsT")(**options)
+        elif table:
             op.builtinOptionsType = getattr(schema.BuiltinOptions, f"{table}Options")
             op.builtinOptions = getattr(schema, f"{table}OptionsT")(**options)
         self.model.operatorCodes.append(code)
@@ -166,12 +176,114 @@ def control(b: Builder) -> None:
     b.op("ADD", [b.input((1,)), b.tensor((1,), data=1)], (1,), table="Add")
 
 
+def indices(b: Builder) -> None:
+    x, one, ids, zero = b.input((2, 2)), b.ints(1), b.ints([1, 0]), b.tensor((), data=0)
+    rows, size = b.ints([[1], [0]]), b.ints([2, 2])
+    b.op("DYNAMIC_UPDATE_SLICE", [x, b.weights(1, 2), b.input((2,), "int32")], (2, 2))
+    b.op("SCATTER_ND", [rows, x, size], (2, 2))
+    b.op("SPARSE_TO_DENSE", [ids, b.ints([3]), zero, zero], (3,))
+    b.op("ONE_HOT", [ids, b.ints(2), zero, zero], (2, 2), table="OneHot", axis=-1)
+    b.op("SEGMENT_SUM", [x, ids], (2, 2))
+    b.op("UNSORTED_SEGMENT_MAX", [x, ids, b.ints(3)], (3, 2))
+    b.op("MATRIX_SET_DIAG", [x, b.weights(2)], (2, 2))
+    b.op("MATRIX_DIAG", [x], (2, 2, 2))
+    b.op("REVERSE_SEQUENCE", [x, size], (2, 2), table="ReverseSequence", seqDim=1)
+    b.op("CUMSUM", [x, one], (2, 2), table="Cumsum", reverse=True)
+    b.op("UNIQUE", [b.input((3,))], (1,), b.tensor((3,), "int32"), table="Unique")
+    b.op("WHERE", [x], b.tensor((1, 2), "int64"))
+    b.op("BROADCAST_ARGS", [size, b.ints([1])], b.tensor((2,), "int32"))
+    b.op("BUCKETIZE", [x], b.tensor((2, 2), "int32"), table="Bucketize", boundaries=[0, 1])
+
+
+def volumes(b: Builder) -> None:
+    shape = (1, 2, 2, 2, 2)
+    x, w, strides = b.input(shape), b.weights(2, 1, 2, 2, 2), STRIDES | {"strideD": 1}
+    b.op("CONV_3D", [x, w, b.bias(2)], shape, table="Conv3D", **strides)
+    b.op("CONV_3D_TRANSPOSE", [b.ints(shape), w, x], shape, table="Conv3D", **strides)
+
+
+def signals(b: Builder) -> None:
+    x, spectrum, turned = b.input((2, 4)), *(b.tensor((2, 3), "complex64") for _ in range(2))
+    b.op("RFFT2D", [x, b.ints([2, 5])], spectrum)
+    b.op("MUL", [spectrum, spectrum], turned, table="Mul")
+    b.op("TRANSPOSE", [turned, b.ints([1, 0])], b.tensor((3, 2), "complex64"))
+    b.op("COMPLEX_ABS", [turned], (2, 3))
+    b.op("IMAG", [turned], (2, 3))
+    b.op("ATAN2", [x, x], (2, 4))
+    b.op("BITCAST", [x], b.tensor((2, 4, 2), "int16"))
+    b.op("FAKE_QUANT", [x], (2, 4), table="FakeQuant", min=-1, max=2, numBits=4)
+    b.op("RANGE", [b.tensor((), data=value) for value in (0, 2, 0.5)], (4,))
+    w = b.tensor((8,), "int8", [27, -100])
+    b.graph.tensors[w].shape, b.graph.tensors[w].type = [1, 32], schema.TensorType.INT2
+    spec = list(flexbuffers.Dumps({"spec": "cint2_fp32_int4_e8m0_drq", "act_dilation": 1.5}))
+    b.op("FULLY_CONNECTED", [b.input((1, 32)), w], (1, 1), table="FullyConnected", quantSpec=spec)
+
+
+def stablehlo(b: Builder) -> None:
+    x, zero, corners, ones = b.input((3, 2)), b.tensor((), data=0), b.ints([[2], [0]]), [1, 1]
+    pads = {"edgePaddingLow": [-1, 0], "edgePaddingHigh": [0, 1], "interiorPadding": [1, 0]}
+    b.op("STABLEHLO_PAD", [x, zero], (4, 3), table="StablehloPad", **pads)
+    gather = {
+        "offsetDims": [1],
+        "collapsedSliceDims": [0],
+        "startIndexMap": [0],
+        "sliceSizes": [1, 2],
+    }
+    b.op(
+        "STABLEHLO_GATHER",
+        [x, corners],
+        (2, 2),
+        table="StablehloGather",
+        indexVectorDim=1,
+        **gather,
+    )
+    b.op(
+        "STABLEHLO_SCATTER",
+        [x, corners, b.weights(2, 2)],
+        (3, 2),
+        table="StablehloScatter",
+        updateWindowDims=[1],
+        insertedWindowDims=[0],
+        scatterDimsToOperandDims=[0],
+        indexVectorDim=1,
+        updateComputationSubgraphIndex=1,
+    )
+    b.op(
+        "STABLEHLO_REDUCE_WINDOW",
+        [x, zero],
+        (2, 1),
+        table="StablehloReduceWindow",
+        windowDimensions=[2, 2],
+        windowStrides=ones,
+        baseDilations=ones,
+        padding=[0] * 4,
+        bodySubgraphIndex=1,
+    )
+    b.op(
+        "STABLEHLO_COMPOSITE",
+        [x, x],
+        (3, 2),
+        table="StableHLOComposite",
+        decompositionSubgraphIndex=1,
+    )
+    b.op(
+        "STABLEHLO_CASE",
+        [b.input((), "int32"), zero, zero],
+        (),
+        table="StablehloCase",
+        branchSubgraphIndices=[1, 1, 1],
+    )
+    b.start_subgraph()
+    b.op("STABLEHLO_ADD", [b.input(()), b.input(())], ())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
     families: list[Callable[[Builder], None]] = [products, images, moves, arithmetic, recurrent]
-    for dtype, more in (("float32", [detection, control]), ("int8", [])):
+    families += [indices, volumes]
+    for dtype, more in (("float32", [detection, control, signals, stablehlo]), ("int8", [])):
         for family in families + more:
             builder = Builder(dtype)
             family(builder)

@@ -11,7 +11,8 @@ enum {
     FLEX_INT,
     FLEX_UINT,
     FLEX_FLOAT,
-    FLEX_INDIRECT_INT = 6,
+    FLEX_STRING = 5,
+    FLEX_INDIRECT_INT,
     FLEX_INDIRECT_UINT,
     FLEX_INDIRECT_FLOAT,
     FLEX_MAP,
@@ -83,16 +84,37 @@ static double number_at(nn_flex_map *map, size_t at, size_t width, uint64_t type
     return real;
 }
 
-bool nn_flex_number(nn_flex_map *map, const char *key, double *number)
+/* The position of a key's value and the byte of its type, which is FLEX_NULL without the key. */
+static uint64_t find_value(nn_flex_map *map, const char *key, size_t *at)
 {
     size_t index = 0;
     while (index < map->count && !key_equals(map, index, key))
         index++;
-    if (index == map->count)
-        return false;
+    *at = map->values + index * map->value_width;
+    return index == map->count
+               ? FLEX_NULL
+               : read_word(map, map->values + map->count * map->value_width + index, 1);
+}
 
-    size_t width = map->value_width, at = map->values + index * width;
-    uint64_t packed = read_word(map, map->values + map->count * width + index, 1);
+nn_fb_vector nn_flex_text(nn_flex_map *map, const char *key)
+{
+    size_t at;
+    uint64_t packed = find_value(map, key, &at);
+    nn_fb_vector text = {map->bytes.file, .element_size = 1};
+    if (packed >> 2 != FLEX_STRING)
+        return text;
+    size_t start = follow(map, at, map->value_width), width = (size_t)1 << (packed & 3);
+    uint64_t length = read_word(map, start - width, width);
+    map->damaged |= length > map->bytes.count - start;
+    text.at = map->bytes.at + start;
+    text.count = map->damaged ? 0 : (size_t)length;
+    return text;
+}
+
+bool nn_flex_number(nn_flex_map *map, const char *key, double *number)
+{
+    size_t width = map->value_width, at;
+    uint64_t packed = find_value(map, key, &at);
     uint64_t type = packed >> 2;
     if (type == FLEX_NULL)
         return false;

@@ -29,22 +29,28 @@ static nn_status read_tensors(nn_tflite_reader *r, nn_fb_vector tensors, nn_ids 
     return NN_OK;
 }
 
+static void keep_as_activations(nn_graph *graph, nn_ids written)
+{
+    for (size_t k = 0; k < written.count; k++) {
+        nn_value *value = written.id[k] == NN_OMITTED ? NULL : &graph->values[written.id[k]];
+        if (value && value->role == NN_CONSTANT && !value->tensor.data)
+            value->role = NN_ACTIVATION;
+    }
+}
+
 /* An empty tensor that nothing writes needs no buffer to be a constant. */
 static void settle_empty_tensors(nn_graph *graph)
 {
     for (size_t id = 0; id < graph->value_count; id++) {
         nn_value *value = &graph->values[id];
-        if (value->role == NN_ACTIVATION && value->index >= 0 && nn_count(&value->tensor) == 0)
+        if (value->role == NN_ACTIVATION && nn_count(&value->tensor) == 0)
             value->role = NN_CONSTANT;
     }
-    for (size_t i = 0; i <= graph->layer_count; i++) {
-        nn_ids given = i < graph->layer_count ? graph->layers[i].out : graph->inputs;
-        for (size_t k = 0; k < given.count; k++) {
-            nn_value *value = given.id[k] == NN_OMITTED ? NULL : &graph->values[given.id[k]];
-            if (value && value->role == NN_CONSTANT && !value->tensor.data)
-                value->role = NN_ACTIVATION;
-        }
-    }
+    keep_as_activations(graph, graph->inputs);
+    for (size_t i = 0; i < graph->layer_count; i++)
+        keep_as_activations(graph, graph->layers[i].out);
+    for (size_t n = 0; n < graph->node_count; n++)
+        keep_as_activations(graph, graph->nodes[n].out);
     for (size_t id = 0; id < graph->value_count; id++)
         if (graph->values[id].role == NN_CONSTANT && !graph->values[id].tensor.data)
             graph->values[id].tensor.data = graph->values;
@@ -117,18 +123,18 @@ nn_status nn_read_tflite(nn_builder *b, const unsigned char *bytes, size_t size)
                           .file = &file,
                           .error = b->error,
                           .buffers = nn_fb_list(root, TFL_MODEL_BUFFERS, 4),
-                          .codes = nn_fb_list(root, TFL_MODEL_OPERATOR_CODES, 4)};
-    nn_fb_vector graphs = nn_fb_list(root, TFL_MODEL_SUBGRAPHS, 4);
+                          .codes = nn_fb_list(root, TFL_MODEL_OPERATOR_CODES, 4),
+                          .graphs = nn_fb_list(root, TFL_MODEL_SUBGRAPHS, 4)};
     uint32_t version = nn_fb_u32(root, TFL_MODEL_VERSION, 0);
     b->model->source = NN_SOURCE_TFLITE;
     NN_TRY(nn_tflite_check(&r));
     NN_REQUIRE(b, version == 3, "its schema version is %lu, not 3", (unsigned long)version);
-    NN_REQUIRE(b, graphs.count > 0, "it has no subgraph");
+    NN_REQUIRE(b, r.graphs.count > 0, "it has no subgraph");
 
-    for (size_t g = 0; g < graphs.count; g++) {
+    for (size_t g = 0; g < r.graphs.count; g++) {
         if (g > 0)
             NN_TRY(nn_build_graph(b, &b->graph));
-        nn_status status = read_graph(&r, nn_fb_table_at(graphs, g));
+        nn_status status = read_graph(&r, nn_fb_table_at(r.graphs, g));
         if (status != NN_OK)
             return g > 0 ? nn_error_within(b->error, "subgraph %zu", g) : status;
     }

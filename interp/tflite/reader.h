@@ -19,7 +19,8 @@ typedef struct {
 typedef struct nn_tflite_reader {
     nn_builder *builder;
     nn_fb *file;
-    nn_fb_vector buffers, codes;
+    nn_fb_vector buffers, codes, graphs;
+    int nesting;                   /* of the decomposition being read */
     size_t tensor_count;           /* of the subgraph being read */
     nn_tflite_variable *variables; /* as many as the model's variable_count */
     uint64_t expanded_bytes;       /* of sparse weights */
@@ -31,9 +32,20 @@ typedef struct nn_tflite_reader {
 nn_status nn_tflite_check(const nn_tflite_reader *r);
 nn_status nn_tflite_text(const nn_tflite_reader *r, nn_fb_vector string, const char **text);
 nn_status nn_tflite_ids(const nn_tflite_reader *r, nn_fb_table table, int slot, nn_ids *ids);
+nn_status nn_tflite_subgraph(const nn_tflite_reader *r, int32_t index, nn_fb_table *graph);
 
 nn_status nn_tflite_read_tensor(nn_tflite_reader *r, nn_fb_table table, int index, bool is_input);
 nn_status nn_tflite_read_operator(nn_tflite_reader *r, nn_fb_table table, int index);
+/* Adds an operator's nodes to the open layer. `values` has the value for each tensor of its graph.
+ */
+nn_status nn_tflite_inline_operator(nn_tflite_reader *r, nn_fb_table table, int index,
+                                    nn_ids values);
+/* Sets the layer's source_op and version. */
+nn_status nn_tflite_read_code(const nn_tflite_reader *r, nn_fb_table table, nn_layer *layer,
+                              bool *is_custom);
+/* An operator's builtin options. Fails if they set a field that nnref does not know. */
+nn_status nn_tflite_options(nn_fb_table op, const char *name, nn_fb_table *options,
+                            nn_error *error);
 
 /* Gives `dense` its data from the `count` stored elements of a sparse tensor. */
 nn_status nn_tflite_densify(nn_tflite_reader *r, nn_fb_table sparsity, const void *stored,

@@ -47,10 +47,51 @@ static nn_status decode_leaky_relu(nn_tflite_op *t)
     return NN_OK;
 }
 
+/* LiteRT clamps the count to the bits that the type has. */
+static nn_status decode_right_shift(nn_tflite_op *t)
+{
+    NN_TRY(nn_tflite_require_operands(t, 2, 1));
+    nn_tensor like = nn_tflite_like(t, t->in.id[1]);
+    int most = 8 * (int)nn_types[like.type].size - 1;
+    int count = NN_TFLITE_EMIT(t, maximum, t->in.id[1], nn_tflite_scalar(t, like, 0));
+    count = NN_TFLITE_EMIT(t, minimum, count, nn_tflite_scalar(t, like, most));
+    return nn_tflite_operands(t, &t->in, NN_IDS(t->in.id[0], count));
+}
+
+static nn_status decode_fake_quant(nn_tflite_op *t)
+{
+    enum { MIN, MAX, BITS, NARROW_RANGE };
+    int32_t bits = nn_fb_i32(t->options, BITS, 0);
+    NN_REQUIRE(t, bits >= 1 && bits <= 24, "it cannot round to %ld bits", (long)bits);
+    t->params.alpha = nn_fb_f32(t->options, MIN, 0);
+    t->params.beta = nn_fb_f32(t->options, MAX, 0);
+    t->params.elementwise.levels = (1 << bits) - nn_fb_bool(t->options, NARROW_RANGE, false);
+    return NN_OK;
+}
+
+static nn_status decode_bucketize(nn_tflite_op *t)
+{
+    enum { BOUNDARIES };
+    nn_fb_vector listed = nn_fb_list(t->options, BOUNDARIES, sizeof(float));
+    nn_value boundaries = nn_new_value((nn_tensor){NN_F32, NN_SHAPE(listed.count)});
+    boundaries.role = NN_CONSTANT;
+    boundaries.keeps_precision = true;
+    NN_TRY(nn_tflite_require_operands(t, 1, 1));
+    NN_TRY(nn_tensor_alloc(&boundaries.tensor, t->builder->arena, t->error));
+    for (size_t k = 0; k < listed.count; k++)
+        ((float *)boundaries.tensor.data)[k] = nn_fb_f32_at(listed, k);
+    int id;
+    NN_TRY(nn_build_value(t->builder, boundaries, &id));
+    return nn_tflite_operands(t, &t->in, NN_IDS(t->in.id[0], id));
+}
+
 const nn_tflite_row nn_tflite_elementwise_rows[] = {
     {"ABS", &nn_op_abs},
     {"ADD", &nn_op_add, decode_sum},
     {"ADD_N", &nn_op_add_n},
+    {"ATAN2", &nn_op_atan2},
+    {"BITWISE_XOR", &nn_op_bitwise_xor},
+    {"BUCKETIZE", &nn_op_bucketize, decode_bucketize},
     {"CAST", &nn_op_cast},
     {"CEIL", &nn_op_ceil},
     {"COS", &nn_op_cos},
@@ -59,6 +100,7 @@ const nn_tflite_row nn_tflite_elementwise_rows[] = {
     {"ELU", &nn_op_elu, decode_elu},
     {"EQUAL", &nn_op_equal, decode_comparison},
     {"EXP", &nn_op_exp},
+    {"FAKE_QUANT", &nn_op_fake_quant, decode_fake_quant},
     {"FLOOR", &nn_op_floor},
     {"FLOOR_DIV", &nn_op_floor_div},
     {"FLOOR_MOD", &nn_op_floor_mod},
@@ -86,10 +128,12 @@ const nn_tflite_row nn_tflite_elementwise_rows[] = {
     {"RELU6", &nn_op_relu6},
     {"RELU_0_TO_1", &nn_op_relu_0_to_1},
     {"RELU_N1_TO_1", &nn_op_relu1},
+    {"RIGHT_SHIFT", &nn_op_right_shift, decode_right_shift},
     {"ROUND", &nn_op_round},
     {"RSQRT", &nn_op_rsqrt},
     {"SELECT", &nn_op_select, decode_select},
     {"SELECT_V2", &nn_op_select},
+    {"SIGN", &nn_op_sign},
     {"SIN", &nn_op_sin},
     {"SQRT", &nn_op_sqrt},
     {"SQUARE", &nn_op_square},

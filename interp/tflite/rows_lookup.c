@@ -1,21 +1,10 @@
 /* TFLite operators that lower to kernels/lookup. */
 #include "interp/tflite/rows.h"
 
-static nn_status require_operands(nn_tflite_op *t, size_t inputs, size_t outputs)
-{
-    NN_REQUIRE(t, t->in.count == inputs && t->out.count == outputs,
-               "it has %zu inputs and %zu outputs, not %zu and %zu", t->in.count, t->out.count,
-               inputs, outputs);
-    for (size_t k = 0; k < inputs; k++)
-        NN_REQUIRE(t, t->in.id[k] != NN_OMITTED, "input %zu is missing", k);
-    NN_REQUIRE(t, t->out.id[0] != NN_OMITTED, "output 0 is missing");
-    return NN_OK;
-}
-
 static nn_status decode_embedding_lookup(nn_tflite_op *t)
 {
     enum { IDS, TABLE };
-    NN_TRY(require_operands(t, 2, 1));
+    NN_TRY(nn_tflite_require_operands(t, 2, 1));
     if (nn_is_integer(&nn_tflite_input(t, TABLE)->tensor) &&
         nn_is_float(&nn_built_value(t->builder, t->out.id[0])->tensor))
         t->op = &nn_op_embedding_lookup_hybrid;
@@ -25,7 +14,7 @@ static nn_status decode_embedding_lookup(nn_tflite_op *t)
 static nn_status decode_hashtable_lookup(nn_tflite_op *t)
 {
     enum { IDS, KEYS, TABLE };
-    NN_TRY(require_operands(t, 3, 2));
+    NN_TRY(nn_tflite_require_operands(t, 3, 2));
     return nn_tflite_operands(t, &t->in, NN_IDS(t->in.id[TABLE], t->in.id[IDS], t->in.id[KEYS]));
 }
 
@@ -47,7 +36,7 @@ static nn_status decode_lsh_projection(nn_tflite_op *t)
 static nn_status decode_multinomial(nn_tflite_op *t)
 {
     enum { SEED, SEED2 };
-    NN_TRY(require_operands(t, 2, 1));
+    NN_TRY(nn_tflite_require_operands(t, 2, 1));
     int64_t given[] = {nn_wrap(nn_fb_i64(t->options, SEED, 0), 32),
                        nn_wrap(nn_fb_i64(t->options, SEED2, 0), 32)};
     nn_value state = nn_new_value((nn_tensor){.type = NN_I64, .shape = NN_SHAPE(1)});

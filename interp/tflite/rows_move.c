@@ -133,8 +133,46 @@ static nn_status decode_gather(nn_tflite_op *t)
     return NN_OK;
 }
 
+static nn_status decode_shape(nn_tflite_op *t)
+{
+    enum { OUT_TYPE };
+    nn_tflite_index_type(t, OUT_TYPE, 0);
+    return NN_OK;
+}
+
+static nn_status decode_bitcast(nn_tflite_op *t)
+{
+    NN_TRY(nn_tflite_require_operands(t, 1, 1));
+    t->params.move.bits_as = nn_tflite_like(t, t->out.id[0]).type;
+    return NN_OK;
+}
+
+static nn_status decode_range(nn_tflite_op *t)
+{
+    t->params.move.counts_in_float32 = nn_tflite_like(t, nn_tflite_input_id(t, 0)).type == NN_F32;
+    return NN_OK;
+}
+
+static nn_status decode_reverse_sequence(nn_tflite_op *t)
+{
+    enum { SEQ_DIM, BATCH_DIM };
+    NN_TRY(nn_tflite_require_operands(t, 2, 1));
+    t->params.axis = nn_fb_i32(t->options, SEQ_DIM, 0);
+    int batch = NN_TFLITE_LIST(t, nn_fb_i32(t->options, BATCH_DIM, 0));
+    return nn_tflite_operands(t, &t->in, NN_IDS(t->in.id[0], t->in.id[1], batch));
+}
+
+static nn_status decode_zeros_like(nn_tflite_op *t)
+{
+    NN_TRY(nn_tflite_require_operands(t, 1, 1));
+    int zero = nn_tflite_scalar(t, nn_tflite_like(t, t->out.id[0]), 0);
+    return nn_tflite_operands(t, &t->in, NN_IDS(zero, NN_TFLITE_SHAPE(t, t->in.id[0])));
+}
+
 const nn_tflite_row nn_tflite_move_rows[] = {
     {"BATCH_TO_SPACE_ND", &nn_op_batch_to_space_nd},
+    {"BITCAST", &nn_op_bitcast, decode_bitcast},
+    {"BROADCAST_ARGS", &nn_op_broadcast_args},
     {"BROADCAST_TO", &nn_op_broadcast_to},
     {"CONCATENATION", &nn_op_concatenation, decode_concatenation},
     {"DEPTH_TO_SPACE", &nn_op_depth_to_space, decode_block},
@@ -146,10 +184,12 @@ const nn_tflite_row nn_tflite_move_rows[] = {
     {"PACK", &nn_op_pack, decode_stack},
     {"PAD", &nn_op_pad},
     {"PADV2", &nn_op_pad},
+    {"RANGE", &nn_op_range, decode_range},
     {"RANK", &nn_op_rank},
     {"RESHAPE", &nn_op_reshape, decode_reshape},
+    {"REVERSE_SEQUENCE", &nn_op_reverse_sequence, decode_reverse_sequence},
     {"REVERSE_V2", &nn_op_reverse},
-    {"SHAPE", &nn_op_shape},
+    {"SHAPE", &nn_op_shape, decode_shape},
     {"SLICE", &nn_op_slice},
     {"SPACE_TO_BATCH_ND", &nn_op_space_to_batch_nd},
     {"SPACE_TO_DEPTH", &nn_op_space_to_depth, decode_block},
@@ -160,5 +200,6 @@ const nn_tflite_row nn_tflite_move_rows[] = {
     {"TILE", &nn_op_tile},
     {"TRANSPOSE", &nn_op_transpose},
     {"UNPACK", &nn_op_unpack, decode_stack},
+    {"ZEROS_LIKE", &nn_op_fill, decode_zeros_like},
     {0},
 };

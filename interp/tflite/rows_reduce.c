@@ -11,7 +11,9 @@ static nn_status decode_reducer(nn_tflite_op *t)
 
 static nn_status decode_arg(nn_tflite_op *t)
 {
+    enum { OUTPUT_TYPE };
     NN_REQUIRE(t, nn_tflite_input(t, 1), "the axis is missing");
+    nn_tflite_index_type(t, OUTPUT_TYPE, 0);
     return NN_OK;
 }
 
@@ -53,9 +55,18 @@ static nn_status decode_local_response(nn_tflite_op *t)
     return decode_last_axis(t);
 }
 
+static nn_status decode_cumsum(nn_tflite_op *t)
+{
+    enum { EXCLUSIVE, REVERSE };
+    t->params.reduce.exclusive = nn_fb_bool(t->options, EXCLUSIVE, false);
+    t->params.reduce.reverse = nn_fb_bool(t->options, REVERSE, false);
+    return nn_tflite_require_operands(t, 2, 1);
+}
+
 const nn_tflite_row nn_tflite_reduce_rows[] = {
     {"ARG_MAX", &nn_op_argmax, decode_arg},
     {"ARG_MIN", &nn_op_argmin, decode_arg},
+    {"CUMSUM", &nn_op_cumsum, decode_cumsum},
     {"L2_NORMALIZATION", &nn_op_l2_normalization, decode_l2_normalization},
     {"LOCAL_RESPONSE_NORMALIZATION", &nn_op_local_response_normalization, decode_local_response},
     {"LOG_SOFTMAX", &nn_op_log_softmax, decode_log_softmax},

@@ -1,14 +1,21 @@
 /* TFLite operators that lower to kernels/spatial. */
 #include "interp/tflite/window.h"
 
-nn_status nn_tflite_window(nn_tflite_op *t)
+nn_status nn_tflite_padding(nn_tflite_op *t)
 {
-    enum { PADDING, STRIDE_W, STRIDE_H };
+    enum { PADDING };
     enum { SAME, VALID };
-    nn_window *window = &t->params.window;
     int padding = nn_fb_i8(t->options, PADDING, SAME);
     NN_REQUIRE(t, padding == SAME || padding == VALID, "the padding code %d is unknown", padding);
-    window->padding = padding == SAME ? NN_PADDING_SAME : NN_PADDING_EXPLICIT;
+    t->params.window.padding = padding == SAME ? NN_PADDING_SAME : NN_PADDING_EXPLICIT;
+    return NN_OK;
+}
+
+nn_status nn_tflite_window(nn_tflite_op *t)
+{
+    enum { STRIDE_W = 1, STRIDE_H };
+    nn_window *window = &t->params.window;
+    NN_TRY(nn_tflite_padding(t));
     window->rows.stride = nn_fb_i32(t->options, STRIDE_H, 0);
     window->columns.stride = nn_fb_i32(t->options, STRIDE_W, 0);
     NN_REQUIRE(t, window->rows.stride > 0 && window->columns.stride > 0,

@@ -99,6 +99,9 @@ enum {
 
 enum { TFL_BUILTIN_CUSTOM = 32 };
 
+/* Added to a type of the second union of options, so that both are one range of numbers. */
+enum { TFL_SECOND_UNION = 256 };
+
 /* A BuiltinOperator's name, or NULL for a code that is newer than nnref. */
 const char *nn_tflite_builtin_name(int32_t code);
 

@@ -9,9 +9,11 @@ static nn_type type_of(int code, int *bits)
 {
     *bits = code == TFL_INT4 || code == TFL_UINT4 ? 4 : code == TFL_INT2 ? 2 : 0;
     switch (code) {
+    case TFL_COMPLEX64:
     case TFL_FLOAT32: return NN_F32;
     case TFL_FLOAT16: return NN_F16;
     case TFL_BFLOAT16: return NN_BF16;
+    case TFL_COMPLEX128:
     case TFL_FLOAT64: return NN_F64;
     case TFL_INT2:
     case TFL_INT4:
@@ -35,7 +37,7 @@ static nn_status read_shape(const nn_tflite_reader *r, nn_fb_table table, nn_val
     nn_fb_vector dims = nn_fb_list(table, TFL_TENSOR_SHAPE, 4);
     nn_fb_vector signature = nn_fb_list(table, TFL_TENSOR_SHAPE_SIGNATURE, 4);
     nn_shape *shape = &value->tensor.shape;
-    if (dims.count > NN_MAX_RANK)
+    if (dims.count + value->is_complex > NN_MAX_RANK)
         return nn_fail(r->error, NN_LIMIT, "its rank of %zu is past the limit of %d", dims.count,
                        NN_MAX_RANK);
     shape->rank = (int)dims.count;
@@ -46,12 +48,15 @@ static nn_status read_shape(const nn_tflite_reader *r, nn_fb_table table, nn_val
         if (signature.count == dims.count && nn_fb_int_at(signature, d) < 0)
             value->open_dims |= NN_BIT(d);
     }
+    if (value->is_complex)
+        shape->dim[shape->rank++] = 2;
     if (!nn_shape_fits(shape))
         return nn_fail(r->error, NN_LIMIT, "its shape %s is past any memory limit",
                        nn_shape_text(shape).text);
 
     /* Converters write ones, or nothing, for a shape that they could not work out. */
-    bool is_placeholder = nn_count(&value->tensor) <= 1 || value->open_dims != 0;
+    bool is_placeholder =
+        nn_count(&value->tensor) <= 1U + value->is_complex || value->open_dims != 0;
     value->claim = is_placeholder ? NN_SHAPE_IS_HINT : NN_SHAPE_FIXES_COUNT;
     return NN_OK;
 }
@@ -150,7 +155,7 @@ static nn_status read_data(nn_tflite_reader *r, nn_fb_table table, nn_fb_vector 
     const unsigned char *bytes = r->file->bytes + buffer.at;
     size_t size = nn_types[t->type].size, bits = (size_t)value->stored_bits;
     nn_fb_table sparsity = nn_fb_child(table, TFL_TENSOR_SPARSITY);
-    if (sparsity.at != 0 && bits > 0)
+    if (sparsity.at != 0 && (bits > 0 || value->is_complex))
         t->type = NN_OPAQUE;
     t->data = (void *)bytes;
     if (t->type == NN_OPAQUE)
@@ -171,7 +176,9 @@ nn_status nn_tflite_read_tensor(nn_tflite_reader *r, nn_fb_table table, int inde
     nn_value value = nn_new_value((nn_tensor){0});
     nn_fb_vector buffer;
     value.index = index;
-    value.tensor.type = type_of(nn_fb_i8(table, TFL_TENSOR_TYPE, TFL_FLOAT32), &value.stored_bits);
+    int code = nn_fb_i8(table, TFL_TENSOR_TYPE, TFL_FLOAT32);
+    value.tensor.type = type_of(code, &value.stored_bits);
+    value.is_complex = code == TFL_COMPLEX64 || code == TFL_COMPLEX128;
     NN_TRY(nn_tflite_text(r, nn_fb_list(table, TFL_TENSOR_NAME, 1), &value.name));
     NN_TRY(read_shape(r, table, &value));
     NN_TRY(read_quantization(r, nn_fb_child(table, TFL_TENSOR_QUANTIZATION), &value.tensor));

@@ -6,5 +6,7 @@
 
 /* Reads the padding and the strides, which open each of their tables, into t->params.window. */
 nn_status nn_tflite_window(nn_tflite_op *t);
+/* Only the padding. */
+nn_status nn_tflite_padding(nn_tflite_op *t);
 
 #endif

@@ -13,6 +13,7 @@ typedef struct {
     bool approximate;       /* GELU's tanh form */
     bool rounds_quotient;   /* QUANTIZE_LINEAR rounds x / scale to the type of the scale first */
     bool saturates;         /* CAST between integer types saturates instead of wrapping */
+    int levels;             /* FAKE_QUANT */
 } nn_elementwise_params;
 
 #endif

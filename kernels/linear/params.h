@@ -10,7 +10,7 @@ typedef struct {
     bool asymmetric_inputs;        /* how a dynamic-range matrix product quantizes its input */
     bool shape_is_nchw;            /* the order of TRANSPOSE_CONV_2D's output shape operand */
     bool declares_int32_bias; /* 16-bit activations sum as with an int32 bias, if there is none */
-    int bits, block, depth;   /* DEQUANTIZE_BLOCKS */
+    int bits, block, depth;   /* DEQUANTIZE_BLOCKS and ROUND_BLOCKS */
     const char *equation;     /* EINSUM; it must outlive the operation */
 } nn_linear_params;
 

@@ -31,6 +31,8 @@ static nn_status prepare_range(nn_setup *s)
     double count = plain ? (double)integer_steps(nn_int_at(in[START], 0), nn_int_at(in[LIMIT], 0),
                                                  nn_int_at(in[DELTA], 0))
                          : ceil((value[LIMIT] - value[START]) / value[DELTA]);
+    if (!plain && s->params->move.counts_in_float32)
+        count = ceilf(((float)value[LIMIT] - (float)value[START]) / (float)value[DELTA]);
     NN_REQUIRE(s, count < (double)NN_MAX_EXTENT, "a range cannot have %g values", count);
     if (!plain)
         s->lane = NN_REAL_LANE;

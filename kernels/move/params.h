@@ -33,9 +33,11 @@ typedef struct {
     bool channels_outermost; /* depth is ordered channel, row, column; not row, column, channel */
     bool ones_stretch;       /* BROADCAST_TO: a 1 in the shape yields to the input's dimension */
     bool upper;              /* TRILU */
-    nn_combiner combiner;    /* the reducing scatters */
+    nn_combiner combiner;    /* the reducing scatters, and the users of fold.h */
     bool sorts;              /* UNIQUE */
     nn_type bits_as;         /* BITCAST */
+    bool counts_in_float32;  /* RANGE works its length out so */
+    uint32_t window_axes, flat_axes; /* GATHER_WINDOWS and its scatters: a bit for each */
 } nn_move_params;
 
 #endif

@@ -6,7 +6,7 @@
  *   SCATTER_ND (x, indices, updates)        x, but each row of indices names a slice to replace
  *
  * Updates apply in their order. The REDUCING forms join each to what is there, by `combiner`. */
-#include "kernels/lanes.h"
+#include "kernels/move/fold.h"
 #include "kernels/move/operands.h"
 
 #include <inttypes.h>
@@ -141,50 +141,16 @@ static nn_status run_scatter(const nn_call *c, size_t begin, size_t end)
     return NN_OK;
 }
 
-static int64_t combined_integers(nn_combiner combiner, int64_t a, int64_t b)
-{
-    switch (combiner) {
-    case NN_COMBINE_ADD: return nn_wrapping_add(a, b);
-    case NN_COMBINE_MUL: return nn_wrapping_mul(a, b);
-    case NN_COMBINE_MAX: return a > b ? a : b;
-    default: return a < b ? a : b;
-    }
-}
-
-static nn_real combined_reals(const nn_call *c, nn_real a, nn_real b)
-{
-    switch (c->params->move.combiner) {
-    case NN_COMBINE_ADD: return nn_add(c->math, a, b);
-    case NN_COMBINE_MUL: return nn_mul(c->math, a, b);
-    case NN_COMBINE_MAX: return nn_max(a, b);
-    default: return nn_min(a, b);
-    }
-}
-
 static nn_status run_reducing_scatter(const nn_call *c, size_t begin, size_t end)
 {
     (void)begin, (void)end;
     const addressing *a = c->state;
-    const nn_tensor *x = c->in[INPUT], *updates = c->in[UPDATES];
-    nn_tensor *y = c->out[0];
-    bool plain = nn_is_plain(x) && nn_is_plain(updates) && nn_is_plain(y);
-    if (plain)
-        nn_move(c->math, y, 0, x, 0, nn_count(y));
-    for (size_t i = 0, count = plain ? 0 : nn_count(y); i < count; i++)
-        nn_store_real(c->math, y, i, nn_real_at(x, i));
+    nn_fold_copy_input(c);
     for (size_t place = 0; place < a->places; place++) {
         size_t to;
         NN_TRY(a->locate(c, place, &to));
-        for (size_t from = place * a->inner; from < (place + 1) * a->inner; from++, to++) {
-            if (!plain) {
-                nn_store_real(c->math, y, to,
-                              combined_reals(c, nn_real_at(y, to), nn_real_at(updates, from)));
-                continue;
-            }
-            int64_t value = combined_integers(c->params->move.combiner, nn_int_at(y, to),
-                                              nn_int_at(updates, from));
-            nn_store_int(y, to, nn_wrap_to(y->type, value));
-        }
+        for (size_t k = 0; k < a->inner; k++)
+            nn_fold_update(c, to + k, c->in[UPDATES], place * a->inner + k);
     }
     return NN_OK;
 }
@@ -199,8 +165,8 @@ const nn_op nn_op_gather_elements = {
 
 #define REPLACING .inputs = {3, 3}, .run = run_scatter, NN_MOVES_CODES
 #define REDUCING                                                                                   \
-    .inputs = {3, 3}, .run = run_reducing_scatter, .types = NN_NUMBERS, .family = NN_FAMILY_OTHER, \
-    .quantized_note = "the real result, rounded after each update"
+    .inputs = {3, 3}, .run = run_reducing_scatter, .types = NN_ANY_TYPE,                           \
+    .family = NN_FAMILY_OTHER, .quantized_note = "the real result, rounded after each update"
 
 const nn_op nn_op_scatter_elements = {
     .name = "SCATTER_ELEMENTS", .prepare = prepare_scatter_elements, REPLACING};

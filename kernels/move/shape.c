@@ -1,5 +1,6 @@
-/* SHAPE (x): the dimensions of x. RANK (x): their number, as a scalar. */
-#include "kernels/kernel.h"
+/* SHAPE (x): the dimensions of x. RANK (x): their number, as a scalar.
+ * BROADCAST_ARGS (a, b): the shape to which those two shapes broadcast. */
+#include "kernels/move/operands.h"
 
 static nn_status describe(nn_setup *s, nn_shape shape)
 {
@@ -50,4 +51,30 @@ const nn_op nn_op_rank = {
     .reads_only_shapes = true,
     .prepare = prepare_rank,
     .real_at = rank_at,
+};
+
+static nn_status prepare_broadcast_args(nn_setup *s)
+{
+    nn_shape a, b, *both;
+    NN_NEW(s->arena, s->error, both, 1);
+    NN_TRY(nn_read_shape(s, s->in[0], &a));
+    NN_TRY(nn_read_shape(s, s->in[1], &b));
+    NN_TRY(nn_broadcast(s, &a, &b, both));
+    s->state = both;
+    return describe(s, NN_SHAPE((size_t)both->rank));
+}
+
+static nn_real broadcast_dimension_at(const nn_call *c, size_t i)
+{
+    const nn_shape *both = c->state;
+    return nn_exact((double)both->dim[i]);
+}
+
+const nn_op nn_op_broadcast_args = {
+    .name = "BROADCAST_ARGS",
+    .kind = NN_MOVES,
+    .inputs = {2, 2},
+    .types = NN_BIT(NN_I32) | NN_BIT(NN_I64),
+    .prepare = prepare_broadcast_args,
+    .real_at = broadcast_dimension_at,
 };

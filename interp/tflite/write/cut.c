@@ -12,8 +12,13 @@ static nn_status set_ports(nn_draft *d, const nn_graph *graph, const nn_cut *cut
         const nn_value *value = &graph->values[values.id[k]];
         NN_REQUIRE(d, value->index >= 0, "a cut can run only through the file's own tensors");
         NN_APPEND(d->arena, d->error, ports->id, ports->count, value->index);
-        if (cut->shapes)
-            d->graphs[0].tensors[value->index].shape = &cut->shapes[values.id[k]];
+        if (cut->shapes) {
+            nn_shape *shape;
+            NN_NEW(d->arena, d->error, shape, 1);
+            *shape = cut->shapes[values.id[k]];
+            shape->rank -= value->is_complex && shape->rank > 0;
+            d->graphs[0].tensors[value->index].shape = shape;
+        }
         /* Without a signature, ports go by their tensors' names. */
         d->needs_signature |= !*value->name;
         for (size_t other = 0; !d->needs_signature && other < k; other++)

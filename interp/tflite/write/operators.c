@@ -4,8 +4,6 @@
 enum { OP_DEBUG_INDEX = TFL_OP_OPTIONS2 + 1, OP_SLOTS };
 enum { LAST_OLD_BUILTIN = 127 };
 
-/* The two unions of options as one range of numbers. */
-enum { SECOND_UNION = 256 };
 enum {
     CONCAT_EMBEDDINGS_OPTIONS = 3,
     FULLY_CONNECTED_OPTIONS = 8,
@@ -18,9 +16,13 @@ enum {
     VAR_HANDLE_OPTIONS = 111,
     BUCKETIZE_OPTIONS = 115,
     LAST_OPTIONS = 126,
-    DILATE_OPTIONS = SECOND_UNION + 18,
-    REDUCE_WINDOW_OPTIONS = SECOND_UNION + 20,
-    COMPOSITE_OPTIONS = SECOND_UNION + 21,
+    SCATTER_OPTIONS = TFL_SECOND_UNION + 7,
+    PAD_OPTIONS = TFL_SECOND_UNION + 10,
+    PADDED_WINDOW_OPTIONS = TFL_SECOND_UNION + 13,
+    GATHER_OPTIONS = TFL_SECOND_UNION + 16,
+    DILATE_OPTIONS = TFL_SECOND_UNION + 18,
+    REDUCE_WINDOW_OPTIONS = TFL_SECOND_UNION + 20,
+    COMPOSITE_OPTIONS = TFL_SECOND_UNION + 21,
 };
 
 /* The fields of options that are more than a number to copy. */
@@ -43,10 +45,35 @@ static const struct {
     {VAR_HANDLE_OPTIONS, 0, 1},
     {VAR_HANDLE_OPTIONS, 1, 1},
     {BUCKETIZE_OPTIONS, 0, 4},
+    {SCATTER_OPTIONS, 1, 8},
+    {SCATTER_OPTIONS, 2, 8},
+    {SCATTER_OPTIONS, 3, 8},
+    {SCATTER_OPTIONS, 6, SUBGRAPH_INDEX},
+    {PAD_OPTIONS, 0, 8},
+    {PAD_OPTIONS, 1, 8},
+    {PAD_OPTIONS, 2, 8},
+    {PADDED_WINDOW_OPTIONS, 0, 8},
+    {PADDED_WINDOW_OPTIONS, 1, 8},
+    {PADDED_WINDOW_OPTIONS, 2, 8},
+    {PADDED_WINDOW_OPTIONS, 3, 8},
+    {PADDED_WINDOW_OPTIONS, 4, 8},
+    {PADDED_WINDOW_OPTIONS, 5, SUBGRAPH_INDEX},
+    {GATHER_OPTIONS, 0, 8},
+    {GATHER_OPTIONS, 1, 8},
+    {GATHER_OPTIONS, 2, 8},
+    {GATHER_OPTIONS, 4, 8},
     {COMPOSITE_OPTIONS, 0, 1},
     {COMPOSITE_OPTIONS, 1, SUBGRAPH_INDEX},
     {COMPOSITE_OPTIONS, 2, 1},
 };
+
+static bool can_copy(int type)
+{
+    bool is_known = type <= LAST_OPTIONS || type == DILATE_OPTIONS || type == REDUCE_WINDOW_OPTIONS;
+    for (size_t k = 0; k < NN_LENGTH(references); k++)
+        is_known |= references[k].options == type;
+    return is_known;
+}
 
 static nn_status copy_options(nn_draft *d, nn_fb_table op, int type_slot, nn_fb_field *link)
 {
@@ -55,11 +82,11 @@ static nn_status copy_options(nn_draft *d, nn_fb_table op, int type_slot, nn_fb_
     *link = nn_fb_link(type ? (nn_fb_address)source.at : 0);
     if (link->size == 0 || !d->standalone)
         return NN_OK;
-    type += type_slot == TFL_OP_OPTIONS2_TYPE ? SECOND_UNION : 0;
-    if (type > LAST_OPTIONS && type != DILATE_OPTIONS && type != REDUCE_WINDOW_OPTIONS &&
-        type != COMPOSITE_OPTIONS)
+    type += type_slot == TFL_OP_OPTIONS2_TYPE ? TFL_SECOND_UNION : 0;
+    if (!can_copy(type))
         return nn_fail(d->error, NN_UNSUPPORTED,
-                       "nnref cannot copy an operator's options of type %d", type % SECOND_UNION);
+                       "nnref cannot copy an operator's options of type %d",
+                       type % TFL_SECOND_UNION);
 
     nn_fb_fields fields = nn_draft_fields(d, source, NN_FB_MAX_SLOTS);
     for (size_t k = 0; k < NN_LENGTH(references); k++) {

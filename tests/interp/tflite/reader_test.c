@@ -143,8 +143,8 @@ Test(tflite, names_an_unknown_operator)
                    "op 0 (Mystery): nnref does not have this custom operator");
     expect_refusal(model_with("builtin_code:CUSTOM, custom_code:'RELU'", "", graph),
                    "custom operator");
-    expect_refusal(model_with("builtin_code:RFFT2D", "", graph),
-                   "op 0 (RFFT2D): nnref does not have this operator");
+    expect_refusal(model_with("builtin_code:CONCAT_EMBEDDINGS", "", graph),
+                   "op 0 (CONCAT_EMBEDDINGS): nnref does not have this operator");
 }
 
 Test(tflite, asks_for_the_model_from_before_compilation)
