@@ -186,7 +186,7 @@ static void break_at_commas(char *text)
         if (quote && *at == '\\' && at[1])
             at++;
         else if (quote)
-            quote = *at == quote ? '\0' : quote;
+            quote = (char)(*at == quote ? '\0' : quote);
         else if (*at == '"' || *at == '\'')
             quote = *at;
         else if (*at == ',' || *at == '\n')

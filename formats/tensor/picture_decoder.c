@@ -18,10 +18,44 @@ enum {
     PIXELS_PER_BYTE = 32
 };
 
+/* Each table is a byte, the number of codes of each length, and the codes. */
+static bool are_tables_sound(const unsigned char *at, const unsigned char *end, size_t length)
+{
+    enum { LENGTHS = 16, MOST_CODES = 256 };
+    for (size_t done = 0, codes; done < length; done += 1 + LENGTHS + codes) {
+        codes = 0;
+        for (size_t i = done + 1; i <= done + LENGTHS && i < (size_t)(end - at); i++)
+            codes += at[i];
+        if (codes > MOST_CODES)
+            return false;
+    }
+    return true;
+}
+
+/* stb_image 2.27 writes past a JPEG's Huffman table if that claims too many codes. */
+static bool is_safe_to_read(const unsigned char *at, size_t size)
+{
+    enum { HUFFMAN_TABLES = 0xc4, FIRST_RESTART = 0xd0, END = 0xd9 };
+    const unsigned char *end = at + size;
+    if (size == 0 || *at != 0xff)
+        return true;
+    while ((at = memchr(at, 0xff, (size_t)(end - at))) && end - at >= 4 && at[1] != END) {
+        bool has_length = at[1] > 1 && at[1] < 0xff && (at[1] < FIRST_RESTART || at[1] > END);
+        size_t length = has_length ? (size_t)at[2] << 8 | at[3] : 0;
+        if (at[1] == HUFFMAN_TABLES && length > 2 && !are_tables_sound(at + 4, end, length - 2))
+            return false;
+        if (length + 2 > (size_t)(end - at))
+            break;
+        at += has_length ? length + 2 : 1;
+    }
+    return true;
+}
+
 bool nn_is_image(const unsigned char *bytes, size_t size)
 {
     int width, height, channels;
-    return size <= INT_MAX && stbi_info_from_memory(bytes, (int)size, &width, &height, &channels);
+    return size <= INT_MAX && is_safe_to_read(bytes, size) &&
+           stbi_info_from_memory(bytes, (int)size, &width, &height, &channels);
 }
 
 /* The third number of a PNM header, which is the value of white. */
@@ -84,7 +118,8 @@ nn_status nn_open_picture(const unsigned char *bytes, size_t size, nn_picture_fi
     if (size > MAX_FILE_BYTES)
         return nn_fail(error, NN_LIMIT, "it is above the limit of 1 GiB for a picture");
     NN_CHECK(error,
-             stbi_info_from_memory(bytes, (int)size, &width, &height, &channels) && width > 0 &&
+             is_safe_to_read(bytes, size) &&
+                 stbi_info_from_memory(bytes, (int)size, &width, &height, &channels) && width > 0 &&
                  height != 0,
              "it is not a PNG, JPEG, BMP, GIF, TGA or PNM picture, or it is damaged");
     *file = (nn_picture_file){bytes, size, .orientation = orientation_of(bytes, size),

@@ -172,6 +172,8 @@ static nn_status join_blocks(const nn_reading *r, nn_table *table)
 
 nn_status nn_undo_matlab_layout(const nn_reading *r, nn_table *table)
 {
+    if (table->count == 0)
+        return NN_OK;
     NN_TRY(apply_factor(r, table));
     return join_blocks(r, table);
 }

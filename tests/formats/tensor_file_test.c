@@ -527,6 +527,14 @@ Test(image, is_turned_as_a_viewer_turns_it)
                 U8(SHAPE(1, 2, 1, 1), PLAIN, 0, 255));
 }
 
+Test(image, is_refused_if_a_huffman_table_is_too_long)
+{
+    char bytes[64] = "\xff\xd8\xff\xc4\x20\0\0";
+    memset(bytes + 7, 0xfe, 16);
+    expect_bad_file(scratch_file("x.jpg", bytes, sizeof bytes), DEFAULTS,
+                    filled(NN_U8, SHAPE(1, 2, 2, 1), 0), "damaged");
+}
+
 /* Changes the size and the bits that a grey PNG's header states. stb_image checks no checksum. */
 static const char *with_header(const char *name, unsigned width, unsigned height, char bits)
 {
