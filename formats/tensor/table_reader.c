@@ -219,6 +219,27 @@ static nn_status note_doubt(const nn_reading *r, const nn_table *table, const nn
     return r->array->doubt ? NN_OK : nn_out_of_memory(r->error);
 }
 
+/* Sorted by name, f10 comes before f2. Values go by their places, which is then in doubt. */
+static nn_status check_heading_order(const nn_reading *r, const nn_row *heading)
+{
+    const char *before = NULL, *late = NULL, *early = NULL;
+    for (size_t i = first_filled(heading); i < heading->count; i++) {
+        const char *cell = heading->cells[i];
+        size_t stem = strcspn(cell, "0123456789");
+        if (!is_whole(cell + stem) ||
+            (before && (strncmp(before, cell, stem) != 0 || strcspn(before, "0123456789") != stem)))
+            return NN_OK;
+        if (before && !late && strtod(cell + stem, NULL) < strtod(before + stem, NULL))
+            late = cell, early = before;
+        before = cell;
+    }
+    NN_REQUIRE(r, !late,
+               "line %u: the column \"%.40s\" comes after \"%.40s\"; put the columns in order, or "
+               "remove the header to take them as they stand",
+               heading->line, late, early);
+    return NN_OK;
+}
+
 static nn_status list_cells(const nn_reading *r, nn_table table, nn_word_list *list)
 {
     const nn_row *heading = NULL;
@@ -230,6 +251,8 @@ static nn_status list_cells(const nn_reading *r, nn_table table, nn_word_list *l
     NN_REQUIRE(r, table.count > 0 || nn_count(r->expected) == 0,
                "it has no line of numbers; for hex words give --radix 16, and for one column of a "
                "table, --column");
+    if (heading && table.count > 0 && heading->count == table.rows[0].count)
+        NN_TRY(check_heading_order(r, heading));
     NN_TRY(drop_numbering(r, &table));
     NN_TRY(join_decimal_commas(r, &table));
     NN_TRY(check_orientation(r, &table));
@@ -320,6 +343,12 @@ nn_status nn_read_table(const nn_reading *r, char *text)
         NN_TRY(nn_pick_column(r, &table, &list));
     else
         NN_TRY(list_cells(r, table, &list));
+
+    /* Its count would be refused in the end, after each number had been parsed. */
+    bool may_be_words = list.radix || o->words.radix || o->words.word_bits || o->words.order;
+    size_t wanted = nn_count(r->expected);
+    NN_REQUIRE(r, may_be_words || !nn_is_size_known(r) || list.count / 2 <= wanted + (1 << 16),
+               "it has %zu values for %zu", list.count, wanted);
 
     /* Decimal fractions are values, whatever the flags say of the command's other files. */
     bool has_fractions = false;

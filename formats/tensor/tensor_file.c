@@ -16,6 +16,7 @@
 enum {
     BYTES_PER_VALUE = 128,
     PACKED_BYTES_PER_VALUE = 16,
+    CELLS_PER_VALUE = 4,
     WORDS_PER_VALUE = 8,
     SPARE_WORDS = 1 << 20,
     CAPTURE_FACTOR = 8,
@@ -43,8 +44,10 @@ static nn_status check_words(const nn_reading *r, const char *text)
     const nn_read_options *o = r->options;
     bool is_capture = o->column || o->valid || strstr(text, NN_ILA_HEADING) ||
                       (o->words.word_bits > 0 && o->words.word_bits < 8);
-    size_t limit = times(SPARE_WORDS + times(nn_most_values(r), WORDS_PER_VALUE),
-                         is_capture ? CAPTURE_FACTOR : 1);
+    bool is_plain = r->array->kind == NN_FILE_TEXT && !is_capture && !o->words.word_bits;
+    size_t limit =
+        times(SPARE_WORDS + times(nn_most_values(r), is_plain ? CELLS_PER_VALUE : WORDS_PER_VALUE),
+              is_capture ? CAPTURE_FACTOR : 1);
     for (size_t words = 0; *(text += strspn(text, " ")); text += *text != '\0') {
         if (++words > limit)
             return nn_fail(r->error, NN_LIMIT,

@@ -171,6 +171,8 @@ Test(text, refuses_what_it_would_have_to_guess)
 {
     expect_bad_text("x.csv", "1\n2\n3o\n4", DEFAULTS, FOUR_FLOATS,
                     "line 3: \"3o\" is not a number");
+    expect_bad_text("x.csv", "f1,f10,f2,f3\n1,2,3,4", DEFAULTS, FOUR_FLOATS,
+                    "\"f2\" comes after \"f10\"");
     expect_bad_text("x.csv", "1,,3,4,5", DEFAULTS, FOUR_FLOATS, "value 2 is missing");
     expect_bad_text("x.csv", "1;1,234;3;4", DEFAULTS, FOUR_FLOATS, "thousands");
     expect_bad_text("x.csv", "7,5\n3,5\n2,5\n9,5", DEFAULTS, FOUR_FLOATS, "decimal");
