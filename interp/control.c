@@ -33,7 +33,7 @@ static nn_status call(const nn_control_call *c, nn_frame *frame)
     return status == NN_OK ? NN_OK : nn_error_within(c->error, "subgraph %zu", frame->index);
 }
 
-static nn_status read_condition(const nn_control_call *c, const nn_tensor *condition, bool *holds)
+nn_status nn_read_condition(const nn_control_call *c, const nn_tensor *condition, bool *holds)
 {
     NN_REQUIRE(c, nn_count(condition) == 1, "its condition has %zu elements, not one",
                nn_count(condition));
@@ -43,7 +43,7 @@ static nn_status read_condition(const nn_control_call *c, const nn_tensor *condi
 
 /* A branch that calls further subgraphs counts as a turn: nesting can double the work at each
  * level. */
-static nn_status count_turn(const nn_control_call *c)
+nn_status nn_count_turn(const nn_control_call *c)
 {
     uint64_t limit =
         c->runner->options.loop_limit > 0 ? c->runner->options.loop_limit : DEFAULT_LOOP_LIMIT;
@@ -53,18 +53,25 @@ static nn_status count_turn(const nn_control_call *c)
     return nn_check_progress(c->runner, c->error);
 }
 
-static nn_status run_if(const nn_control_call *c)
+nn_status nn_choose_branch(const nn_control_call *c, nn_frame **branch)
 {
     bool holds;
-    NN_TRY(read_condition(c, c->in[0], &holds));
+    NN_TRY(nn_read_condition(c, c->in[0], &holds));
     size_t branches = c->node->params.control.branches, chosen = holds ? 0 : 1;
     if (branches > 0) {
         uint64_t index = (uint64_t)nn_int_at(c->in[0], 0);
         chosen = index < branches ? (size_t)index : branches - 1;
     }
-    nn_frame *branch = callee(c, chosen);
+    *branch = callee(c, chosen);
+    return NN_OK;
+}
+
+static nn_status run_if(const nn_control_call *c)
+{
+    nn_frame *branch;
+    NN_TRY(nn_choose_branch(c, &branch));
     if (branch->planned->calls_others)
-        NN_TRY(count_turn(c));
+        NN_TRY(nn_count_turn(c));
     for (size_t k = 1; k < c->node->in.count; k++)
         NN_TRY(pass(c, branch, k - 1, c->in[k]));
     NN_TRY(call(c, branch));
@@ -94,13 +101,13 @@ static nn_status run_while(const nn_control_call *c)
     for (;;) {
         bool holds;
         NN_TRY(call(c, condition));
-        NN_TRY(read_condition(c, output_of(condition, 0), &holds));
+        NN_TRY(nn_read_condition(c, output_of(condition, 0), &holds));
         if (!holds)
             break;
         if (timeout > 0 && nn_now_ns() - started > timeout)
             return nn_fail(c->error, NN_TIMEOUT, "the loop outlasted its timeout of %g s",
                            (double)timeout / 1e9);
-        NN_TRY(count_turn(c));
+        NN_TRY(nn_count_turn(c));
         NN_TRY(run_turn(c, condition, body));
     }
     for (size_t k = 0; k < c->node->out.count; k++)

@@ -15,5 +15,9 @@ typedef struct {
 } nn_control_call;
 
 nn_status nn_run_control(const nn_control_call *c);
+nn_status nn_read_condition(const nn_control_call *c, const nn_tensor *condition, bool *holds);
+nn_status nn_choose_branch(const nn_control_call *c, nn_frame **branch);
+/* Fails past the limit on turns, or if the run is cancelled. */
+nn_status nn_count_turn(const nn_control_call *c);
 
 #endif

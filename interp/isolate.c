@@ -1,6 +1,9 @@
 /* Runs one layer on the caller's tensors, apart from the rest of its graph. */
 #include "interp/control.h"
 #include "interp/fixed_layers.h"
+#include "kernels/registry.h"
+
+#include <string.h>
 
 typedef struct {
     int id;
@@ -62,9 +65,115 @@ static nn_status keep_result(void *context, size_t k, const nn_tensor *result)
     return NN_OK;
 }
 
+static nn_status run_node(isolation *s, size_t n);
+
+/* Bounds hold nothing of the rounding of quantized tensors between layers. Behind a few dozen
+ * layers they are wider than the values, and would only cost time. */
+static bool can_bound(const nn_planned_graph *g)
+{
+    enum { MOST_BOUNDED_LAYERS = 64 };
+    for (size_t id = 0; id < g->graph->value_count; id++)
+        if (g->graph->values[id].role == NN_STATE ||
+            (nn_is_quantized(&g->graph->values[id].tensor) && !g->values[id].is_constant))
+            return false;
+    for (size_t i = 0; i < g->graph->layer_count; i++)
+        if (g->layers[i].refusal)
+            return false;
+    return g->graph->layer_count <= MOST_BOUNDED_LAYERS;
+}
+
+static nn_status shadow_graph(isolation *s, const nn_tensor *arguments, nn_tensor *results,
+                              nn_arena *kept)
+{
+    const nn_graph *g = s->frame->planned->graph;
+    if (!can_bound(s->frame->planned))
+        return nn_fail(s->error, NN_UNSUPPORTED, "its subgraph has no bound");
+    for (size_t k = 0; k < g->inputs.count; k++)
+        NN_TRY(bind_value(s, g->inputs.id[k], &arguments[k]));
+    for (const nn_layer *layer = g->layers; layer < g->layers + g->layer_count; layer++)
+        for (size_t n = 0; n < layer->node_count; n++)
+            NN_TRY(run_node(s, layer->first_node + n));
+    for (size_t k = 0; k < g->outputs.count; k++) {
+        const nn_tensor *result;
+        NN_TRY(look_up(s, g->outputs.id[k], &result));
+        NN_TRY(nn_tensor_copy(result, &results[k], kept, s->error));
+    }
+    return NN_OK;
+}
+
+/* Only the results stay, in `kept`. */
+static nn_status shadow_callee(const isolation *outer, int graph, const nn_tensor *arguments,
+                               nn_tensor *results, nn_arena *kept)
+{
+    nn_arena arena = {.allocator = kept->allocator};
+    isolation s = *outer;
+    s.frame = &s.runner->frames[graph];
+    s.bindings = NULL;
+    s.binding_count = 0;
+    s.arena = &arena;
+    nn_status status = shadow_graph(&s, arguments, results, kept);
+    nn_arena_free(&arena);
+    return status;
+}
+
+/* A turn reads the values in one of the arenas, and writes the next ones into the other. */
+static nn_status shadow_turns(const isolation *s, const nn_control_call *c, nn_tensor *values,
+                              nn_tensor *next, nn_arena arenas[2])
+{
+    const int *graphs = c->node->params.control.graphs;
+    size_t updated = s->runner->frames[graphs[1]].planned->graph->outputs.count;
+    for (nn_arena *spare = arenas;; spare = spare == arenas ? arenas + 1 : arenas) {
+        bool holds;
+        nn_arena_free(spare);
+        NN_TRY(shadow_callee(s, graphs[0], values, next, spare));
+        NN_TRY(nn_read_condition(c, next, &holds));
+        if (!holds)
+            break;
+        NN_TRY(nn_count_turn(c));
+        NN_TRY(shadow_callee(s, graphs[1], values, next, spare));
+        memcpy(values, next, updated * sizeof *values);
+    }
+    for (size_t k = 0; k < c->node->out.count; k++)
+        NN_TRY(nn_tensor_copy(&values[k], &next[k], s->arena, s->error));
+    return NN_OK;
+}
+
+/* Bounds pass through subgraphs as they do from node to node. */
+static nn_status shadow_control(isolation *s, const nn_control_call *c)
+{
+    const nn_node *node = c->node;
+    nn_tensor *values, *results;
+    NN_NEW(s->arena, s->error, values, node->in.count);
+    NN_NEW(s->arena, s->error, results, node->in.count + node->out.count);
+    for (size_t k = 0; k < node->in.count; k++)
+        values[k] = *c->in[k];
+    if (s->frame == &s->runner->frames[s->runner->plan->entry])
+        nn_start_run(s->runner);
+    if (node->op == &nn_op_if) {
+        nn_frame *branch;
+        NN_TRY(nn_choose_branch(c, &branch));
+        NN_TRY(nn_count_turn(c));
+        NN_TRY(shadow_callee(s, (int)branch->index, values + 1, results, s->arena));
+    } else {
+        nn_arena arenas[2] = {{.allocator = s->arena->allocator},
+                              {.allocator = s->arena->allocator}};
+        nn_status status = shadow_turns(s, c, values, results, arenas);
+        nn_arena_free(&arenas[0]);
+        nn_arena_free(&arenas[1]);
+        NN_TRY(status);
+    }
+    for (size_t k = 0; k < node->out.count; k++)
+        if (s->out[k])
+            *s->out[k] = results[k];
+    return NN_OK;
+}
+
 /* Subgraphs run as planned, and what they assign to variables is undone. */
 static nn_status run_control(isolation *s, const nn_node *node, const nn_tensor *const *in)
 {
+    nn_control_call call = {s->runner, node, in, keep_result, s, s->error};
+    if (s->method.goal == NN_SHADOWS && (node->op == &nn_op_if || node->op == &nn_op_while))
+        return shadow_control(s, &call);
     if (s->method.goal != NN_RESULTS)
         return nn_fail(s->error, NN_UNSUPPORTED, "it has no arithmetic of its own");
     nn_runner *runner = s->runner;
@@ -77,8 +186,7 @@ static nn_status run_control(isolation *s, const nn_node *node, const nn_tensor 
 
     runner->is_isolated = true;
     nn_start_run(runner);
-    nn_status status =
-        nn_run_control(&(nn_control_call){runner, node, in, keep_result, s, s->error});
+    nn_status status = nn_run_control(&call);
     runner->is_isolated = false;
 
     for (size_t v = 0; v < count; v++) {
