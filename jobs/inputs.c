@@ -319,7 +319,7 @@ static nn_status plan_at_given_shapes(const char *path, const nn_model *model,
     if (nn_plan_create(model, &resized, plan, error) == NN_OK)
         return NN_OK;
     nn_error_within(error, "%s", path);
-    for (size_t k = 0; k < inputs->count; k++) {
+    for (size_t k = 0; error->status != NN_UNSUPPORTED && k < inputs->count; k++) {
         const nn_value *value = input_value(&model->graphs[planning->graph], k);
         const char *name = inputs->sources[k] && strcmp(inputs->sources[k], "random") != 0
                                ? inputs->sources[k]
@@ -347,6 +347,9 @@ nn_status nn_plan_for_inputs(const char *path, const nn_model *model,
     for (size_t k = 0; k < graph->inputs.count; k++)
         is_open |= has_open_sizes(input_value(graph, k));
     is_open &= request->file_count > 0 || request->is_random || request->reading.shape_count > 0;
+    /* What reads an input that is no number says more than its file can. */
+    for (size_t k = 0; k < graph->inputs.count; k++)
+        is_open &= input_value(graph, k)->tensor.type != NN_OPAQUE;
     *plan = NULL;
     if (!is_open && nn_plan_create(model, planning, plan, error) != NN_OK)
         return nn_error_within(error, "%s", path);

@@ -39,7 +39,8 @@ static nn_status check_operands(nn_arity arity, const nn_tensor *const *list, si
             (k < 64 && (arity.optional >> k & 1)) || (k >= arity.min && arity.max != NN_VARIADIC);
         NN_CHECK(error, list[k] || is_optional, "%s %zu is missing", what, k);
         if (list[k] && (list[k]->type == NN_OPAQUE || list[k]->type == NN_RESOURCE))
-            return nn_fail(error, NN_UNSUPPORTED, "%s %zu has a type that is no number", what, k);
+            return nn_fail(error, NN_UNSUPPORTED,
+                           "%s %zu has a type that is no number, or that nnref lacks", what, k);
     }
     return NN_OK;
 }

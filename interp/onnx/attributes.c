@@ -36,6 +36,14 @@ int nn_onnx_int(nn_onnx_op *o, const char *name, int otherwise)
     return a ? narrow_entry(o, a, 0) : otherwise;
 }
 
+bool nn_onnx_flag(nn_onnx_op *o, const char *name, bool otherwise)
+{
+    int value = nn_onnx_int(o, name, otherwise);
+    if (value != 0 && value != 1)
+        nn_onnx_fail(o, NN_INVALID, "its attribute \"%s\" is %d, not 0 or 1", name, value);
+    return value == 1;
+}
+
 float nn_onnx_float(nn_onnx_op *o, const char *name, float otherwise)
 {
     const nn_onnx_attribute *a = nn_onnx_attribute_of(o, name, ONNX_KIND_FLOAT);

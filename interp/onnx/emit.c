@@ -197,8 +197,13 @@ int nn_onnx_cast_to_bits(nn_onnx_op *o, int id, nn_type type, int bits)
     if (bits == 0)
         return nn_onnx_emit_as(o, type, &nn_op_cast, NULL, NN_IDS(id));
     int sign = nn_onnx_scalar(o, NN_I32, type == NN_I8 ? NN_BIT(bits - 1) : 0);
-    int low = NN_ONNX_EMIT(o, bitwise_and, nn_onnx_cast(o, id, NN_I32),
-                           nn_onnx_scalar(o, NN_I32, NN_BIT(bits) - 1));
+    int whole = nn_onnx_cast(o, id, NN_I32);
+    int low = NN_ONNX_EMIT(o, bitwise_and, whole, nn_onnx_scalar(o, NN_I32, NN_BIT(bits) - 1));
     int wrapped = NN_ONNX_EMIT(o, sub, NN_ONNX_EMIT(o, bitwise_xor, low, sign), sign);
+    /* ONNX does not define a float that is out of range. Its test data has 0. */
+    if (nn_type_in(nn_onnx_type(o, id), NN_FLOATS)) {
+        int fits = nn_onnx_emit_as(o, NN_BOOL, &nn_op_equal, NULL, NN_IDS(wrapped, whole));
+        wrapped = NN_ONNX_EMIT(o, mul, wrapped, nn_onnx_cast(o, fits, NN_I32));
+    }
     return nn_onnx_set_bits(o, nn_onnx_cast(o, wrapped, type), bits);
 }

@@ -30,8 +30,8 @@ static const nn_onnx_row *find_in_table(const nn_onnx_row *row, const nn_onnx_no
 static const nn_onnx_row *find_onnx_row(const nn_onnx_node *node)
 {
     static const nn_onnx_row *const tables[] = {
-        nn_onnx_linear_rows,  nn_onnx_quantized_rows, nn_onnx_layout_rows, nn_onnx_spatial_rows,
-        nn_onnx_control_rows, nn_onnx_fused_rows,     nn_onnx_qonnx_rows};
+        nn_onnx_linear_rows, nn_onnx_quantized_rows, nn_onnx_layout_rows, nn_onnx_spatial_rows,
+        nn_onnx_branch_rows, nn_onnx_loop_rows,      nn_onnx_fused_rows,  nn_onnx_qonnx_rows};
     const nn_onnx_row *row = NULL;
     for (size_t i = 0; !row && i < NN_LENGTH(tables); i++)
         row = find_in_table(tables[i], node);

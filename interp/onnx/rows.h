@@ -64,8 +64,9 @@ typedef struct nn_onnx_row {
 } nn_onnx_row;
 
 /* Each table ends with a row of zeros, and the list of tables with NULL. */
-extern const nn_onnx_row nn_onnx_control_rows[], nn_onnx_fused_rows[], nn_onnx_layout_rows[],
-    nn_onnx_linear_rows[], nn_onnx_qonnx_rows[], nn_onnx_quantized_rows[], nn_onnx_spatial_rows[];
+extern const nn_onnx_row nn_onnx_branch_rows[], nn_onnx_loop_rows[], nn_onnx_fused_rows[],
+    nn_onnx_layout_rows[], nn_onnx_linear_rows[], nn_onnx_qonnx_rows[], nn_onnx_quantized_rows[],
+    nn_onnx_spatial_rows[];
 extern const nn_onnx_row *const nn_onnx_general_tables[];
 
 /* Notes a failure, unless there is one already, and returns the operation's status. */
@@ -86,6 +87,8 @@ const nn_onnx_attribute *nn_onnx_attribute_of(nn_onnx_op *o, const char *name, i
 bool nn_onnx_has(nn_onnx_op *o, const char *name);
 /* One that is past the range of int is a failure. */
 int nn_onnx_int(nn_onnx_op *o, const char *name, int otherwise);
+/* Anything but 0 and 1 is a failure, since runtimes read it differently. */
+bool nn_onnx_flag(nn_onnx_op *o, const char *name, bool otherwise);
 float nn_onnx_float(nn_onnx_op *o, const char *name, float otherwise);
 const char *nn_onnx_text(nn_onnx_op *o, const char *name, const char *otherwise);
 /* Its position in "first|second|third". An absent one gives 0. */
@@ -160,7 +163,7 @@ int nn_onnx_set_rank(nn_onnx_op *o, int id, int rank);
 
 /* The value itself if it has the type. */
 int nn_onnx_cast(nn_onnx_op *o, int id, nn_type type);
-/* The same to a type of `bits` bits that is held in a byte, unless that is 0. It wraps around. */
+/* The same to a type of `bits` bits that is held in a byte, unless that is 0. Integers wrap. */
 int nn_onnx_cast_to_bits(nn_onnx_op *o, int id, nn_type type, int bits);
 /* Notes that a node's output has that many bits, and returns it. */
 int nn_onnx_set_bits(nn_onnx_op *o, int id, int bits);

@@ -163,11 +163,32 @@ static void pad_transposed(nn_onnx_op *o, nn_window_axis *axis, int64_t cells, i
     axis->after = (int)nn_clamp_int(after - extra, -INT32_MAX, INT32_MAX);
 }
 
+/* What ONNX forbids, and runtimes make different things of. */
+static nn_status check_transposed_padding(nn_onnx_op *o, int rank)
+{
+    enum { MOST_AXES = NN_ONNX_VOLUME_RANK - 2 };
+    const nn_window *window = &o->params.window;
+    const nn_window_axis *last_first[] = {&window->columns, &window->rows, &window->planes};
+    int pads[2 * MOST_AXES] = {0}, extra[MOST_AXES] = {0};
+    size_t count = nn_onnx_ints(o, "pads", pads, NN_LENGTH(pads));
+    for (size_t k = 0;
+         nn_onnx_choice(o, "auto_pad", "NOTSET|VALID|SAME_UPPER|SAME_LOWER") && k < count; k++)
+        NN_ONNX_REQUIRE(o, pads[k] == 0, "it has both auto_pad and pads");
+    nn_onnx_ints(o, "output_padding", extra, MOST_AXES);
+    for (int d = 0; o->status == NN_OK && d < rank - 2; d++) {
+        const nn_window_axis *axis = last_first[rank - 3 - d];
+        NN_ONNX_REQUIRE(o, extra[d] < axis->stride || extra[d] < axis->dilation,
+                        "its output_padding of %d is less than neither stride nor dilation",
+                        extra[d]);
+    }
+    return o->status;
+}
+
 static nn_status lower_conv_transpose(nn_onnx_op *o)
 {
     weighted p = operands_of(o);
     int rank = read_convolution(o, p), extra[2] = {0}, size[6] = {0};
-    NN_TRY(o->status);
+    NN_TRY(check_transposed_padding(o, rank));
     if (rank == NN_ONNX_VOLUME_RANK) {
         const nn_op *op = nn_onnx_transpose_volume(o, &p.x, &p.w);
         return nn_onnx_return_image(o, emit_weighted(o, op, p, 0), rank);

@@ -214,7 +214,7 @@ static quantized_operand operand_at(nn_onnx_op *o, size_t k)
                                nn_onnx_input(o, k + 2)};
 }
 
-static nn_status lower_matmul_to_float(nn_onnx_op *o)
+nn_status nn_onnx_lower_matmul_to_float(nn_onnx_op *o)
 {
     quantized_operand x = {nn_onnx_required(o, 0), scale_input(o, 2), nn_onnx_input(o, 4)};
     quantized_operand w = {nn_onnx_required(o, 1), scale_input(o, 3), nn_onnx_input(o, 5)};
@@ -301,7 +301,7 @@ static nn_status lower_qlinear_product(nn_onnx_op *o)
 
 static nn_status lower_qlinear_conv(nn_onnx_op *o)
 {
-    return lower_in_layout(o, nn_onnx_int(o, "channels_last", 0), lower_qlinear_product);
+    return lower_in_layout(o, nn_onnx_flag(o, "channels_last", false), lower_qlinear_product);
 }
 
 /* Its int32 bias is in units of alpha times both scales. Without an output scale it gives floats.
@@ -357,13 +357,13 @@ static nn_status lower_qlinear_leaky_relu(nn_onnx_op *o)
 static nn_status lower_qlinear_average_pool(nn_onnx_op *o)
 {
     NN_TRY(lower_qlinear_unary(o));
-    return lower_in_layout(o, nn_onnx_int(o, "channels_last", 0), nn_onnx_lower_average_pool);
+    return lower_in_layout(o, nn_onnx_flag(o, "channels_last", false), nn_onnx_lower_average_pool);
 }
 
 static nn_status lower_qlinear_global_pool(nn_onnx_op *o)
 {
     NN_TRY(lower_qlinear_unary(o));
-    return lower_in_layout(o, nn_onnx_int(o, "channels_last", 0),
+    return lower_in_layout(o, nn_onnx_flag(o, "channels_last", false),
                            nn_onnx_lower_global_average_pool);
 }
 
@@ -430,7 +430,7 @@ const nn_onnx_row nn_onnx_quantized_rows[] = {
     {"com.amd.quark:ExtendedQuantizeLinear", NULL, lower_quantize, SCALING},
     {"com.microsoft:DequantizeLinear", NULL, lower_dequantize, SCALING},
     {"com.microsoft:DynamicQuantizeMatMul", NULL, lower_dynamic_matmul, NN_ONNX_OWN_SCALES},
-    {"com.microsoft:MatMulIntegerToFloat", NULL, lower_matmul_to_float, NN_ONNX_OWN_SCALES},
+    {"com.microsoft:MatMulIntegerToFloat", NULL, nn_onnx_lower_matmul_to_float, NN_ONNX_OWN_SCALES},
     {"com.microsoft:NhwcMaxPool", NULL, lower_nhwc_max_pool, NN_ONNX_MOVES},
     {"com.microsoft:QGemm", NULL, lower_qgemm, NN_ONNX_OWN_SCALES},
     {"com.microsoft:QLinearAdd", &nn_op_add, lower_qlinear_binary, POINTWISE},

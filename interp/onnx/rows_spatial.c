@@ -9,7 +9,7 @@ static int read_pool(nn_onnx_op *o)
     const nn_onnx_attribute *kernel = nn_onnx_attribute_of(o, "kernel_shape", ONNX_KIND_INTS);
     int rank = kernel && kernel->count < NN_MAX_RANK ? (int)kernel->count + 2 : 0;
     nn_onnx_read_window(o, rank, &o->params.window);
-    o->params.window.rounds_up = nn_onnx_int(o, "ceil_mode", 0);
+    o->params.window.rounds_up = nn_onnx_flag(o, "ceil_mode", false);
     return o->status == NN_OK ? rank : 4;
 }
 
@@ -29,10 +29,22 @@ nn_status nn_onnx_lower_max_pool(nn_onnx_op *o)
         rank);
 }
 
+/* Without dilation, PyTorch settles it: cells beyond the padding do not count. */
+static bool may_overhang(const nn_window_axis *axis)
+{
+    return axis->dilation > 1 && axis->stride > 1;
+}
+
 nn_status nn_onnx_lower_average_pool(nn_onnx_op *o)
 {
     int rank = read_pool(o), x = nn_onnx_as_image(o, nn_onnx_required(o, 0), rank);
-    o->params.spatial.counts_padding = nn_onnx_int(o, "count_include_pad", 0);
+    o->params.spatial.counts_padding = nn_onnx_flag(o, "count_include_pad", false);
+    const nn_window *w = &o->params.window;
+    if (o->params.spatial.counts_padding && w->rounds_up &&
+        (may_overhang(&w->planes) || may_overhang(&w->rows) || may_overhang(&w->columns)))
+        return nn_onnx_fail(o, NN_UNSUPPORTED,
+                            "with dilations, ceil_mode and count_include_pad, ONNX and ONNX "
+                            "Runtime divide the last window by different counts");
     int y = nn_onnx_emit(o, nn_onnx_pool_for(rank, &nn_op_average_pool_2d), &o->params,
                          NN_IDS(floats_unless_steps_stay(o, x)));
     return nn_onnx_return_image(o, nn_onnx_requantize(o, y, o->result), rank);
@@ -217,8 +229,8 @@ static nn_status lower_resize(nn_onnx_op *o)
         (nn_grid)nn_onnx_choice(o, "coordinate_transformation_mode",
                                 "half_pixel|pytorch_half_pixel|half_pixel_symmetric|align_corners|"
                                 "asymmetric|tf_half_pixel_for_nn|tf_crop_and_resize");
-    p->excludes_outside = nn_onnx_int(o, "exclude_outside", 0);
-    p->antialiases = nn_onnx_int(o, "antialias", 0);
+    p->excludes_outside = nn_onnx_flag(o, "exclude_outside", false);
+    p->antialiases = nn_onnx_flag(o, "antialias", false);
     p->cubic_a = nn_onnx_float(o, "cubic_coeff_a", -0.75F);
     p->outside_value = nn_onnx_float(o, "extrapolation_value", 0);
     return emit_resize(o, nn_onnx_input(o, 2), nn_onnx_input(o, 3), nn_onnx_input(o, 1));

@@ -60,6 +60,7 @@ static inline bool nn_onnx_same_steps(const nn_tensor *a, const nn_tensor *b)
 /* Lowerings that the QLinear operators share with their float forms. They read o->in. */
 nn_status nn_onnx_lower_conv(nn_onnx_op *o);
 nn_status nn_onnx_lower_matmul(nn_onnx_op *o);
+nn_status nn_onnx_lower_matmul_to_float(nn_onnx_op *o); /* MatMulIntegerToFloat */
 nn_status nn_onnx_lower_gemm(nn_onnx_op *o);
 nn_status nn_onnx_lower_max_pool(nn_onnx_op *o);
 nn_status nn_onnx_lower_average_pool(nn_onnx_op *o);

@@ -90,7 +90,7 @@ const nn_op *nn_onnx_transpose_volume(nn_onnx_op *o, int *x, int *w)
 
 void nn_onnx_return_pool_indices(nn_onnx_op *o, int x, int rank)
 {
-    o->params.spatial.column_major = nn_onnx_int(o, "storage_order", 0);
+    o->params.spatial.column_major = nn_onnx_flag(o, "storage_order", false);
     if (!nn_onnx_wants(o, 1))
         return;
     int places = nn_onnx_emit_as(o, NN_I64, &nn_op_max_pool_indices, &o->params, NN_IDS(x));

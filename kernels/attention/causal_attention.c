@@ -5,18 +5,19 @@
  * APPEND_TO_CACHE (new [batch, steps, heads * size], lengths, room, past?; heads) gives the past,
  * the new steps and zeros. It has at least the room of the past.
  *
- * CAUSAL_ATTENTION (queries [batch, steps, heads * size], lengths, keys, values, bias?; heads,
- * scale, cap, window) = softmax(capped(scale * query . keys) + bias) . values, over the keys up to
- * the query's own. Groups of neighbouring heads share a head of the caches. The bias broadcasts to
- * [batch, heads, steps, at least the longest length]. */
+ * CAUSAL_ATTENTION (queries [batch, steps, heads * size], lengths, keys, values, bias?, sinks?;
+ * heads, scale, cap, window, sees_later) = softmax(capped(scale * query . keys) + bias) . values,
+ * over the keys up to the query's own. Groups of neighbouring heads share a head of the caches. The
+ * bias broadcasts to [batch, heads, steps, at least the longest length]. A head's sink is the score
+ * of one more key, whose value is 0. */
+#include "kernels/attention/weights.h"
 #include "kernels/factors.h"
 #include "kernels/move/operands.h"
 #include "kernels/scratch.h"
 
 #include <inttypes.h>
-#include <math.h>
 
-enum { INPUT, LENGTHS, ROOM, PAST, KEYS = ROOM, VALUES, BIAS };
+enum { INPUT, LENGTHS, ROOM, PAST, KEYS = ROOM, VALUES, BIAS, SINKS };
 
 /* Checks the operands that both operations have, and gives [batch, steps, heads, size]. */
 static nn_status split_heads(nn_setup *s, nn_shape *x)
@@ -113,6 +114,7 @@ static nn_status prepare_attention(nn_setup *s)
     NN_TRY(nn_require_shape(s, s->in[VALUES], *keys, "the values"));
     if (s->in[BIAS])
         NN_TRY(check_bias(s, &x));
+    NN_TRY(nn_require_shape(s, s->in[SINKS], NN_SHAPE(x.dim[2]), "the sinks"));
     s->units = nn_span(&x, 0, 3);
     NN_TRY(nn_reserve(s, s->units > 0 ? keys->dim[2] : 0, sizeof(nn_real)));
     return nn_set_output(s, 0, s->in[INPUT]->shape);
@@ -130,7 +132,7 @@ static size_t attention_factors(const nn_setup *s, nn_factor *list)
 /* One head of one step, and the keys that it sees. Positions are those of first elements. */
 typedef struct {
     size_t at, size;
-    size_t first_key, first_bias, keys;
+    size_t first_key, first_bias, keys, head;
 } query;
 
 static nn_status find_query(const nn_call *c, size_t index, query *q)
@@ -140,11 +142,11 @@ static nn_status find_query(const nn_call *c, size_t index, query *q)
     size_t heads = (size_t)p->heads, steps = c->in[INPUT]->shape.dim[1], length, past;
     size_t head = index % heads, step = index / heads % steps, item = index / heads / steps;
     NN_TRY(read_length(c, item, cache[2], &length, &past));
-    size_t end = past + step < length ? past + step + 1 : length;
+    size_t end = past + step < length && !p->sees_later ? past + step + 1 : length;
     size_t first = p->window > 0 && end > (size_t)p->window ? end - (size_t)p->window : 0;
     size_t shared = item * cache[1] + head / (heads / cache[1]);
-    *q =
-        (query){index * cache[3], cache[3], (shared * cache[2] + first) * cache[3], 0, end - first};
+    *q = (query){index * cache[3], cache[3], (shared * cache[2] + first) * cache[3], 0,
+                 end - first,      head};
     if (c->in[BIAS]) {
         const size_t *bias = c->in[BIAS]->shape.dim;
         NN_REQUIRE(c, length <= bias[3], "the bias covers %zu of %zu keys", bias[3], length);
@@ -173,23 +175,10 @@ static nn_real score_of(const nn_call *c, const query *q, size_t key)
 
 static void weigh_keys(const nn_call *c, const query *q, nn_real *weights)
 {
-    double peak = -HUGE_VAL;
-    for (size_t key = 0; key < q->keys; key++) {
-        weights[key] = score_of(c, q, key);
-        peak = fmax(peak, weights[key].value);
-    }
-    nn_sum sum;
-    nn_sum_start(&sum, c->math);
-    for (size_t key = 0; key < q->keys; key++) {
-        nn_real z = nn_sub(c->math, weights[key], nn_exact(peak));
-        /* A masked key counts 0 for certain, however loose the bound on its exponent. */
-        bool is_masked = z.value < -1000 && !(z.error > -z.value / 4);
-        weights[key] = nn_exp(c->math, is_masked ? nn_exact(-1000) : z);
-        nn_sum_add(&sum, weights[key]);
-    }
-    nn_real total = nn_sum_total(&sum);
     for (size_t key = 0; key < q->keys; key++)
-        weights[key] = nn_div(c->math, weights[key], total);
+        weights[key] = score_of(c, q, key);
+    nn_real sink = c->in[SINKS] ? nn_real_at(c->in[SINKS], q->head) : nn_exact(0);
+    nn_weigh_keys(c->math, NN_F32, weights, q->keys, c->in[SINKS] ? &sink : NULL);
 }
 
 static nn_status run_attention(const nn_call *c, size_t begin, size_t end)
@@ -199,7 +188,6 @@ static nn_status run_attention(const nn_call *c, size_t begin, size_t end)
         query q;
         NN_TRY(find_query(c, index, &q));
         weigh_keys(c, &q, weights);
-        nn_round_reals(c->math, &(nn_operands){c->math->engine.probabilities}, weights, q.keys);
         nn_round_reals(c->math, &c->math->engine.operands, weights, q.keys);
         for (size_t n = 0; n < q.size; n++) {
             nn_sum sum;
@@ -215,7 +203,7 @@ static nn_status run_attention(const nn_call *c, size_t begin, size_t end)
 
 const nn_op nn_op_causal_attention = {
     .name = "CAUSAL_ATTENTION",
-    .inputs = {4, 5},
+    .inputs = {4, 6},
     .types = NN_FLOATS | NN_QUANTIZED,
     .family = NN_FAMILY_ATTENTION,
     .prepare = prepare_attention,

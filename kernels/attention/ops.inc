@@ -1,3 +1,5 @@
 NN_OP(append_to_cache)
+NN_OP(attention_weights)
 NN_OP(causal_attention)
+NN_OP(linear_attention)
 NN_OP(rotary_embedding)

@@ -13,6 +13,8 @@ typedef struct {
     int window;       /* if positive, a query sees only that many keys, its own the last */
     float scale;      /* of the scores; 0 means 1 / sqrt(head size) */
     float cap;        /* if positive, a score s becomes cap * tanh(s / cap) */
+    bool sees_later;  /* a query sees the keys behind its own too */
+    int key_heads, value_heads; /* LINEAR_ATTENTION */
 } nn_attention_params;
 
 #endif

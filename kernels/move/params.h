@@ -38,6 +38,7 @@ typedef struct {
     nn_type bits_as;         /* BITCAST */
     bool counts_in_float32;  /* RANGE works its length out so */
     uint32_t window_axes, flat_axes; /* GATHER_WINDOWS and its scatters: a bit for each */
+    int radix, group;                /* PACK_CODES and UNPACK_CODES */
 } nn_move_params;
 
 #endif

@@ -58,7 +58,7 @@ static nn_status lower_reciprocal(nn_onnx_op *o)
 
 static nn_status lower_mod(nn_onnx_op *o)
 {
-    o->op = nn_onnx_int(o, "fmod", 0) ? &nn_op_truncate_mod : &nn_op_floor_mod;
+    o->op = nn_onnx_flag(o, "fmod", false) ? &nn_op_truncate_mod : &nn_op_floor_mod;
     return NN_OK;
 }
 
@@ -94,8 +94,8 @@ static nn_status lower_is_nan(nn_onnx_op *o)
 static nn_status lower_is_inf(nn_onnx_op *o)
 {
     int x = nn_onnx_required(o, 0);
-    bool positive = nn_onnx_int(o, "detect_positive", 1);
-    bool negative = nn_onnx_int(o, "detect_negative", 1);
+    bool positive = nn_onnx_flag(o, "detect_positive", true);
+    bool negative = nn_onnx_flag(o, "detect_negative", true);
     double sought = positive ? HUGE_VAL : negative ? -HUGE_VAL : (double)NAN;
     if (positive && negative)
         x = NN_ONNX_EMIT(o, abs, x);

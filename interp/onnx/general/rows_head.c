@@ -5,7 +5,7 @@
 
 static nn_status lower_non_max_suppression(nn_onnx_op *o)
 {
-    o->params.detection.centred = nn_onnx_int(o, "center_point_box", 0);
+    o->params.detection.centred = nn_onnx_flag(o, "center_point_box", false);
     nn_onnx_parameter(o, nn_onnx_input(o, 3));
     nn_onnx_parameter(o, nn_onnx_input(o, 4));
     int picks = nn_onnx_emit_as(o, NN_I64, o->op, &o->params, o->in);

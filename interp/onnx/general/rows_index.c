@@ -79,15 +79,15 @@ static nn_status lower_scatter_nd(nn_onnx_op *o)
 
 static nn_status lower_trilu(nn_onnx_op *o)
 {
-    o->params.move.upper = nn_onnx_int(o, "upper", 1);
+    o->params.move.upper = nn_onnx_flag(o, "upper", true);
     return keep_rank(o);
 }
 
 static nn_status lower_cumsum(nn_onnx_op *o)
 {
     nn_onnx_required(o, 1);
-    o->params.reduce.exclusive = nn_onnx_int(o, "exclusive", 0);
-    o->params.reduce.reverse = nn_onnx_int(o, "reverse", 0);
+    o->params.reduce.exclusive = nn_onnx_flag(o, "exclusive", false);
+    o->params.reduce.reverse = nn_onnx_flag(o, "reverse", false);
     return keep_rank(o);
 }
 

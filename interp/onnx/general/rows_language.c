@@ -41,6 +41,8 @@ static nn_status lower_matmul_n_bits(nn_onnx_op *o)
     int codes = nn_onnx_required(o, CODES), columns = nn_onnx_int(o, "N", 0);
     if (nn_onnx_input(o, GROUP_INDICES) != NN_OMITTED)
         return nn_onnx_fail(o, NN_UNSUPPORTED, "nnref does not take its input g_idx");
+    if (nn_onnx_int(o, "weight_prepacked", 0))
+        return nn_onnx_fail(o, NN_UNSUPPORTED, "its weights are prepacked for one kind of GPU");
     NN_ONNX_REQUIRE(o, columns > 0, "its N is %d", columns);
     if (nn_onnx_rank(o, codes) < 2 || nn_onnx_dim(o, codes, 0) != columns)
         codes = NN_ONNX_EMIT(o, reshape, codes, NN_ONNX_LIST(o, columns, -1));
@@ -57,12 +59,28 @@ static nn_status lower_matmul_n_bits(nn_onnx_op *o)
                         NN_IDS(x, nn_onnx_set_rank(o, weights, 2), bias)));
 }
 
+/* Every group's product is worked out, which takes less memory than a copy of the chosen weights
+ * for each row, and then the chosen ones are picked. */
+static nn_status lower_grouped_matmul(nn_onnx_op *o)
+{
+    int groups = nn_onnx_required(o, 2), bias = nn_onnx_widened(o, nn_onnx_input(o, 3));
+    o->params.linear.transpose_w = nn_onnx_int(o, "transB", 0);
+    int all = nn_onnx_emit(o, &nn_op_batch_matmul, &o->params,
+                           NN_IDS(nn_onnx_widened(o, nn_onnx_required(o, 0)),
+                                  nn_onnx_widened(o, nn_onnx_required(o, 1))));
+    int y = nn_onnx_emit(o, &nn_op_gather, &(nn_params){.axis = 1, .move.batch_dims = 1},
+                         NN_IDS(nn_onnx_permute(o, all, (int[]){1, 0, 2}, 3), groups));
+    if (bias != NN_OMITTED)
+        y = NN_ONNX_EMIT(o, add, y, NN_ONNX_EMIT(o, gather, bias, groups));
+    return nn_onnx_return_narrowed(o, y);
+}
+
 static nn_status lower_rotary_embedding(nn_onnx_op *o)
 {
     o->params.attention = (nn_attention_params){
         .heads = nn_onnx_int(o, "num_heads", 0),
         .rotated = nn_onnx_int(o, "rotary_embedding_dim", 0),
-        .interleaved = nn_onnx_int(o, "interleaved", 0),
+        .interleaved = nn_onnx_flag(o, "interleaved", false),
     };
     return NN_OK;
 }
@@ -89,6 +107,7 @@ enum {
     SINES,
     POSITIONS,
     ATTENTION_BIAS,
+    HEAD_SINKS,
     ATTENTION_INPUTS
 };
 
@@ -109,16 +128,27 @@ static void unpack_heads(nn_onnx_op *o, const int *heads, int *parts)
                      (nn_ids){3, parts});
 }
 
+/* Where there is no past, ONNX Runtime counts on from the very first of the given positions. */
+static int counted_in_prompt(nn_onnx_op *o, int given, int steps)
+{
+    int total = nn_onnx_cast(o, nn_onnx_required(o, TOTAL_LENGTH), NN_I64);
+    int first = NN_ONNX_EMIT(o, gather_nd, given, NN_ONNX_LIST(o, 0, 0));
+    int counted = NN_ONNX_EMIT(o, add, first, nn_onnx_positions(o, steps, 1, 2));
+    return nn_onnx_where(o, NN_ONNX_TEST(o, equal, steps, total), counted, given);
+}
+
 static void rotate_heads(nn_onnx_op *o, const int *heads, int lengths, int *parts)
 {
     nn_params params = {.attention = {.rotated = NN_AS_WIDE_AS_TABLES,
-                                      .interleaved = nn_onnx_int(o, "rotary_interleaved", 0)}};
+                                      .interleaved = nn_onnx_flag(o, "rotary_interleaved", false)}};
     int positions = nn_onnx_input(o, POSITIONS);
-    if (!nn_onnx_int(o, "do_rotary", 0))
+    if (!nn_onnx_flag(o, "do_rotary", false))
         return;
     if (positions == NN_OMITTED) {
         int past = NN_ONNX_EMIT(o, sub, lengths, nn_onnx_size_along(o, parts[QUERY], 1));
         positions = NN_ONNX_EMIT(o, maximum, past, NN_ONNX_LIST(o, 0));
+    } else {
+        positions = counted_in_prompt(o, positions, nn_onnx_size_along(o, parts[QUERY], 1));
     }
     for (size_t k = QUERY; k <= KEY; k++) {
         params.attention.heads = heads[k];
@@ -126,6 +156,22 @@ static void rotate_heads(nn_onnx_op *o, const int *heads, int lengths, int *part
             o, &nn_op_rotary_embedding, &params,
             NN_IDS(parts[k], nn_onnx_required(o, COSINES), nn_onnx_required(o, SINES), positions));
     }
+}
+
+static nn_status refuse_extensions(nn_onnx_op *o)
+{
+    /* These serve only the inputs and the output that are refused. */
+    static const char *const idle[] = {"qk_output", "qk_norm_epsilon", "q_norm_epsilon",
+                                       "k_norm_epsilon", "kv_cache_bit_width"};
+    for (size_t k = 0; k < NN_LENGTH(idle); k++)
+        nn_onnx_has(o, idle[k]);
+    nn_onnx_choice(o, "k_quant_type", "NONE");
+    nn_onnx_choice(o, "v_quant_type", "NONE");
+    if (nn_onnx_int(o, "sliding_window_cache", 0))
+        nn_onnx_fail(o, NN_UNSUPPORTED, "nnref does not have its sliding_window_cache");
+    if (o->in.count > ATTENTION_INPUTS)
+        nn_onnx_fail(o, NN_UNSUPPORTED, "nnref takes no input after its head_sink");
+    return o->status;
 }
 
 static nn_status lower_group_query_attention(nn_onnx_op *o)
@@ -136,11 +182,14 @@ static nn_status lower_group_query_attention(nn_onnx_op *o)
                                       .window = nn_onnx_int(o, "local_window_size", -1),
                                       .scale = nn_onnx_float(o, "scale", 0),
                                       .cap = nn_onnx_float(o, "softcap", 0)}};
-    if (o->in.count > ATTENTION_INPUTS || nn_onnx_int(o, "smooth_softmax", 0) == 1)
-        return nn_onnx_fail(o, NN_UNSUPPORTED,
-                            "nnref has no head sink, smooth softmax or quantized cache");
+    NN_TRY(refuse_extensions(o));
+    params.attention.sees_later = !nn_onnx_flag(o, "causal", true);
     NN_ONNX_REQUIRE(o, params.attention.window != 0, "its local_window_size is 0");
-    nn_onnx_has(o, "qk_output"); /* only for output 3 */
+    NN_ONNX_REQUIRE(o, params.attention.window < 0 || !params.attention.sees_later,
+                    "it has a local_window_size, and is not causal");
+    int sinks = nn_onnx_input(o, HEAD_SINKS);
+    if (nn_onnx_int(o, "smooth_softmax", 0) == 1 && sinks == NN_OMITTED)
+        sinks = NN_ONNX_EMIT(o, fill, nn_onnx_scalar(o, NN_F32, 0), NN_ONNX_LIST(o, heads[QUERY]));
 
     int last = nn_onnx_cast(o, nn_onnx_required(o, LAST_POSITIONS), NN_I64);
     int lengths = NN_ONNX_EMIT(o, add, NN_ONNX_EMIT(o, reshape, last, NN_ONNX_LIST(o, -1)),
@@ -154,14 +203,15 @@ static nn_status lower_group_query_attention(nn_onnx_op *o)
         parts[k] = nn_onnx_set_rank(o, cache, 4);
         nn_onnx_return(o, k, cache);
     }
-    int y = nn_onnx_emit(
-        o, &nn_op_causal_attention, &params,
-        NN_IDS(parts[QUERY], lengths, parts[KEY], parts[VALUE], nn_onnx_input(o, ATTENTION_BIAS)));
+    int y = nn_onnx_emit(o, &nn_op_causal_attention, &params,
+                         NN_IDS(parts[QUERY], lengths, parts[KEY], parts[VALUE],
+                                nn_onnx_input(o, ATTENTION_BIAS), sinks));
     return nn_onnx_return(o, 0, nn_onnx_set_rank(o, y, 3));
 }
 
 const nn_onnx_row nn_onnx_language_rows[] = {
     {"Einsum", &nn_op_einsum, lower_einsum},
+    {"GroupedMatMul", NULL, lower_grouped_matmul},
     {"RotaryEmbedding", &nn_op_rotary_embedding, lower_rotary_embedding},
     {"com.microsoft:GroupQueryAttention", NULL, lower_group_query_attention},
     {"com.microsoft:MatMulNBits", NULL, lower_matmul_n_bits},

@@ -5,7 +5,7 @@
 
 static nn_status lower_reshape(nn_onnx_op *o)
 {
-    o->params.move.zero_keeps_dim = !nn_onnx_int(o, "allowzero", 0);
+    o->params.move.zero_keeps_dim = !nn_onnx_flag(o, "allowzero", false);
     return NN_OK;
 }
 

@@ -15,8 +15,8 @@ static nn_status lower_bit_cast(nn_onnx_op *o)
 
 static nn_status lower_cum_prod(nn_onnx_op *o)
 {
-    o->params.reduce.exclusive = nn_onnx_int(o, "exclusive", 0);
-    o->params.reduce.reverse = nn_onnx_int(o, "reverse", 0);
+    o->params.reduce.exclusive = nn_onnx_flag(o, "exclusive", false);
+    o->params.reduce.reverse = nn_onnx_flag(o, "reverse", false);
     nn_onnx_required(o, 1);
     return NN_OK;
 }
@@ -40,7 +40,7 @@ static nn_status lower_unique(nn_onnx_op *o)
     if (!nn_onnx_has(o, "axis"))
         x = NN_ONNX_EMIT(o, reshape, x, NN_ONNX_LIST(o, -1));
     o->params.axis = nn_onnx_int(o, "axis", 0);
-    o->params.move.sorts = nn_onnx_int(o, "sorted", 1);
+    o->params.move.sorts = nn_onnx_flag(o, "sorted", true);
     for (size_t k = 0; k < NN_LENGTH(out); k++)
         out[k] = nn_onnx_temporary(o, k == 0 ? o->result : (nn_tensor){NN_I64});
     nn_onnx_emit_all(o, &nn_op_unique, &o->params, NN_IDS(x), (nn_ids){NN_LENGTH(out), out});

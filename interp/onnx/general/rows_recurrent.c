@@ -69,7 +69,7 @@ static nn_status lower_recurrent(nn_onnx_op *o, size_t functions)
     NN_ONNX_REQUIRE(o, o->in.count <= (functions == 3 ? 8 : 6), "it has %zu inputs", o->in.count);
     p->direction =
         (nn_time_direction)nn_onnx_choice(o, "direction", "forward|reverse|bidirectional");
-    p->time_major = !nn_onnx_int(o, "layout", 0);
+    p->time_major = !nn_onnx_flag(o, "layout", false);
     p->cell_clip = nn_onnx_float(o, "clip", 0);
     NN_TRY(read_functions(o, functions));
 

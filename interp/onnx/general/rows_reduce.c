@@ -27,8 +27,8 @@ static nn_status lower_reduction(nn_onnx_op *o)
 {
     int x = nn_onnx_required(o, 0), axes = nn_onnx_attribute_or_input(o, "axes", 1);
     int64_t listed = axes == NN_OMITTED ? 0 : nn_onnx_rank(o, axes) ? nn_onnx_dim(o, axes, 0) : 1;
-    bool none_is_all = !nn_onnx_int(o, "noop_with_empty_axes", 0);
-    o->params.keep_dims = nn_onnx_int(o, "keepdims", 1);
+    bool none_is_all = !nn_onnx_flag(o, "noop_with_empty_axes", false);
+    o->params.keep_dims = nn_onnx_flag(o, "keepdims", true);
     if (listed < 0 && none_is_all)
         return nn_onnx_fail(o, NN_UNSUPPORTED, "the number of its axes is not known before a run");
     if (listed == 0)
@@ -103,8 +103,8 @@ static nn_status lower_log_sum_exp(nn_onnx_op *o)
 static nn_status lower_arg_extremum(nn_onnx_op *o)
 {
     o->params.axis = nn_onnx_int(o, "axis", 0);
-    o->params.keep_dims = nn_onnx_int(o, "keepdims", 1);
-    o->params.reduce.ties_last = nn_onnx_int(o, "select_last_index", 0);
+    o->params.keep_dims = nn_onnx_flag(o, "keepdims", true);
+    o->params.reduce.ties_last = nn_onnx_flag(o, "select_last_index", false);
     o->result = (nn_tensor){NN_I64};
     NN_ONNX_REQUIRE(o, o->in.count == 1, "it has %zu inputs, not 1", o->in.count);
     return NN_OK;
@@ -116,8 +116,8 @@ static nn_status lower_top_k(nn_onnx_op *o)
     int values = nn_onnx_temporary(o, o->result);
     int indices = nn_onnx_temporary(o, (nn_tensor){NN_I64});
     o->params.axis = nn_onnx_int(o, "axis", -1);
-    o->params.reduce.smallest = !nn_onnx_int(o, "largest", 1);
-    nn_onnx_has(o, "sorted"); /* a sorted result always serves */
+    o->params.reduce.smallest = !nn_onnx_flag(o, "largest", true);
+    nn_onnx_flag(o, "sorted", true); /* a sorted result always serves */
     nn_onnx_emit_all(o, o->op, &o->params, NN_IDS(x, k), NN_IDS(values, indices));
     nn_onnx_return(o, 1, indices);
     return nn_onnx_return(o, 0, values);

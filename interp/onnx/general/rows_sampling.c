@@ -9,7 +9,7 @@ static nn_status lower_grid_sample(nn_onnx_op *o)
     o->params.spatial.grid_sample = (nn_grid_sample_params){
         .method = methods[nn_onnx_choice(o, "mode", modes)],
         .outside = (nn_outside)nn_onnx_choice(o, "padding_mode", "zeros|border|reflection"),
-        .aligns_corners = nn_onnx_int(o, "align_corners", 0),
+        .aligns_corners = nn_onnx_flag(o, "align_corners", false),
     };
     int x = nn_onnx_required(o, 0), grid = nn_onnx_channels_first(o, nn_onnx_required(o, 1));
     int rank = nn_onnx_known_rank(o, nn_onnx_rank(o, x) >= 0 ? x : grid);
@@ -23,7 +23,7 @@ static nn_status lower_grid_sample(nn_onnx_op *o)
 
 static nn_status lower_affine_grid(nn_onnx_op *o)
 {
-    o->params.spatial.grid_sample.aligns_corners = nn_onnx_int(o, "align_corners", 0);
+    o->params.spatial.grid_sample.aligns_corners = nn_onnx_flag(o, "align_corners", false);
     int64_t rank = nn_onnx_dim(o, nn_onnx_required(o, 1), 0);
     if (rank < 0 && nn_onnx_dim(o, nn_onnx_required(o, 0), 1) >= 0)
         rank = nn_onnx_dim(o, nn_onnx_required(o, 0), 1) + 2;

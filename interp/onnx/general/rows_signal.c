@@ -3,15 +3,15 @@
 
 static nn_status lower_dft(nn_onnx_op *o)
 {
-    o->params.signal.inverse = nn_onnx_int(o, "inverse", 0);
-    o->params.signal.onesided = nn_onnx_int(o, "onesided", 0);
+    o->params.signal.inverse = nn_onnx_flag(o, "inverse", false);
+    o->params.signal.onesided = nn_onnx_flag(o, "onesided", false);
     o->params.axis = o->opset < 20 ? nn_onnx_int(o, "axis", 1) : -2;
     return NN_OK;
 }
 
 static nn_status lower_stft(nn_onnx_op *o)
 {
-    o->params.signal.onesided = nn_onnx_int(o, "onesided", 1);
+    o->params.signal.onesided = nn_onnx_flag(o, "onesided", true);
     return nn_onnx_return(o, 0, nn_onnx_set_rank(o, nn_onnx_emit(o, o->op, &o->params, o->in), 4));
 }
 
@@ -25,8 +25,8 @@ static nn_status return_table(nn_onnx_op *o, int rank)
 
 static nn_status return_window(nn_onnx_op *o, double c0, double c1, double c2)
 {
-    o->params.signal =
-        (nn_signal_params){.periodic = nn_onnx_int(o, "periodic", 1), .coefficients = {c0, c1, c2}};
+    o->params.signal = (nn_signal_params){.periodic = nn_onnx_flag(o, "periodic", true),
+                                          .coefficients = {c0, c1, c2}};
     return return_table(o, 1);
 }
 

@@ -20,7 +20,9 @@ Test(onnx_newer, narrow_integers_keep_their_width_through_other_nodes)
                          "QuantizeLinear x s z -> y"),
                 I8(SHAPE(4), PLAIN, -2, -1, 1, 1), 0, X);
     expect_onnx(model_of("const like int4 - = 0; CastLike x like -> y"),
-                I8(SHAPE(4), PLAIN, -4, -1, 2, 4), 0, X);
+                I8(SHAPE(4), PLAIN, 0, -1, 2, 0), 0, X);
+    expect_onnx(model_of("Cast x -> n to=6; Cast n -> y to=22"), I8(SHAPE(4), PLAIN, -4, -1, 2, 4),
+                0, X);
     expect_onnx(model_of("const w int2 4 = -2,-1,0,1; const s float32 - = 2;"
                          "DequantizeLinear w s -> d; Add x d -> y"),
                 F32(SHAPE(4), -24, -3, 2.5, 22), 0, X);

@@ -1,5 +1,7 @@
 #include "tests/harness.h"
 
+#include <math.h>
+
 /* Position 1 is a quarter turn of the first pair and a half turn of the second. */
 Test(rotary_embedding, pairs_halves_or_neighbours)
 {
@@ -35,4 +37,49 @@ Test(causal_attention, sees_no_later_key)
     expect_in_every_type(c, F32(SHAPE(1, 2, 2), 2, 2, 3, 3));
     c.in[1] = INTS(4);
     expect_error(c, "room for 3");
+}
+
+/* A sink of score 0 takes a share of each head's weight: 1 / (2 + e) and 1 / (2 + 1 / e). */
+Test(causal_attention, a_sink_takes_weight_and_gives_nothing)
+{
+    nn_case c = {&nn_op_causal_attention, .params.attention = {.heads = 2, .sees_later = true},
+                 .in = {F32(SHAPE(1, 2, 2), 1, -1, 0, 0), INTS(2), F32(SHAPE(1, 1, 2, 1), 0, 1),
+                        F32(SHAPE(1, 1, 2, 1), 3, 3), OMITTED, F32(SHAPE(2), 0, 0)}};
+    expect_near(c, "onnx", 1e-6, F32(SHAPE(1, 2, 2), 2.3641753, 1.7330436, 2, 2));
+}
+
+Test(attention_weights, a_row_that_sees_nothing_is_zeros)
+{
+    nn_case c = {&nn_op_attention_weights,
+                 .in = {F32(SHAPE(3, 2), 2, 2, -INFINITY, 7, -INFINITY, -INFINITY)}};
+    expect_in_every_type(c, F32(SHAPE(3, 2), 0.5, 0.5, 0, 1, 0, 0));
+}
+
+/* With keys (1, 0) and (1, 1), the state is first (2, 0). The second value is 5: the plain rule
+ * adds 5 to both cells, and the delta rule 0.5 * (5 - 2). */
+Test(linear_attention, follows_each_rule)
+{
+    nn_case c = {&nn_op_linear_attention,
+                 .params.attention = {.heads = 1, .key_heads = 1, .value_heads = 1, .scale = 1},
+                 .in = {F32(SHAPE(1, 2, 2), 1, 1, 1, 2), F32(SHAPE(1, 2, 2), 1, 0, 1, 1),
+                        F32(SHAPE(1, 2, 1), 2, 5)}};
+    expect_in_every_type(c, F32(SHAPE(1, 2, 1), 2, 17), F32(SHAPE(1, 1, 2, 1), 7, 5));
+    c.in[5] = F32(SHAPE(1, 2, 1), 1, 0.5);
+    expect_in_every_type(c, F32(SHAPE(1, 2, 1), 2, 6.5), F32(SHAPE(1, 1, 2, 1), 3.5, 1.5));
+    c.in[4] = F32(SHAPE(1, 2, 1), 0, -1000);
+    expect_in_every_type(c, F32(SHAPE(1, 2, 1), 2, 7.5), F32(SHAPE(1, 1, 2, 1), 2.5, 2.5));
+    c.in[4] = F32(SHAPE(1, 2, 3), 0, 0, 0, 0, 0, 0);
+    expect_error(c, "the decay");
+}
+
+/* Cell by cell, the bound would double at each of the 500 steps. */
+Test(linear_attention, the_bound_of_a_long_sequence_stays_small)
+{
+    nn_tensor unit = filled(NN_F32, SHAPE(1, 500, 4), 0.5),
+              one = filled(NN_F32, SHAPE(1, 500, 1), 1);
+    nn_case c = {&nn_op_linear_attention,
+                 .params.attention = {.heads = 1, .key_heads = 1, .value_heads = 1, .scale = 1},
+                 .in = {unit, unit, one, OMITTED, OMITTED, one}};
+    nn_real last = shadow_at(c, "onnx", 499);
+    cr_assert(last.value == 1 && last.error > 0 && last.error < 1e-3, "%g", last.error);
 }
