@@ -13,7 +13,7 @@ for job in "$@"; do
     test) wanted="$wanted $build libcriterion-dev flatbuffers-compiler" ;;
     python) wanted="$wanted python3 python3-venv" ;;
     lint) wanted="$wanted $build libcriterion-dev git clang-format clang-tidy python3 python3-venv" ;;
-    conformance) wanted="$wanted $build python3 python3-venv iverilog libonnx-testdata" ;;
+    conformance) wanted="$wanted $build python3 python3-venv iverilog" ;;
     +*) wanted="$wanted ${job#+}" ;;
     *)
         echo "usage: $0 build|test|python|lint|conformance|+PACKAGE..." >&2

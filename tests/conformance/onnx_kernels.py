@@ -4,13 +4,10 @@ onnx_kernels.py NNREF SEED [ONLY]
 """
 
 import itertools
-import re
 import sys
-import tempfile
-from pathlib import Path
 
 import numpy as np
-from onnx_operators import case, check, constant, ints, reals, rng
+from onnx_operators import case, constant, ints, main, reals, rng
 
 
 def sizes(count, low, high):
@@ -34,7 +31,8 @@ def volume_cases():
         placed |= {"kernel_shape": taps}
         yield case("LpPool", 22, x, p=group, **placed)
         placed |= {"ceil_mode": int(auto_pad == "NOTSET" and group > 1)}
-        yield case("AveragePool", 22, x, count_include_pad=group % 4 > 0, **placed)
+        counts_padding = group % 4 > 0 and not placed["ceil_mode"]
+        yield case("AveragePool", 22, x, count_include_pad=counts_padding, **placed)
         yield case("MaxPool", 22, x, outputs="yi", storage_order=group % 2, **placed)
     x, w = reals(1, 2, 3, 3, 4), constant(reals(2, 3, 3, 2, 3))
     yield case("ConvTranspose", 22, x, w, strides=[2, 3, 2], output_padding=[1, 2, 0])
@@ -101,22 +99,7 @@ def numeric_cases():
         yield case("Unique", 11, x, outputs="yfic", sorted=is_sorted, axis=axis)
 
 
-def main(nnref, _seed, only=""):
-    families = volume_cases, sampling_cases, signal_cases, numeric_cases
-    cases = [c for family in families for c in family() if re.search(only, c.op)]
-    failed = 0
-    for c in cases:
-        try:
-            with tempfile.TemporaryDirectory() as work:
-                problem = check(nnref, c, False, Path(work))
-        except Exception as error:
-            problem = str(error)
-        if problem:
-            failed += 1
-            print(f"FAIL: {c.op}-{c.opset} {c.inputs[0].shape} {c.attributes}: {problem}")
-    print(f"{len(cases) - failed} of {len(cases)} single operators agree with ONNX Runtime")
-    return failed > 0 or not cases
-
+FAMILIES = volume_cases, sampling_cases, signal_cases, numeric_cases
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    sys.exit(main(*sys.argv[1:], families=FAMILIES))

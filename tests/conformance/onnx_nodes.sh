@@ -1,10 +1,12 @@
 #!/bin/bash
-# ONNX's own node cases, from Debian's libonnx-testdata, and single operators against ONNX Runtime.
+# ONNX's own node cases, every attribute of its schemas, and single operators against ONNX Runtime.
 . "$(dirname "$0")/common.sh"
 
-cases=${ONNX_NODE_CASES:-/usr/share/libonnx-testdata/data/node}
-"$PYTHON" "$(dirname "$0")/onnx_nodes.py" "$NNREF" "$cases"
+here=$(dirname "$0")
+"$PYTHON" "$here/onnx_nodes.py" "$NNREF"
+[ -n "$QUICK" ] || "$PYTHON" "$here/onnx_attributes.py" "$NNREF" "${SEEDS%% *}"
 for seed in $SEEDS; do
-    "$PYTHON" "$(dirname "$0")/onnx_operators.py" "$NNREF" "$seed"
-    "$PYTHON" "$(dirname "$0")/onnx_kernels.py" "$NNREF" "$seed"
+    for script in operators kernels fused; do
+        "$PYTHON" "$here/onnx_$script.py" "$NNREF" "$seed"
+    done
 done

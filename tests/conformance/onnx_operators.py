@@ -32,7 +32,7 @@ class Case:
     attributes: dict
 
 
-def case(op, opset, *inputs, outputs="y", **attributes):
+def case(op, opset, /, *inputs, outputs="y", **attributes):
     return Case(op, opset, inputs, outputs, attributes)
 
 
@@ -274,10 +274,14 @@ def build(c, channels_last):
     return helper.make_model(graph, opset_imports=imports, ir_version=10), feeds
 
 
+def first_array(c):
+    return c.inputs[0][0] if isinstance(c.inputs[0], list) else c.inputs[0]
+
+
 def tolerance(c):
     if c.attributes.get("accuracy_level") == 4:
         return 2e-2  # ONNX Runtime rounds the input to int8
-    return {"float16": 2e-3, "float64": 1e-13}.get(c.inputs[0].dtype.name, 1e-5)
+    return {"float16": 2e-3, "float64": 1e-13}.get(first_array(c).dtype.name, 1e-5)
 
 
 def with_a_fault(y):
@@ -304,12 +308,14 @@ def check(nnref, c, channels_last, work):
     return None
 
 
-def main(nnref, _seed, only=""):
-    families = pointwise_cases, moving_cases, reducing_cases, recurrent_cases, detection_cases
-    families += attention_cases, language_cases, packed_cases
+FAMILIES = pointwise_cases, moving_cases, reducing_cases, recurrent_cases, detection_cases
+FAMILIES += attention_cases, language_cases, packed_cases
+
+
+def main(nnref, _seed, only="", families=FAMILIES):
     total = failed = 0
     for number, c in enumerate(c for family in families for c in family()):
-        is_image = c.inputs[0].ndim == 4 and c.inputs[0].dtype == np.float32
+        is_image = first_array(c).ndim == 4 and first_array(c).dtype == np.float32
         for channels_last in (False, True)[: 1 + is_image] if re.search(only, c.op) else ():
             try:
                 with tempfile.TemporaryDirectory() as work:
