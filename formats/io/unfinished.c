@@ -6,7 +6,8 @@
 #include <stdbool.h>
 #include <unistd.h>
 
-static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
+/* SIGBUS comes when a mapped file is cut short. */
+static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXCPU, SIGBUS};
 static bool is_guarding;
 static pthread_t guarding_thread;
 static nn_unfinished *guarded;

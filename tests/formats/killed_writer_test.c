@@ -1,9 +1,12 @@
 /* A writer is stopped at each of its system calls in turn, and others race it. */
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for renameat2
+
 #include "formats/io/output.h"
 #include "formats/io/unfinished.h"
 #include "tests/support.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -117,8 +120,12 @@ static void stop_at_each_step(target kind, int number)
 
 Test(killed_writer, leaves_the_old_output_or_the_new_one_whole)
 {
-    for (target kind = NEW_FOLDER; kind <= OLD_FILE; kind++)
-        stop_at_each_step(kind, SIGKILL);
+    stop_at_each_step(NEW_FOLDER, SIGKILL);
+    stop_at_each_step(OLD_FILE, SIGKILL);
+    if (renameat2(AT_FDCWD, scratch_text("a", ""), AT_FDCWD, scratch_text("b", ""),
+                  RENAME_EXCHANGE) != 0)
+        cr_skip_test("this file system cannot exchange two folders");
+    stop_at_each_step(OLD_FOLDER, SIGKILL);
 }
 
 Test(killed_writer, never_mixes_a_folder_that_is_filled_in_place)
