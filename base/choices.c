@@ -32,3 +32,11 @@ int nn_choice_in_any_case(const char *choices, const char *word)
 {
     return find(choices, word, true);
 }
+
+const char *nn_choice_at(const char *choices, int position, size_t *length)
+{
+    for (; choices && position > 0; position--)
+        choices = strchr(choices, '|') ? strchr(choices, '|') + 1 : NULL;
+    *length = choices ? strcspn(choices, "|") : 0;
+    return position == 0 ? choices : NULL;
+}

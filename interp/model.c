@@ -46,6 +46,12 @@ int nn_find_value_named(const nn_graph *graph, const char *name)
     return -1;
 }
 
+static bool writes_int64(const nn_graph *graph, nn_ids out)
+{
+    return out.count > 0 && out.id[0] != NN_OMITTED &&
+           graph->values[out.id[0]].tensor.type == NN_I64;
+}
+
 static int importance(const nn_graph *graph, const nn_node *node)
 {
     const nn_op *op = node->op;
@@ -53,6 +59,9 @@ static int importance(const nn_graph *graph, const nn_node *node)
         return 6;
     if (op->accumulator_at)
         return 5;
+    /* It only works out a shape or an index for another node. */
+    if (writes_int64(graph, node->out) && !writes_int64(graph, graph->layers[node->layer].out))
+        return 0;
     /* In an ONNX group, these follow nodes that only bring their inputs to the output's scale. */
     if ((strcmp(op->name, "CONCATENATION") == 0 || strcmp(op->name, "MAX_POOL_2D") == 0) &&
         node->out.count == 1 && node->out.id[0] != NN_OMITTED &&

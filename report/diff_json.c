@@ -56,12 +56,15 @@ static json_t *effect_json(const nn_diff_result *result, const nn_effect *effect
 
 static json_t *fault_json(const nn_diff_result *result, const nn_fault *f)
 {
-    json_t *json = json_object(), *ops = json_array();
+    json_t *json = json_object(), *ops = json_array(), *rivals = json_array();
+    for (size_t k = 0; k < f->rival_count; k++)
+        nn_json_add(rivals, nn_json_text(f->rivals[k]));
     for (size_t k = 0; k < f->layer_count; k++)
         nn_json_add(ops, op_json(result, f->layers[k]));
     nn_json_set(json, "op", op_json(result, f->layer));
     nn_json_set(json, "ops", ops);
     nn_json_set(json, "cause", json_string(f->cause));
+    nn_json_set(json, "rivals", rivals);
     nn_json_set(json, "evidence", nn_json_text(f->evidence));
     nn_json_set(json, "dump", nn_json_text(result->dumps[f->dump].name));
     nn_json_set(json, "tensor", json_integer(result->graph->values[f->value].index));

@@ -2,6 +2,7 @@
 
 #include "formats/io/sha256.h"
 #include "interp/cut.h"
+#include "report/html_cause.h"
 #include "report/html_errors.h"
 
 #include <inttypes.h>
@@ -217,6 +218,7 @@ static nn_status print_fault_section(const diff_sheet *s, const nn_fault *f,
         nn_html(s->stream, " %zu layers have this cause: %s.", group->layer_count,
                 nn_group_label(r, group).text);
     fputs("</p>\n", s->stream);
+    NN_TRY(nn_html_cause(s->stream, r->graph, f, s->arena, s->error));
     if (f->actual.data)
         NN_TRY(nn_html_errors(s->stream, &f->expected, &f->actual, s->arena, s->error));
     if (f->word_count > 0)

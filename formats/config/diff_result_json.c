@@ -152,16 +152,41 @@ static bool can_be_plotted(const nn_fault *f, const nn_graph *graph)
     return nn_same_shape(&f->expected.shape, &f->actual.shape) && nn_quant_fits(&scaled);
 }
 
+static void code_rival(nn_coder *c, void *item)
+{
+    nn_code_text(c, "cause", item);
+}
+
+static void code_curve_point(nn_coder *c, void *item)
+{
+    nn_curve_point *point = item;
+    nn_code_real(c, "input", &point->input);
+    nn_code_real(c, "right", &point->right);
+    nn_code_real(c, "dumped", &point->dumped);
+}
+
+static void code_weight(nn_coder *c, void *item)
+{
+    nn_wrong_weight *weight = item;
+    nn_code_size(c, "channel", &weight->channel, SIZE_MAX);
+    nn_code_size(c, "term", &weight->term, SIZE_MAX);
+    nn_code_real(c, "right", &weight->right);
+    nn_code_real(c, "used", &weight->used);
+}
+
 static void code_fault(nn_coder *c, void *item)
 {
     nn_fault *f = item;
     nn_wrong_word *words = f->words;
+    const char **rivals = f->rivals;
     nn_code_size(c, "dump", &f->dump, SIZE_MAX);
     code_position(c, &f->layer);
     NN_CODE_LIST(c, "layers", f->layers, f->layer_count, code_position);
     nn_code_require(c, "layers", f->layer_count > 0 && f->layer_count <= graph_of(c)->layer_count);
     nn_code_text(c, "cause", &f->cause);
     nn_code_text(c, "evidence", &f->evidence);
+    NN_CODE_LIST(c, "rivals", rivals, f->rival_count, code_rival);
+    nn_code_require(c, "rivals", f->rival_count <= NN_RIVALS_SHOWN);
     nn_code_int(c, "value", &f->value, 0, (int)graph_of(c)->value_count - 1);
     nn_code_bool(c, "in_accumulators", &f->in_accumulators);
     nn_code_object(c, "expected", &f->expected, code_tensor);
@@ -170,11 +195,14 @@ static void code_fault(nn_coder *c, void *item)
     NN_CODE_LIST(c, "words", words, f->word_count, code_word);
     nn_code_require(c, "words", f->word_count <= NN_WORDS_SHOWN);
     nn_code_int(c, "word_bits", &f->word_bits, 0, 64);
+    NN_CODE_LIST(c, "curve", f->curve, f->curve_count, code_curve_point);
+    NN_CODE_LIST(c, "weights", f->weights, f->weight_count, code_weight);
     nn_code_object(c, "isolated", &f->isolated, code_distance);
     nn_code_object(c, "effect", &f->effect, code_effect);
     if (c->failed || !c->is_reading)
         return;
     memcpy(f->words, words, f->word_count * sizeof *words);
+    memcpy((void *)f->rivals, (const void *)rivals, f->rival_count * sizeof *rivals);
     if (!can_be_plotted(f, graph_of(c)))
         f->expected.data = f->actual.data = NULL;
 }

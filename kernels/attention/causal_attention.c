@@ -142,7 +142,9 @@ static nn_status find_query(const nn_call *c, size_t index, query *q)
     size_t heads = (size_t)p->heads, steps = c->in[INPUT]->shape.dim[1], length, past;
     size_t head = index % heads, step = index / heads % steps, item = index / heads / steps;
     NN_TRY(read_length(c, item, cache[2], &length, &past));
-    size_t end = past + step < length && !p->sees_later ? past + step + 1 : length;
+    size_t end = p->sees_later ? length
+                               : (size_t)nn_clamp_int((int64_t)(past + step + 1) + p->ahead,
+                                                      length > 0, (int64_t)length);
     size_t first = p->window > 0 && end > (size_t)p->window ? end - (size_t)p->window : 0;
     size_t shared = item * cache[1] + head / (heads / cache[1]);
     *q = (query){index * cache[3], cache[3], (shared * cache[2] + first) * cache[3], 0,

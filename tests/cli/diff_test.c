@@ -239,3 +239,20 @@ Test(diff, a_matching_softmax_does_not_vouch_for_a_whole_network)
                         "0-8", "-i", input),
                   0);
 }
+
+Test(diff, fails_when_it_judged_nothing_whatever_fail_on_says)
+{
+    const char *model = sketch("x float32 2; y float32 2; TANH x -> y;");
+    expect_status(NNREF("diff", model, FOLDER("a", "x.txt", "nan nan", "y.txt", "nan nan"),
+                        "--fail-on", "fault"),
+                  1);
+}
+
+Test(diff, draws_the_function_of_a_faulty_activation)
+{
+    const char *model = sketch("x float32 4; y float32 4; LOGISTIC x -> y;");
+    const char *dump = FOLDER("a", "x.txt", "-3.0000 -1.5000 1.5000 3.0000", "y.txt",
+                              "0.0000 0.2500 0.7500 1.0000");
+    expect_status(NNREF("diff", model, dump, "--html", scratch_path("r.html")), 1);
+    expect_contains(file_contents(scratch_path("r.html"), NULL), "The function");
+}

@@ -13,6 +13,7 @@ from pathlib import Path
 import nnref
 
 SHARED = Path(os.environ["SHARED"])
+NNREF = Path(os.environ["NNREF_BUILD"]) / "nnref"
 TESTDATA = Path(__file__).resolve().parents[2] / "testdata"
 
 
@@ -74,10 +75,6 @@ MODELS = dict(
 )
 
 
-# Most of its convolutions have one fault, and each takes seconds to put every cause to.
-ONLY_OPS = {"yolox_nano_int16x8": "0-14,46"}
-
-
 def runtime(backend, environment, *flags, **variables):
     python = os.environ[environment] if environment else sys.executable
     return ["--backend", backend, "--python", python, *flags], variables
@@ -85,11 +82,18 @@ def runtime(backend, environment, *flags, **variables):
 
 # OpenVINO's arithmetic depends on the processor, so it is held to one that every x86-64 host has.
 AS_AVX2 = {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+LAVAPIPE = os.environ["LAVAPIPE"]
+ON_LAVAPIPE = {
+    "VK_DRIVER_FILES": f"{LAVAPIPE}/share/vulkan/icd.d/lvp_icd.x86_64.json",
+    "LD_LIBRARY_PATH": f"{LAVAPIPE}/lib",
+}
 RUNTIMES = {
     "litert-reference": runtime("litert", None, "--kernels=reference"),
     "litert-optimized": runtime("litert", None, "--kernels=optimized"),
     "litert-xnnpack": runtime("litert", None),
     "litert-compiled": runtime("litert-compiled", None),
+    "litert-half": runtime("litert-compiled", None, "--accelerator=cpu-f16"),
+    "litert-gpu": runtime("litert-compiled", None, "--accelerator=gpu", **ON_LAVAPIPE),
     "htp-SM8350": runtime("htp", "HTP_PYTHON", "--soc=SM8350"),
     "htp-SM8650": runtime("htp", "HTP_PYTHON", "--soc=SM8650"),
     "htp-unfolded": runtime("htp", "HTP_PYTHON", "--option=use_fold_relu=false"),
@@ -130,7 +134,7 @@ ON_HTP = {
     "quark_a8w8": "signedness",
     "quark_a16w8": NOT_LOADED,
     "shufflenet": NOT_LOADED,
-    "yolox_nano_int16x8": "unknown",
+    "yolox_nano_int16x8": "pass",
     "retinaface": "unknown",
 }
 
@@ -144,6 +148,9 @@ EXPECTED = {
     "litert-optimized": passing("resnet8_int8", "resnet8_f32", "kws_int8"),
     "litert-xnnpack": passing("resnet8_int8", "blazeface_f16", "kws_int8"),
     "litert-compiled": passing("resnet8_int8", "resnet8_f32", "blazeface_int8"),
+    "litert-half": passing("resnet8_f32", "blazeface_f16", "facemesh_f16"),
+    "litert-gpu": passing("blazeface_f16", "facemesh_f16")
+    | {"resnet8_f32": "rounding-truncated", "resnet8_int8": "wrong-parameter"},
     "armnn": passing("resnet8_int8", "resnet8_f32", "mobilenet_v1_025_uint8"),
     "tflite-micro": passing("resnet8_int8", "resnet8_f32", "svdf_int8", "vww_int8"),
     "openvino": passing("resnet8_f32", "mobilenet_v1_025_uint8", "mnist")
@@ -166,11 +173,19 @@ def outcome(dump, runtime_name, model_name):
         if done.returncode:
             reason = done.stderr.strip().rpartition("\n")[2]
             return f"refused: {reason}", ""
-    report = nnref.diff(model, dump, ops=ONLY_OPS.get(model_name))
+    report = nnref.diff(model, dump)
     causes = Counter(fault.cause for fault in report.faults)
     details = [f"{report['coverage']['checked']} layers", f"arithmetic {report['arithmetic']}"]
     details += [f"{count} {cause}" for cause, count in causes.items()]
     return " ".join(sorted(causes)) or report.verdict, ", ".join(details)
+
+
+def holds_when_spoiled(dump, model_name):
+    """Whether no layer is called sound once its tensor is far off."""
+    size = sum(file.stat().st_size for file in dump.iterdir())
+    command = [sys.executable, SHARED / "tools" / "spoil_dump.py", NNREF, MODELS[model_name][0], dump]
+    layers = os.environ.get("SPOILED_LAYERS", "3" if size > 2**20 else "20")
+    return layers == "0" or subprocess.run([*command, "--layers", layers]).returncode == 0
 
 
 def agrees(got, expected):
@@ -189,9 +204,12 @@ def main():
                 got, details = outcome(captures / name, runtime_name, model_name)
             except nnref.Error as error:
                 got, details = "trouble", str(error)
-            counts[is_right := agrees(got, expected)] += 1
+            is_right = agrees(got, expected)
             remark = "" if is_right else f"  WRONG: expected {expected}"
             print(f"{name}: {got} ({details}){remark}", flush=True)
+            if is_right and (captures / name).exists():
+                is_right = holds_when_spoiled(captures / name, model_name)
+            counts[is_right] += 1
     print(f"{counts[True]} captures as expected, {counts[False]} not")
     return int(counts[False] > 0 or counts[True] == 0)
 

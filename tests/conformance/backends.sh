@@ -1,7 +1,8 @@
 #!/bin/bash
 # nnref-capture on each runtime that runs on a Linux x86-64 host, and nnref diff on what it writes.
-# HTP_PYTHON, RUNTIMES_PYTHON and ARMNN_PYTHON name environments that exist; others are made here.
-# ONLY is a regular expression for the captures' names.
+# HTP_PYTHON, RUNTIMES_PYTHON, ARMNN_PYTHON and LAVAPIPE name environments that exist; others are
+# made here. ONLY is a regular expression for the captures' names. SPOILED_LAYERS is how many layers
+# of each are then spoiled in turn.
 . "$(dirname "$0")/common.sh"
 here=$(dirname "$0")
 
@@ -26,7 +27,13 @@ if [ -z "${ARMNN_PYTHON:-}" ]; then
     ARMNN_PYTHON=/usr/bin/python3
 fi
 
-export HTP_PYTHON RUNTIMES_PYTHON ARMNN_PYTHON SHARED NNREF_BUILD=$BUILD
+if [ -z "${LAVAPIPE:-}" ]; then
+    cached lavapipe micromamba create --yes --quiet --prefix "$(realpath -m "$CACHE/lavapipe")" \
+        --override-channels --channel conda-forge mesa-lavapipe libvulkan-loader
+    LAVAPIPE=$(realpath "$CACHE/lavapipe")
+fi
+
+export LAVAPIPE HTP_PYTHON RUNTIMES_PYTHON ARMNN_PYTHON SHARED NNREF_BUILD=$BUILD
 export PYTHONPATH=$here/../../bindings/python:$SHARED/tools
 "$PYTHON" "$here/backends.py" "$CACHE/captures" "${ONLY:-}"
 "$PYTHON" "$here/planted_on_htp.py" "$CACHE/captures" "${ONLY:-}"

@@ -151,3 +151,38 @@ Test(profile_file, refuses_unknown_keys_and_bad_values)
     cr_expect(nn_open_profile("xnpack", &p, test_arena(), &error) == NN_INVALID);
     expect_contains(error.message, "xnnpack");
 }
+
+Test(profile_file, an_accuracy_section_pins_the_device_and_survives_printing)
+{
+    nn_profile p;
+    const char *path = "testdata/profiles/pinned.json";
+    for (int turn = 0; turn < 2; turn++) {
+        assert_ok(&error, nn_open_profile(path, &p, test_arena(), &error));
+        const nn_accuracy *rows = p.device.rows;
+        cr_assert(p.device.is_pinned && p.device.row_count == 3 &&
+                  p.device.fuses == NN_FUSES_LAYERS);
+        cr_expect(rows[0].steps == 0.4 && rows[0].bias == 0.2 &&
+                  rows[0].types == 1U << NN_STORED_INT8);
+        cr_expect_str_eq(rows[1].operations, "GELU|TANH");
+        cr_expect(rows[2].operands.format == NN_FORMAT_BF16);
+        path = scratch_text("printed.json", NNREF("profiles", path).out);
+    }
+    cr_expect(open_text("{'base': 'litert'}", &p) == NN_OK && !p.device.is_pinned);
+}
+
+Test(profile_file, a_wrong_accuracy_names_its_cause)
+{
+    static const char *const cases[][2] = {
+        {"{'accuracy': {'rows': [{'steps': -1}]}}", "\"steps\" must be a number"},
+        {"{'accuracy': {'rows': [{}, {'step': 1}]}}", "entry 2"},
+        {"{'accuracy': {'rows': [{'operations': 'GLUE'}]}}", "GLUE"},
+        {"{'accuracy': {'rows': [{'families': []}]}}", "about no layer"},
+        {"{'accuracy': {'rows': {}}}", "must be a list"},
+        {"{'accuracy': true}", "accuracy"},
+    };
+    for (size_t i = 0; i < NN_LENGTH(cases); i++) {
+        nn_profile p;
+        cr_assert(open_text(cases[i][0], &p) != NN_OK, "%s", cases[i][0]);
+        expect_contains(error.message, cases[i][1]);
+    }
+}

@@ -96,12 +96,17 @@ static nn_status merge_fault(const merger *m, const nn_diff_result *more, nn_fau
     bool keeps_data = keeps_tensors(m->total, more, &f);
     f.dump += m->total->dump_count;
     f.layers = nn_arena_copy(m->arena, f.layers, f.layer_count, sizeof *f.layers);
+    f.curve_count = keeps_data ? f.curve_count : 0;
+    f.curve = nn_arena_copy(m->arena, f.curve, f.curve_count, sizeof *f.curve);
+    f.weights = nn_arena_copy(m->arena, f.weights, f.weight_count, sizeof *f.weights);
     NN_TRY(keep_text(m, &f.cause));
     NN_TRY(keep_text(m, &f.evidence));
+    for (size_t k = 0; k < f.rival_count; k++)
+        NN_TRY(keep_text(m, &f.rivals[k]));
     NN_TRY(keep_tensor(m, keeps_data, value, &f.expected));
     NN_TRY(keep_tensor(m, keeps_data, value, &f.actual));
     NN_APPEND(m->arena, m->error, m->total->faults, m->total->fault_count, f);
-    return f.layers ? NN_OK : nn_out_of_memory(m->error);
+    return f.layers && f.curve && f.weights ? NN_OK : nn_out_of_memory(m->error);
 }
 
 static nn_status start_total(const merger *m, const nn_diff_result *first)

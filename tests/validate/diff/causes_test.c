@@ -61,13 +61,40 @@ Test(causes, names_truncation_to_16_bits)
     expect_diagnoses(NN_FORMAT_F16, &(diagnosis){TRUNCATES, "rounding-truncated", "rounds"}, 1);
 }
 
+Test(causes, solves_for_bugs_that_are_on_no_list)
+{
+    static const diagnosis cases[] = {
+        {SKIPS_A_TAP, "term-dropped", "1 of its 90 terms, from number 44"},
+        {SHIFTS_BIASES, "offset", "in each channel"},
+        {HAS_A_WRONG_WEIGHT, "wrong-weight", "term 31 of channel 6"},
+        {DILATES, "wrong-parameter", "dilation"},
+        {ROLLS_ROWS, "reordered", "further on"},
+    };
+    expect_diagnoses(NN_FORMAT_UNSET, cases, NN_LENGTH(cases));
+    expect_diagnoses(NN_FORMAT_F32, cases, NN_LENGTH(cases));
+    expect_diagnoses(NN_FORMAT_BF16, cases, NN_LENGTH(cases));
+}
+
+Test(causes, gives_the_wrong_weight_with_both_values)
+{
+    toy *t = new_toy(2, NN_FORMAT_F32);
+    nn_diff_result r = TOY_DIFF(t, EVERY_IMAGE, HAS_A_WRONG_WEIGHT);
+    cr_assert(r.fault_count == 1 && r.faults->weight_count == 1);
+    cr_expect(r.faults->weights->right == t->weights[0][6][31]);
+    cr_expect(fabs(r.faults->weights->used - 0.5) < 1e-4);
+}
+
+Test(causes, names_two_bugs_in_one_layer)
+{
+    nn_diff_result r = TOY_DIFF(new_toy(2, NN_FORMAT_F32), EVERY_IMAGE, NO_BIAS_AND_SWAPS_KERNEL);
+    expect_only_fault(r, 0, "weights-transposed", "and also leaves out its bias");
+}
+
 Test(causes, describes_a_bug_that_it_does_not_know)
 {
     static const diagnosis cases[] = {
         {REPEATS_EDGE, "unknown", "only on the border"},
         {NEGATES_CHANNELS, "unknown", "only in channels 3 to 5"},
-        {SHIFTS_BIASES, "unknown", "a constant in each channel"},
-        {SKIPS_A_TAP, "unknown", "of 1,440 values are wrong"},
     };
     expect_diagnoses(NN_FORMAT_UNSET, cases, NN_LENGTH(cases));
     expect_diagnoses(NN_FORMAT_F32, cases, NN_LENGTH(cases));

@@ -248,3 +248,44 @@ Test(layers, float16_shows_through_a_set_lowest_bit_even_in_subnormals)
              AT(2, 0x1.998002p-4, 0x1.334002p-2, 0x1.668002p-1, 0x1.198002p0, 0x1.000008p-16));
     expect_verdict(r, NN_VERDICT_PASS);
 }
+
+Test(layers, a_pad_that_its_reader_passed_by_is_not_computed)
+{
+    const char *model = "x float32 3; pads int32 1,2 = 0,1; y float32 4; c float32 4 = 1,2,3,4;"
+                        "z float32 4; PAD x pads -> y; ADD y c -> z;";
+    nn_diff_result r = DIFF(model, AT(0, 10, 20, 30), AT(2, 0, 0, 0, 0), AT(4, 11, 22, 33, 4));
+    expect_verdict(r, NN_VERDICT_PASS);
+    cr_expect(r.layers[0].status == NN_LAYER_NOT_COMPUTED);
+    /* Here the ADD did read the empty copy. */
+    r = DIFF(model, AT(0, 10, 20, 30), AT(2, 0, 0, 0, 0), AT(4, 1, 2, 3, 4));
+    cr_expect(r.fault_count == 1 && r.faults->layer == 0);
+    expect_verdict(DIFF(model, AT(0, 10, 20, 30), AT(2, 0, 0, 0, 0), AT(4, 11, 22, 35, 4)),
+                   NN_VERDICT_FAIL);
+}
+
+Test(layers, nan_throughout_judges_nothing)
+{
+    nn_diff_result r =
+        DIFF("x float32 3; y float32 3; TANH x -> y;", AT(0, NAN, NAN, NAN), AT(1, NAN, NAN, NAN));
+    expect_verdict(r, NN_VERDICT_INCOMPLETE);
+    cr_expect(!nn_has_judged_a_layer(&r));
+}
+
+Test(layers, a_function_s_fault_has_both_curves)
+{
+    /* A hard sigmoid, x / 6 + 1 / 2, for the logistic. */
+    nn_diff_result r = DIFF("x float32 4; y float32 4; LOGISTIC x -> y;", AT(0, -3, -1.5, 1.5, 3),
+                            AT(1, 0, 0.25, 0.75, 1));
+    cr_assert(r.fault_count == 1 && r.faults->curve_count > 1);
+    const nn_curve_point *last = &r.faults->curve[r.faults->curve_count - 1];
+    cr_expect(fabs(last->input - 3) < 1e-9 && last->dumped == 1 &&
+              fabs(last->right - 1 / (1 + exp(-3))) < 1e-6);
+}
+
+Test(layers, a_slope_is_fitted)
+{
+    const char *model = "x float32 6; y float32 6; LEAKY_RELU x -> y LeakyRelu{alpha:0.5};";
+    expect_only_fault(
+        DIFF(model, AT(0, -8, -4, -2, -1, 1, 3), AT(1, -1, -0.5, -0.25, -0.125, 1, 3)), 0,
+        "wrong-parameter", "alpha as 0.125 instead of 0.5");
+}

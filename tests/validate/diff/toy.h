@@ -36,11 +36,16 @@ typedef enum {
     STOPS_EARLY,
     TRUNCATES,
     SUMS_IN_F16,
+    SKIPS_A_TAP,
+    SHIFTS_BIASES,
+    HAS_A_WRONG_WEIGHT,
+    DILATES,
+    ROLLS_ROWS,
+    NO_BIAS_AND_SWAPS_KERNEL,
+    ROUNDS_OPERANDS, /* to bfloat16 */
     /* nnref knows none of these. */
     REPEATS_EDGE,
-    SKIPS_A_TAP,
     NEGATES_CHANNELS,
-    SHIFTS_BIASES,
 } bug;
 
 typedef struct {
@@ -129,8 +134,9 @@ static inline double narrowed(const toy *t, double value)
 /* The stored value under a tap. */
 static inline double cell_under(const toy *t, const double *x, size_t i, size_t tap, bug b)
 {
-    int row = (int)(i / DEPTH / SIDE + tap / DEPTH / 3) - 1;
-    int column = (int)(i / DEPTH % SIDE + tap / DEPTH % 3) - 1;
+    int reach = b == DILATES ? 2 : 1;
+    int row = (int)(i / DEPTH / SIDE) + reach * ((int)(tap / DEPTH / 3) - 1);
+    int column = (int)(i / DEPTH % SIDE) + reach * ((int)(tap / DEPTH % 3) - 1);
     bool is_inside = row >= 0 && row < SIDE && column >= 0 && column < SIDE;
     if (!is_inside && b != REPEATS_EDGE)
         return t->is_float || b == PADS_WITH_0 ? 0 : NAN;
@@ -145,8 +151,15 @@ static inline double toy_sum(const toy *t, size_t k, const double *x, size_t i, 
     double sum = 0, pair = 0, zero = t->is_float ? 0 : ZERO + (b == INPUT_ZERO_OFF ? 7 : 0);
     for (size_t tap = 0; tap < TAPS; tap++) {
         size_t swapped = (tap / DEPTH % 3 * 3 + tap / DEPTH / 3) * DEPTH + tap % DEPTH;
-        double w = narrowed(t, t->weights[k][i % DEPTH][b == SWAPS_KERNEL ? swapped : tap]);
+        bool swaps = b == SWAPS_KERNEL || b == NO_BIAS_AND_SWAPS_KERNEL;
+        double w = narrowed(t, t->weights[k][i % DEPTH][swaps ? swapped : tap]);
         double cell = cell_under(t, x, i, tap, b);
+        if (b == HAS_A_WRONG_WEIGHT && i % DEPTH == 6 && tap == 31)
+            w = t->is_float ? 0.5 : 100;
+        if (b == ROUNDS_OPERANDS) {
+            w = nn_round(w, NN_FORMAT_BF16, NN_NEAREST_EVEN);
+            cell = nn_round(cell, NN_FORMAT_BF16, NN_NEAREST_EVEN);
+        }
         if (isnan(cell) || (b == SKIPS_A_TAP && tap == 44))
             continue;
         sum += (cell - zero) * w;
@@ -157,7 +170,7 @@ static inline double toy_sum(const toy *t, size_t k, const double *x, size_t i, 
             sum = nn_round(sum, b == SUMS_IN_F16 ? NN_FORMAT_F16 : NN_FORMAT_F32, NN_NEAREST_EVEN);
     }
     double bias = narrowed(t, t->bias[k][(i + (b == SHIFTS_BIASES)) % DEPTH]);
-    sum += bias * (b == NO_BIAS ? 0 : b == TRIPLE_BIAS ? 3 : 1);
+    sum += bias * (b == NO_BIAS || b == NO_BIAS_AND_SWAPS_KERNEL ? 0 : b == TRIPLE_BIAS ? 3 : 1);
     if (b == WRAPS)
         return sum - 65536 * floor((sum + 32768) / 65536);
     return b == SATURATES ? fmax(fmin(sum, 32767), -32768) : sum;
@@ -195,6 +208,8 @@ static inline void run_toy(toy *t, const bug *bugs)
         double *exact = nn_arena_alloc(test_arena(), VALUES_IN_IMAGE, sizeof *exact);
         for (size_t i = 0; i < VALUES_IN_IMAGE; i++) {
             size_t place = bugs[k] == WRITES_NCHW ? i % DEPTH * SIDE * SIDE + i / DEPTH : i;
+            place =
+                bugs[k] == ROLLS_ROWS ? (i + (size_t)2 * SIDE * DEPTH) % VALUES_IN_IMAGE : place;
             exact[i] = toy_unrounded(t, k, x, i, bugs[k]);
             t->images[k + 1][place] = toy_stored(t, exact[i], i, bugs[k]);
             exact[i] = bugs[k] == CLIPPED ? fmin(exact[i], 127) : exact[i];

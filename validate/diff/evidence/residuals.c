@@ -162,7 +162,8 @@ nn_status nn_measure_residuals(const nn_estimate *e, const nn_tensor *actual,
             peak = fabs(expected) > peak ? fabs(expected) : peak;
             m.resolution.max = allowed > m.resolution.max ? allowed : m.resolution.max;
         }
-        if (!(gap <= allowed && isfinite(e->at[i].value)) && nn_is_outside(e, i, y)) {
+        if (!(gap <= allowed && e->at[i].value == expected && isfinite(expected)) &&
+            y != expected && nn_is_outside(e, i, y)) {
             m.dump.outside++;
             gap = isnan(gap) ? INFINITY : gap;
         } else if (!isfinite(gap) || isinf(e->at[i].error)) {

@@ -109,6 +109,11 @@ bool nn_is_outside(const nn_estimate *e, size_t i, double actual)
 {
     /* The bound of a result that is not finite says nothing. */
     double bound = isfinite(e->at[i].value) && !isnan(e->at[i].error) ? e->at[i].error : 0;
+    /* A clamp comes after the error, and takes it up. A device's bound may be part of a step off.
+     */
+    double overshoot = bound > 0 ? fabs(e->at[i].value - nn_clamped_at(e, i)) : 0;
+    if (overshoot > 0)
+        bound = fmax(bound - overshoot, fmin(bound, e->format ? 0 : 0.45));
     return nn_excess(e, i, actual) > bound;
 }
 

@@ -47,7 +47,7 @@ static nn_status compare_sums(nn_layer_span *span, const nn_dumped *dumped, bool
         nn_method method = nn_plan_method(replay->plan, f.layer);
         char pattern[400];
         NN_TRY(nn_estimate_from(&sums, &sums, &method, arena, replay->error, &estimate));
-        nn_describe_errors(&estimate, &f.actual, arena, pattern, sizeof pattern);
+        nn_describe_errors(&estimate, &f.actual, NULL, 0, arena, pattern, sizeof pattern);
         f.cause = "unknown";
         f.evidence = nn_arena_format(
             replay->arena, "op %d goes wrong before its rescaling: in its accumulators, %s",

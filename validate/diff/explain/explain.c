@@ -1,5 +1,6 @@
 #include "validate/diff/explain/explain.h"
 
+#include "validate/diff/explain/curve.h"
 #include "validate/diff/explain/pattern.h"
 #include "validate/diff/explain/search.h"
 #include "validate/diff/judge/judge.h"
@@ -30,13 +31,11 @@ static nn_status explain_overflow(const nn_layer_span *span, nn_fault *f, nn_are
 
 /* The estimate to describe errors by: the layer's own, or else the span's result give or take. */
 static nn_status estimate_for_pattern(const nn_inferred_span *s, const nn_pass *pass,
-                                      nn_arena *arena, nn_estimate *e)
+                                      nn_layer_call call, nn_arena *arena, nn_estimate *e)
 {
     const nn_layer_span *span = &s->span;
     const nn_tensor *expected = &pass->outputs[span->count - 1][span->output];
-    nn_layer_call call;
     nn_estimate *estimates;
-    NN_TRY(nn_pass_call(span, pass, span->count - 1, arena, &call));
     if (s->look.comparison == NN_HAS_BOUNDS && !s->fits &&
         nn_estimate_call(&call, NULL, &s->widest, arena, &estimates) == NN_OK) {
         *e = estimates[span->output];
@@ -57,8 +56,11 @@ static nn_status describe_unknown(const nn_inferred_span *s, const nn_pass *pass
     nn_estimate estimate;
     char pattern[400];
     nn_evidence evidence;
-    NN_TRY(estimate_for_pattern(s, pass, arena, &estimate));
-    nn_describe_errors(&estimate, &f->actual, arena, pattern, sizeof pattern);
+    nn_layer_call call;
+    NN_TRY(nn_pass_call(&s->span, pass, s->span.count - 1, arena, &call));
+    NN_TRY(estimate_for_pattern(s, pass, call, arena, &estimate));
+    nn_describe_errors(&estimate, &f->actual, &call, s->span.output, arena, pattern,
+                       sizeof pattern);
     if (!pattern[0] && s->look.comparison == NN_HAS_BOUNDS) {
         NN_TRY(nn_measure_residuals(&estimate, &f->actual, &s->widest, replay->error, &evidence));
         const char *failed = nn_failed_test(&evidence.dump, &s->widest);
@@ -71,12 +73,36 @@ static nn_status describe_unknown(const nn_inferred_span *s, const nn_pass *pass
     return NN_OK;
 }
 
+/* Neither the layer nor the cause is known, and no input would tell. */
+static nn_status take_tie(const nn_replay *replay, const nn_diagnosis *diagnosis, nn_fault *f)
+{
+    f->rivals[0] = diagnosis->cause->slug;
+    f->rivals[1] = diagnosis->rivals[0]->slug;
+    f->rival_count = 2;
+    f->evidence = nn_arena_format(
+        replay->arena, "%s. It fits as well if %s; to tell them apart, dump a tensor in between",
+        diagnosis->evidence, diagnosis->tie);
+    return f->evidence ? NN_OK : nn_out_of_memory(replay->error);
+}
+
 static nn_status take_diagnosis(const nn_replay *replay, const nn_diagnosis *diagnosis, nn_fault *f)
 {
     f->layer = diagnosis->layer;
+    if (diagnosis->cause && diagnosis->tie[0])
+        return take_tie(replay, diagnosis, f);
     f->cause = diagnosis->cause ? diagnosis->cause->slug : f->cause;
     f->evidence = nn_arena_format(replay->arena, "%s", diagnosis->evidence);
-    return f->evidence ? NN_OK : nn_out_of_memory(replay->error);
+    for (size_t k = 0; k < diagnosis->rival_count && k < NN_RIVALS_SHOWN && f->evidence; k++) {
+        const nn_cause *rival = diagnosis->rivals[k];
+        f->rivals[f->rival_count++] = rival->slug;
+        f->evidence = nn_arena_format(
+            replay->arena, "%s. The cause %s fits as well; to tell them apart, try an input %s",
+            f->evidence, rival->slug, rival->telling);
+    }
+    f->weight_count = diagnosis->weights_cause == diagnosis->cause ? diagnosis->weight_count : 0;
+    f->weights =
+        nn_arena_copy(replay->arena, diagnosis->weights, f->weight_count, sizeof *f->weights);
+    return f->evidence && f->weights ? NN_OK : nn_out_of_memory(replay->error);
 }
 
 static nn_status find_cause(const nn_inference *inference, const nn_inferred_span *s,
@@ -137,6 +163,7 @@ static nn_status add_fault(const nn_inference *inference, const nn_inferred_span
         NN_TRY(status);
         NN_TRY(known ? take_diagnosis(replay, known, &f)
                      : find_cause(inference, s, &pass, reason, arena, &f));
+        NN_TRY(nn_trace_curve(span, &pass, arena, &f));
         if (s->evidence.overflows)
             f.effect.noise = INFINITY;
         else

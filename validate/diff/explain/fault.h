@@ -11,7 +11,17 @@ typedef struct {
     bool is_unwritten;
 } nn_wrong_word;
 
-enum { NN_WORDS_SHOWN = 8 };
+/* Real values. The outputs are the pair furthest apart near the input, or NaN if it has none. */
+typedef struct {
+    double input, right, dumped;
+} nn_curve_point;
+
+typedef struct {
+    size_t channel, term;
+    double right, used; /* as stored */
+} nn_wrong_weight;
+
+enum { NN_WORDS_SHOWN = 8, NN_RIVALS_SHOWN = 3 };
 
 typedef struct {
     size_t dump;
@@ -21,6 +31,9 @@ typedef struct {
     const char *cause;    /* a slug, or "unknown" */
     const char *evidence; /* a sentence without its full stop, starting with "op N" */
 
+    const char *rivals[NN_RIVALS_SHOWN]; /* slugs of causes that fit as well */
+    size_t rival_count;
+
     int value; /* the tensor that shows the fault */
     bool in_accumulators;
     nn_tensor expected, actual; /* in the stored layout; the profile's result and the dump's */
@@ -28,6 +41,10 @@ typedef struct {
     nn_wrong_word words[NN_WORDS_SHOWN];
     size_t word_count;
     int word_bits;
+    nn_curve_point *curve; /* of a function of one input, at even distances */
+    size_t curve_count;
+    nn_wrong_weight *weights;
+    size_t weight_count;
     nn_distance isolated;
     nn_effect effect;
 } nn_fault;

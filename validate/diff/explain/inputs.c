@@ -51,7 +51,7 @@ static nn_status explain_input(nn_replay *replay, nn_fault *f, double gap, nn_ar
     nn_method method = nn_plan_method(replay->plan, f->layer);
     char pattern[400];
     NN_TRY(nn_estimate_from(&f->expected, &f->expected, &method, arena, replay->error, &estimate));
-    nn_describe_errors(&estimate, &f->actual, arena, pattern, sizeof pattern);
+    nn_describe_errors(&estimate, &f->actual, NULL, 0, arena, pattern, sizeof pattern);
     f->cause = "unknown";
     f->evidence = nn_arena_format(
         replay->arena, "op %d was fed another input than the one given with -i: %s", op, pattern);

@@ -1,5 +1,7 @@
 #include "validate/diff/explain/pattern.h"
 
+#include "validate/diff/explain/causes/extent.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -65,35 +67,86 @@ static bool say_border(error_map *m)
     return true;
 }
 
-/* Says so if the errors keep to one stretch of an axis, or to a few of its positions. */
-static void say_extent(error_map *m, int axis, const char *noun, nn_arena *arena)
+/* Says so if the errors keep to some positions of an axis. Scattered ones miss some by chance. */
+static void say_extent(error_map *m, const nn_shape *shape, int axis, const char *noun,
+                       nn_arena *arena)
 {
-    enum { FEW = 6 };
-    const nn_shape *shape = &m->estimate->like.shape;
-    size_t length = shape->dim[axis], inner = nn_span(shape, axis + 1, shape->rank);
-    size_t first = length, last = 0, hit = 0;
-    bool *is_hit = nn_arena_alloc(arena, length, sizeof *is_hit);
-    for (size_t i = 0; is_hit && i < m->estimate->count; i++) {
-        size_t at = i / inner % length;
-        if (!m->is_wrong[i] || is_hit[at])
-            continue;
-        is_hit[at] = true;
-        hit++;
-        first = at < first ? at : first;
-        last = at > last ? at : last;
-    }
-    /* Scattered errors miss some positions by chance. */
-    if (hit == 0 || hit == length || m->wrong < 3 * hit)
+    nn_extent extent;
+    char text[128];
+    if (!nn_find_extent(shape, axis, m->is_wrong, arena, &extent) || extent.hit == extent.length ||
+        m->wrong < 3 * extent.hit)
         return;
-    if (hit > 2 && last - first + 1 == hit) {
-        say_more(m, ", only in %ss %zu to %zu", noun, first, last);
-    } else if (hit <= FEW) {
-        say_more(m, ", only in %s%s", noun, hit > 1 ? "s" : "");
-        for (size_t at = first; at <= last; at++)
-            if (is_hit[at])
-                say_more(m, "%s %zu", at == first ? "" : at == last ? " and" : ",", at);
-    } else if (2 * hit <= length) {
-        say_more(m, ", only in %zu of %zu %ss", hit, length, noun);
+    nn_describe_extent(&extent, noun, text, sizeof text);
+    if (2 * extent.hit <= extent.length || !strstr(text, " of "))
+        say_more(m, ", only in %s", text);
+}
+
+static void say_extents(error_map *m, const nn_layer_call *call, size_t output, nn_arena *arena)
+{
+    nn_shape shape = m->estimate->like.shape;
+    const char *names[NN_MAX_RANK];
+    int heads = call && call->node ? call->node->params.attention.heads : 0;
+    nn_name_axes(call, output, shape.rank, names);
+    if (shape.rank == 3 && heads > 1 && shape.dim[2] % (size_t)heads == 0) {
+        shape = NN_SHAPE(shape.dim[0], shape.dim[1], (size_t)heads, shape.dim[2] / (size_t)heads);
+        names[2] = "head";
+        names[3] = "head channel";
+    }
+    bool has_border =
+        m->wrong >= 4 && shape.rank == 4 && strcmp(names[1], "row") == 0 && say_border(m);
+    for (int axis = 0; axis < shape.rank; axis++)
+        if (!has_border || axis == 0 || axis == 3)
+            say_extent(m, &shape, axis, names[axis], arena);
+}
+
+/* For a function of one input: the inputs that go wrong, if no right value has one among them. */
+static void say_inputs(error_map *m, const nn_layer_call *call)
+{
+    const nn_tensor *x = call && call->layer->in.count > 0 ? call->inputs[0] : NULL;
+    if (!x || !x->data || nn_count(x) != m->estimate->count || 2 * m->wrong > m->estimate->count ||
+        !call->node || call->node->op->accumulator_at)
+        return;
+    nn_bounds wrong = {INFINITY, -INFINITY}, right = wrong;
+    for (size_t i = 0; i < m->estimate->count; i++) {
+        nn_bounds *b = m->is_wrong[i] ? &wrong : &right;
+        *b = (nn_bounds){fmin(b->low, nn_real_at(x, i).value),
+                         fmax(b->high, nn_real_at(x, i).value)};
+    }
+    size_t wrong_within = 0, right_within = 0;
+    for (size_t i = 0; i < m->estimate->count; i++) {
+        double value = nn_real_at(x, i).value;
+        wrong_within += m->is_wrong[i] && value >= right.low && value <= right.high;
+        right_within += !m->is_wrong[i] && value >= wrong.low && value <= wrong.high;
+    }
+    if (wrong_within == 0 && wrong.low < right.low && wrong.high > right.high)
+        say_more(m, ", exactly where the input is below %.9g or above %.9g", right.low, right.high);
+    else if (wrong_within == 0)
+        say_more(m, ", exactly where the input is %s %.9g",
+                 wrong.low < right.low ? "below" : "above",
+                 wrong.low < right.low ? right.low : right.high);
+    else if (m->wrong >= 4 && right_within <= 2 * m->wrong &&
+             2 * (right_within + m->wrong) <= m->estimate->count)
+        say_more(m, ", only where the input is from %.9g to %.9g", wrong.low, wrong.high);
+    else if (m->not_finite == m->wrong)
+        say_more(m, ", the first at an input of %.6g", nn_real_at(x, m->first).value);
+}
+
+/* A slot of a batch that was never written again may still hold another's results. */
+static void say_stale_item(error_map *m)
+{
+    const nn_shape *shape = &m->estimate->like.shape;
+    size_t items = shape->rank > 1 ? shape->dim[0] : 1, size = m->estimate->count / items,
+           item = m->first / size;
+    for (size_t other = 0; other < items && size >= 8 && items <= 256; other++) {
+        size_t k = 0;
+        while (k < size && !nn_is_outside(m->estimate, other * size + k,
+                                          nn_stored_at(m->actual, item * size + k)))
+            k++;
+        if (k == size) {
+            say_more(m, "; position %zu of the first axis, the batch, holds the results of %zu",
+                     item, other);
+            return;
+        }
     }
 }
 
@@ -147,8 +200,8 @@ static void say_trend(error_map *m, nn_arena *arena)
         say_more(m, "; the error is a gain in each channel");
 }
 
-void nn_describe_errors(const nn_estimate *e, const nn_tensor *actual, nn_arena *arena, char *text,
-                        size_t size)
+void nn_describe_errors(const nn_estimate *e, const nn_tensor *actual, const nn_layer_call *call,
+                        size_t output, nn_arena *arena, char *text, size_t size)
 {
     error_map m = {e, actual, nn_arena_alloc(arena, e->count, sizeof(bool)), .text = text,
                    .size = size};
@@ -164,13 +217,12 @@ void nn_describe_errors(const nn_estimate *e, const nn_tensor *actual, nn_arena 
     if (m.max > 0)
         say_more(&m, ", by %s%.3g%s", m.wrong > 1 ? "up to " : "", m.max,
                  e->format ? "" : " steps");
-    int rank = e->like.shape.rank;
-    if (m.wrong == 1 || rank == 0)
-        return;
-    if (m.wrong >= 4 && !say_border(&m) && rank == 4) {
-        say_extent(&m, 1, "row", arena);
-        say_extent(&m, 2, "column", arena);
+    if (m.wrong > 1)
+        say_extents(&m, call, output, arena);
+    if (m.wrong > 1 || m.not_finite > 0)
+        say_inputs(&m, call);
+    if (m.wrong > 1) {
+        say_stale_item(&m);
+        say_trend(&m, arena);
     }
-    say_extent(&m, rank - 1, "channel", arena);
-    say_trend(&m, arena);
 }

@@ -1,17 +1,20 @@
 #include "validate/diff/explain/search.h"
 
+#include "base/choices.h"
 #include "validate/diff/judge/judge.h"
+
+#include <string.h>
 
 /* Where two causes explain a fault equally well, the earlier one is named. */
 static const nn_cause causes[] = {
-#define NN_CAUSE(name, slug, traits) {slug, nn_propose_##name, traits},
+#define NN_CAUSE(name, slug, traits, telling) {slug, nn_propose_##name, traits, telling},
 #include "validate/diff/explain/causes/causes.inc"
 #undef NN_CAUSE
 };
 
 /* Each candidate reruns the layers after its suspect, so long spans are only bisected. */
 enum { MOST_SUSPECTS = 12 };
-enum { SAMPLED_VALUES = 256 };
+enum { SAMPLED_VALUES = 256, FEWEST_FOR_A_FIT = 16 };
 
 static bool reads_fed_input(const nn_layer_span *span, const nn_layer_call *call,
                             const nn_variant *operands)
@@ -42,32 +45,36 @@ static void propose_on(nn_search *q, view v)
     q->is_screening = v.sample != NULL;
     q->arena = &scratch;
     q->draft.at = NULL;
+    q->test_number = 0;
     q->cause->propose(q);
     q->arena = arena;
     nn_arena_free(&scratch);
 }
 
 /* Half of its rows hold wrong values. */
-static view take_sample(nn_search *q, size_t wrong_count, size_t worst)
+static view take_sample(nn_search *q, size_t worst)
 {
-    size_t wrong[NN_MOST_SAMPLED_ROWS] = {worst}, found = 1, seen = 0;
+    size_t wrong[NN_MOST_SAMPLED_ROWS] = {worst}, found = 1, seen = 0,
+           stride = q->wrong_count / NN_LENGTH(wrong) + 1;
     nn_row_sample *sample = nn_arena_alloc(q->arena, 1, sizeof *sample);
     nn_tensor *actual = nn_arena_alloc(q->arena, 1, sizeof *actual);
-    if (!sample || !actual || q->call.layer->out.count != 1 || q->op->family == NN_FAMILY_RECURRENT)
+    nn_estimate *sound = nn_arena_copy(q->arena, q->whole, 1, sizeof *sound);
+    if (!sample || !actual || !sound || q->call.layer->out.count != 1 ||
+        q->op->family == NN_FAMILY_RECURRENT)
         return (view){0};
-    for (size_t i = 0; i < q->whole->count && found < NN_LENGTH(wrong) && wrong_count > 0; i++)
-        if (nn_is_outside(q->whole, i, nn_stored_at(q->actual, i)) &&
-            seen++ % (wrong_count / NN_LENGTH(wrong) + 1) == 0)
+    for (size_t i = 0; i < q->whole->count && found < NN_LENGTH(wrong); i++)
+        if (q->is_wrong[i] && seen++ % stride == 0)
             wrong[found++] = i;
     *sample = nn_sample_rows(q->actual, SAMPLED_VALUES, wrong, found);
+    nn_tensor values = {NN_SHADOW, sound->like.shape, .data = sound->at}, rows;
     if (sample->count == 0 ||
-        !nn_search_allows(q, nn_take_rows(q->actual, sample, q->arena, q->error, actual)))
+        !nn_search_allows(q, nn_take_rows(q->actual, sample, q->arena, q->error, actual)) ||
+        !nn_search_allows(q, nn_take_rows(&values, sample, q->arena, q->error, &rows)))
         return (view){0};
-    q->call.sample = sample;
-    q->sound = NULL;
-    view v = {nn_recompute(q, NULL), actual, sample};
-    q->sampled_excess = v.sound ? nn_excess_squares(v.sound, actual) : 0;
-    return v;
+    sound->like.shape = rows.shape;
+    sound->count = nn_count(&rows);
+    sound->at = rows.data;
+    return (view){sound, actual, sample};
 }
 
 static bool is_flat(const nn_tensor *t)
@@ -78,21 +85,100 @@ static bool is_flat(const nn_tensor *t)
     return count >= 8 && i == count;
 }
 
+static void propose_cause(nn_search *q, const nn_cause *cause, view whole, view sampled)
+{
+    q->cause = cause;
+    q->rejected_count = 0;
+    q->is_small = q->is_direct && !sampled.sound;
+    q->has_survivor = !sampled.sound || cause->traits & NN_NEEDS_ALL;
+    if (!q->has_survivor)
+        propose_on(q, sampled);
+    if (q->has_survivor)
+        propose_on(q, whole);
+}
+
 static void propose_causes(nn_search *q, view whole, view sampled, unsigned excluded)
 {
     /* Any cause that gives one value would fit a flat output, so that tells none from another. */
     bool needs_flat = is_flat(nn_span_actual(q->span, q->span->output));
-    for (size_t i = 0; i < NN_LENGTH(causes) && !nn_search_is_over(q); i++) {
-        q->cause = &causes[i];
-        if (q->cause->traits & excluded || (needs_flat && !(q->cause->traits & NN_MAY_BE_FLAT)))
-            continue;
-        q->rejected_count = 0;
-        q->has_survivor = !sampled.sound || q->cause->traits & NN_NEEDS_ALL;
-        if (!q->has_survivor)
-            propose_on(q, sampled);
-        if (q->has_survivor)
-            propose_on(q, whole);
+    for (const nn_cause *c = causes; c < causes + NN_LENGTH(causes) && !nn_search_is_over(q); c++)
+        if (!(c->traits & excluded) && (!needs_flat || c->traits & NN_MAY_BE_FLAT))
+            propose_cause(q, c, whole, sampled);
+}
+
+static bool could_rival(const nn_diagnosis *d, const nn_cause *other)
+{
+    bool is_new = strcmp(other->slug, d->cause->slug) != 0;
+    for (size_t k = 0; k < d->rival_count; k++)
+        is_new = is_new && strcmp(other->slug, d->rivals[k]->slug) != 0;
+    return is_new && !((other->traits | d->cause->traits) & (NN_IS_GENERAL | NN_FREES_VALUES)) &&
+           (other->traits & NN_IS_FITTED) == (d->cause->traits & NN_IS_FITTED);
+}
+
+static void find_rivals(nn_search *q, view whole, view sampled)
+{
+    nn_diagnosis *d = q->diagnosis;
+    q->seeks_rivals = true;
+    for (const nn_cause *c = d->cause + 1;
+         c < causes + NN_LENGTH(causes) && d->rival_count < NN_MOST_RIVALS; c++) {
+        q->is_settled = false;
+        if (could_rival(d, c))
+            propose_cause(q, c, whole, sampled);
     }
+    q->is_settled = true;
+}
+
+/* Notes how the dump lies against `whole`, and samples both. False if it fits. */
+static bool find_errors(nn_search *q, view *sampled)
+{
+    nn_evidence evidence;
+    bool *is_wrong = nn_arena_alloc_raw(q->arena, q->whole->count, sizeof *is_wrong);
+    if (!is_wrong ||
+        !nn_search_allows(
+            q, nn_measure_residuals(q->whole, q->actual, q->accuracy, q->error, &evidence)) ||
+        !nn_failed_test(&evidence.dump, q->accuracy))
+        return false;
+    for (size_t i = 0; i < q->whole->count; i++)
+        is_wrong[i] = nn_is_outside(q->whole, i, nn_stored_at(q->actual, i));
+    q->is_wrong = is_wrong;
+    q->wrong_count = evidence.dump.outside;
+    q->largest_error =
+        fabs(nn_stored_at(q->actual, evidence.worst) - nn_clamped_at(q->whole, evidence.worst));
+    q->best = evidence.squares / q->least_gain;
+    *sampled = take_sample(q, evidence.worst);
+    q->sampled_excess = sampled->sound ? nn_excess_squares(sampled->sound, sampled->actual)
+                                       : nn_excess_squares(q->whole, q->actual);
+    q->part = (nn_partial_cause){.excess = q->sampled_excess / 4};
+    return true;
+}
+
+/* Takes the layer with its first bug for the sound one. */
+static void search_rest(nn_search *first, const nn_estimate *part, const nn_variant *variant,
+                        const char *bug)
+{
+    nn_search q = *first;
+    view sampled;
+    q.operands = variant ? *variant : q.operands;
+    q.sound = q.whole = part;
+    q.seeks_part = false;
+    q.first_bug = bug;
+    if (find_errors(&q, &sampled) && q.wrong_count >= FEWEST_FOR_A_FIT)
+        propose_causes(&q, (view){part, q.actual}, sampled, NN_FREES_VALUES);
+    first->status = q.status;
+    first->is_settled = true;
+    if (q.diagnosis->cause)
+        q.diagnosis->cause = first->cause;
+}
+
+/* Whether the nodes after the main one leave each element in its place. */
+static bool is_only_converted(const nn_layer_call *call)
+{
+    const nn_node *end =
+        &call->replay->graph->nodes[call->layer->first_node + call->layer->node_count];
+    for (const nn_node *node = call->node + 1; node < end; node++)
+        if (nn_choice_position("QUANTIZE|QUANTIZE_LINEAR|CAST|COPY|RESHAPE", node->op->name) < 0)
+            return false;
+    return true;
 }
 
 static bool open_suspect(nn_search *q)
@@ -109,35 +195,63 @@ static bool open_suspect(nn_search *q)
     q->op = q->call.node->op;
     q->reads_fed_input = reads_fed_input(span, &q->call, &q->operands);
     q->compares_bits = q->op->family == NN_FAMILY_RECURRENT || nn_needs_bits(&q->call);
+    q->writes_in_place = nn_ids_have(q->call.node->out, q->call.layer->out.id[q->output]) ||
+                         is_only_converted(&q->call);
     q->whole = q->sound = nn_recompute(q, NULL);
+    if (q->whole)
+        nn_name_axes(&q->call, q->output, q->whole->like.shape.rank, q->axis_names);
     return q->sound && q->sound->count > 0 &&
            q->sound->count == nn_count(&q->pass.outputs[q->suspect][q->output]);
 }
 
+/* A cause that is to show a fault by itself must be hard to fit by chance. In one row, as of a
+ * softmax, a rounded factor is a gain too. */
+static unsigned excluded_causes(const nn_search *q, bool needs_proof)
+{
+    bool may_fit = q->is_direct && !q->has_own_gain && q->wrong_count >= FEWEST_FOR_A_FIT &&
+                   q->whole->count >= 8 * q->whole->channels;
+    if (needs_proof)
+        return NN_FREES_VALUES | (may_fit ? 0 : NN_IS_FITTED);
+    return q->is_direct && q->wrong_count == 1 && nn_is_exact(q->accuracy)
+               ? NN_IS_FITTED | NN_FREES_VALUES
+               : 0;
+}
+
+/* A cause is recomputed with one rounding where the profile may have several, so it has to beat the
+ * sound layer computed that way too. */
+static void try_without_a_bug(nn_search *q)
+{
+    nn_tensor dumped;
+    size_t equal;
+    if (!nn_search_allows(q, nn_carry_to_dump(q, q->sound, q->arena, &dumped)))
+        return;
+    double residual =
+        nn_span_residual(&dumped, nn_span_actual(q->span, q->span->output), NULL, &equal);
+    q->enough = fmin(q->enough, residual / 10);
+    q->best = fmin(q->best, residual);
+}
+
 static void question_suspect(nn_search *q, bool needs_proof)
 {
+    view sampled = {0};
     if (!open_suspect(q))
         return;
-    view whole = {q->sound, q->actual}, sampled = {0};
-    unsigned excluded = needs_proof ? NN_IS_FITTED | NN_FREES_VALUES : 0;
-    nn_evidence evidence;
-    if (q->is_direct) {
-        if (!nn_search_allows(
-                q, nn_measure_residuals(q->sound, q->actual, q->accuracy, q->error, &evidence)) ||
-            !nn_failed_test(&evidence.dump, q->accuracy))
-            return;
-        /* A cause has to do better than no bug, and a parameter needs values to show it. In one
-         * row, as of a softmax, a rounded factor is a gain too. */
-        q->best = evidence.squares;
-        if (needs_proof && !q->has_own_gain && evidence.dump.outside >= 16 &&
-            q->sound->count >= 8 * q->sound->channels)
-            excluded = NN_FREES_VALUES;
-        excluded |= evidence.dump.outside == 1 && nn_is_exact(q->accuracy)
-                        ? NN_IS_FITTED | NN_FREES_VALUES
-                        : 0;
-        sampled = take_sample(q, evidence.dump.outside, evidence.worst);
+    view whole = {q->sound, q->actual};
+    if (q->is_direct && !find_errors(q, &sampled))
+        return;
+    if (!q->is_direct)
+        try_without_a_bug(q);
+    propose_causes(q, whole, sampled, excluded_causes(q, needs_proof));
+    if (!q->is_direct || q->status != NN_OK)
+        return;
+    if (q->diagnosis->cause) {
+        find_rivals(q, whole, sampled);
+    } else if (q->part.cause && !needs_proof) {
+        q->seeks_part = true;
+        q->search_rest = search_rest;
+        propose_cause(q, q->part.cause, whole, (view){0});
+        q->seeks_part = q->is_settled = false;
     }
-    propose_causes(q, whole, sampled, excluded);
 }
 
 static nn_status search_span(nn_search *q, bool needs_proof, bool is_lone, nn_arena *arena)
@@ -189,12 +303,15 @@ nn_status nn_search_cause(const nn_inference *inference, const nn_inferred_span 
         /* On a device that has shown wider bounds, a hidden layer is never that exact. */
         if (!accuracies[k] || (k == 0 && accuracies[1] && span->hidden_roundings > 0))
             continue;
-        nn_search q = {.span = span,
-                       .accuracy = accuracies[k],
-                       .error = replay->error,
-                       .profile = &replay->profiles[replay->leader],
-                       .has_own_gain = s->fits && s->accuracy.steps > 0,
-                       .diagnosis = diagnosis};
+        nn_search q = {
+            .span = span,
+            .accuracy = accuracies[k],
+            .error = replay->error,
+            .profile = &replay->profiles[replay->leader],
+            /* Bounds that the device has not shown must not be what makes a cause fit. */
+            .least_gain = accuracies[k] == &s->open && !s->evidence.largest.in_steps ? 16 : 1,
+            .has_own_gain = s->fits && s->accuracy.steps > 0,
+            .diagnosis = diagnosis};
         nn_arena arena = {0};
         nn_status status = search_span(&q, s->fits, is_lone, &arena);
         nn_arena_free(&arena);

@@ -176,6 +176,9 @@ static nn_status would_have_changed(const ballot *b, const nn_inferred_span *s, 
 {
     const nn_arithmetic *arithmetic = &b->inference->rows[b->first];
     *changed = false;
+    /* A limit in steps says nothing of a result in floats. */
+    if (arithmetic->accuracy.steps > 0 && !nn_is_integer(nn_span_actual(&s->span, s->span.output)))
+        return NN_OK;
     for (size_t k = 0; k < s->span.count && !*changed && is_plainly_exact(s); k++)
         *changed = is_witness(b, &s->span, k);
     *changed = *changed && nn_free_values(nn_span_actual(&s->span, s->span.output),
@@ -195,7 +198,7 @@ static nn_status try_arithmetic(const ballot *b, nn_inferred_span *s, attempt *a
     *a = (attempt){.accuracy = nn_with_row(
                        s->exact, nn_row_for(b->inference, b->first, &s->span, s->span.count - 1))};
     NN_TRY(try_candidate(s, NULL, a));
-    return b->round == WITH_FUSION && !a->fits ? try_fusions(s, a) : NN_OK;
+    return b->round != AS_DUMPED && !a->fits ? try_fusions(s, a) : NN_OK;
 }
 
 /* An arithmetic errs all over a layer. A few values off among exact ones are no sign of it. */
@@ -219,6 +222,7 @@ typedef struct {
     size_t showing, wanting; /* layers that need it; those that may turn out to */
     size_t refuting;
     size_t narrower; /* layers that another arithmetic explains */
+    size_t failing;  /* and those that it does not explain either */
 } tally;
 
 static bool is_outvoted(const ballot *b, tally t)
@@ -226,7 +230,10 @@ static bool is_outvoted(const ballot *b, tally t)
     size_t showing = t.showing + t.wanting;
     if (nn_is_exact(&b->inference->rows[b->first].accuracy))
         return t.refuting > 0 && showing <= t.refuting;
-    return showing < SHOWING_FOR_EACH * t.refuting || SHOWING_FOR_EACH * showing < t.narrower;
+    /* On top of another, it must explain most of what is left. Or else it only takes in the mildest
+     * cases of a fault that many layers have. */
+    return showing < SHOWING_FOR_EACH * t.refuting || SHOWING_FOR_EACH * showing < t.narrower ||
+           (t.narrower > 0 && showing < t.failing);
 }
 
 static nn_status count_against(const ballot *b, tally *t)
@@ -261,6 +268,7 @@ static nn_status count_votes(const ballot *b, bool *is_admitted)
             continue;
         NN_TRY(try_arithmetic(b, &spans[i], &b->attempts[i]));
         t.wanting--;
+        t.failing += !b->attempts[i].fits;
         if (!b->attempts[i].fits)
             continue;
         bool is_sign = !keeps_to_few_channels(&b->attempts[i]);
@@ -378,9 +386,9 @@ static nn_status note_device(const nn_inference *inference, nn_inferred_span *s)
             continue;
         if (ways->shown & bit)
             s->widest = nn_with_row(s->widest, row);
-        else if (ways->open & bit && !s->open.name && !nn_is_exact(row) &&
-                 inference->rows[first].witnesses)
-            s->open = nn_with_row(s->exact, row);
+        else if (ways->open & bit && !nn_is_exact(row) && row->winograd == 0 &&
+                 !(s->open.steps > 0))
+            s->open = nn_with_row(s->open.name && row->steps == 0 ? s->open : s->exact, row);
         if (inference->rows[first].shows_in >= SAMPLED_VALUES && is_plainly_exact(s) &&
             !(ways->shown & bit) &&
             nn_free_values(nn_span_actual(&s->span, s->span.output),

@@ -78,12 +78,13 @@ void nn_propose_saturating_adder(nn_search *q)
 }
 
 /* What x86's pmaddubsw loses of one run of channels: it adds each two products in int16. */
-static int64_t lost_in_pairs(const nn_tensor *x, size_t first, const int8_t *weights, size_t count)
+static int64_t lost_in_pairs(const nn_tensor *x, size_t first, const int8_t *weights, size_t stride,
+                             size_t count)
 {
     int64_t lost = 0, shift = x->type == NN_I8 ? 128 : 0;
     for (size_t k = 0; k + 1 < count; k += 2) {
-        int64_t pair = (nn_int_at(x, first + k) + shift) * weights[k] +
-                       (nn_int_at(x, first + k + 1) + shift) * weights[k + 1];
+        int64_t pair = (nn_int_at(x, first + k) + shift) * weights[k * stride] +
+                       (nn_int_at(x, first + k + 1) + shift) * weights[(k + 1) * stride];
         lost += nn_clamp_int(pair, INT16_MIN, INT16_MAX) - pair;
     }
     return lost;
@@ -100,32 +101,47 @@ static int64_t lost_in_window(const nn_tensor *x, const nn_tensor *w, const nn_g
                              columns.cell + c * g->columns.dilation, 0};
             nn_pixel tap = {out.channel, rows.first + r, columns.first + c, 0};
             lost += lost_in_pairs(x, nn_pixel_index(&x->shape, cell),
-                                  (const int8_t *)w->data + nn_pixel_index(&w->shape, tap),
+                                  (const int8_t *)w->data + nn_pixel_index(&w->shape, tap), 1,
                                   w->shape.dim[3]);
         }
     return lost;
 }
 
+/* The operand in its 8 bits, from before any node that takes its zero point off. */
+static const nn_tensor *byte_operand(const nn_search *q, size_t i)
+{
+    const nn_tensor *operand = &q->operands.in[i];
+    if (nn_types[operand->type].size == 1 || i >= q->call.layer->in.count ||
+        q->call.layer->in.id[i] == NN_OMITTED)
+        return operand;
+    const nn_tensor *given =
+        q->call.inputs[i] ? q->call.inputs[i] : nn_call_planned(&q->call, q->call.layer->in.id[i]);
+    return given->data && nn_same_shape(&given->shape, &operand->shape) ? given : operand;
+}
+
 void nn_propose_pair_saturation(nn_search *q)
 {
-    const nn_tensor *x = &q->operands.in[0], *w = &q->operands.in[1];
-    bool is_dense = q->op == &nn_op_fully_connected;
+    const nn_tensor *x = byte_operand(q, 0), *w = byte_operand(q, 1);
+    const nn_linear_params *linear = &q->operands.params.linear;
+    bool is_matrix = q->op == &nn_op_batch_matmul && w->shape.rank == 2 && !linear->transpose_x;
+    bool is_dense = is_matrix || q->op == &nn_op_fully_connected,
+         goes_down = is_matrix && !linear->transpose_w;
+    bool gives_sums = q->sound->like.type == NN_I32 && !nn_is_quantized(&q->sound->like);
     nn_geometry g = {0};
-    if (!q->sound->multipliers || w->type != NN_I8 || nn_types[x->type].size != 1)
-        return;
-    if (!is_dense && (q->op != &nn_op_conv_2d || nn_last_dim(x) != nn_last_dim(w) ||
-                      nn_geometry_of(&q->operands.params.window, &x->shape, w->shape.dim[1],
-                                     w->shape.dim[2], &g, q->error) != NN_OK))
+    if (!(q->sound->multipliers || gives_sums) || w->type != NN_I8 || nn_types[x->type].size != 1 ||
+        (!is_dense && (q->op != &nn_op_conv_2d || nn_last_dim(x) != nn_last_dim(w) ||
+                       !nn_find_window(q, &g) || !q->writes_in_place)))
         return;
     nn_estimate *e = nn_draft(q, q->sound);
-    size_t depth = nn_last_dim(w);
+    size_t depth = is_matrix ? nn_last_dim(x) : nn_last_dim(w);
     for (size_t i = 0; e && i < e->count; i++) {
         size_t unit = i % e->channels, place = nn_whole_index(q, i);
+        const int8_t *weights = (const int8_t *)w->data + (goes_down ? unit : unit * depth);
         int64_t lost = is_dense
-                           ? lost_in_pairs(x, place / e->channels * depth,
-                                           (const int8_t *)w->data + unit * depth, depth)
+                           ? lost_in_pairs(x, place / e->channels * depth, weights,
+                                           goes_down ? e->channels : 1, depth)
                            : lost_in_window(x, w, &g, nn_pixel_at(&q->whole->like.shape, place));
-        e->at[i].value += (double)lost * e->multipliers[unit];
+        e->at[i].value += (double)lost * (gives_sums ? 1 : e->multipliers[unit]);
     }
     nn_test_estimate(q, e, "saturates each pair of products at 16 bits, as x86 does without VNNI");
 }

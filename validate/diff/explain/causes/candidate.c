@@ -18,6 +18,55 @@ const nn_tensor *nn_unconverted_input(const nn_search *q, size_t i)
     return is_source ? given : operand;
 }
 
+double nn_operand_at(const nn_search *q, const nn_tensor *operand, size_t i)
+{
+    nn_format precision =
+        q->accuracy->inputs ? q->accuracy->inputs : nn_precision_of(&q->call.method);
+    double value = nn_real_at(operand, i).value;
+    return operand->type == NN_F32 && precision != NN_FORMAT_F32
+               ? nn_round(value, precision, NN_NEAREST_EVEN)
+               : value;
+}
+
+/* A layer's own nodes may convert an input on its way to the main one. */
+static int source_value(const nn_search *q, size_t i)
+{
+    const nn_layer *layer = q->call.layer;
+    int id = i < q->call.node->in.count ? q->call.node->in.id[i] : NN_OMITTED;
+    for (size_t n = layer->node_count; n-- > 0 && id != NN_OMITTED;) {
+        const nn_node *node = &q->call.replay->graph->nodes[layer->first_node + n];
+        id = nn_ids_have(node->out, id) && node->in.count > 0 ? node->in.id[0] : id;
+    }
+    return id;
+}
+
+const char *nn_operand_name(const nn_search *q, size_t i)
+{
+    int id = source_value(q, i);
+    return id == NN_OMITTED ? "" : q->call.replay->graph->values[id].name;
+}
+
+bool nn_is_constant_operand(const nn_search *q, size_t i)
+{
+    int id = source_value(q, i);
+    return id != NN_OMITTED && q->operands.in[i].data &&
+           nn_plan_is_constant(q->call.replay->plan, id);
+}
+
+bool nn_is_unclamped(const nn_estimate *e, double actual)
+{
+    double margin = e->format ? 0 : 0.5;
+    return actual > e->low + margin && actual < e->high - margin;
+}
+
+nn_bounds nn_room_at(const nn_estimate *e, size_t i, double actual)
+{
+    double slack = nn_last_rounding(e, fabs(actual)) + e->at[i].error,
+           gap = actual - e->at[i].value;
+    return (nn_bounds){actual - slack <= e->low ? -INFINITY : gap - slack,
+                       actual + slack >= e->high ? INFINITY : gap + slack};
+}
+
 nn_estimate *nn_estimate_of_results(nn_search *q, const nn_variant *variant)
 {
     nn_tensor *results;
@@ -114,8 +163,7 @@ nn_status nn_carry_to_dump(nn_search *q, const nn_estimate *e, nn_arena *arena, 
     return NN_OK;
 }
 
-/* The number of fewest digits near `best` that lies in the range. */
-static double roundest(double best, double low, double high)
+double nn_roundest(double best, double low, double high)
 {
     double size = best != 0 ? pow(10, floor(log10(fabs(best)))) : 1;
     for (int digits = 0; digits < 8; digits++) {
@@ -153,7 +201,7 @@ static double fit_directly(const nn_estimate *from, const nn_estimate *to, const
     double best = least >= low && least <= high     ? least
                   : isfinite(low) && isfinite(high) ? (low + high) / 2
                                                     : NAN;
-    return is_exact && isfinite(best) ? roundest(best, low, high) : best;
+    return is_exact && isfinite(best) ? nn_roundest(best, low, high) : best;
 }
 
 static double fit_through_span(nn_search *q, const nn_estimate *from, const nn_estimate *to)

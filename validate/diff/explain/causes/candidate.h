@@ -6,32 +6,51 @@
 #ifndef NN_VALIDATE_DIFF_EXPLAIN_CAUSES_CANDIDATE_H
 #define NN_VALIDATE_DIFF_EXPLAIN_CAUSES_CANDIDATE_H
 
+#include "kernels/spatial/window.h"
 #include "validate/diff/evidence/allowance.h"
 #include "validate/diff/evidence/bits.h"
 #include "validate/diff/evidence/residuals.h"
+#include "validate/diff/explain/causes/extent.h"
+#include "validate/diff/explain/fault.h"
 
 typedef struct nn_search nn_search;
 
 typedef enum {
-    NN_IS_FITTED = 1,   /* it takes a parameter from the data */
-    NN_NEEDS_ALL = 2,   /* a sample tells it nothing */
-    NN_MAY_BE_FLAT = 4, /* it can be the reason for an output of one value */
-    NN_FREES_VALUES = 8 /* it explains some values whatever they are, so it cannot show a fault */
+    NN_IS_FITTED = 1,    /* it takes a parameter from the data */
+    NN_NEEDS_ALL = 2,    /* a sample tells it nothing */
+    NN_MAY_BE_FLAT = 4,  /* it can be the reason for an output of one value */
+    NN_FREES_VALUES = 8, /* it explains some values whatever they are, so it cannot show a fault */
+    NN_IS_GENERAL =
+        16 /* it describes what a more specific cause does, and so is no rival of that */
 } nn_cause_trait;
 
 typedef struct {
     const char *slug;
     void (*propose)(nn_search *);
     unsigned traits;
+    const char *telling; /* follows "an input" */
 } nn_cause;
 
-enum { NN_MOST_REJECTED = 256 };
+enum { NN_MOST_REJECTED = 256, NN_MOST_RIVALS = 3, NN_MOST_WRONG_WEIGHTS = 8 };
 
 typedef struct {
     const nn_cause *cause; /* NULL if none explains the dump */
     size_t layer;          /* the likeliest, also without a cause */
-    char evidence[512];
+    char evidence[768];
+    const nn_cause *rivals[NN_MOST_RIVALS]; /* that fit as well, with as few free parameters */
+    size_t rival_count;
+    char tie[400]; /* "op 3 ...": a bug of another layer of the span that fits as well, or "" */
+    const nn_cause *weights_cause; /* the one that found these */
+    nn_wrong_weight weights[NN_MOST_WRONG_WEIGHTS];
+    size_t weight_count;
 } nn_diagnosis;
+
+/* The candidate that explained most of a sample without explaining all. */
+typedef struct {
+    const nn_cause *cause;
+    size_t number; /* among that cause's tests */
+    double excess; /* that it left, squared */
+} nn_partial_cause;
 
 struct nn_search {
     /* What a cause looks at. */
@@ -44,6 +63,12 @@ struct nn_search {
     bool is_direct;       /* `actual` is there, and no hidden layer has rounded before it */
     bool compares_bits;   /* it has no bounds, so estimates are the profile's results */
     bool reads_fed_input; /* its input is the user's word, not the dump's */
+    bool writes_in_place; /* the main node's output is the layer's, element for element */
+    const char *axis_names[NN_MAX_RANK]; /* of the output, in the model's words */
+    /* If it is direct: */
+    const bool *is_wrong; /* by element of the whole output */
+    size_t wrong_count;
+    double largest_error; /* in stored units */
     nn_arena *arena;      /* lasts until the cause returns */
     nn_error *error;
 
@@ -56,11 +81,20 @@ struct nn_search {
     size_t suspect, output;
     nn_estimate draft;
     bool has_own_gain; /* it fits a measured device, whose limits allow its bias and gain */
+    bool is_small;     /* too small to sample */
     bool is_screening, has_survivor, is_settled;
     double sampled_excess;               /* of `sound`, squared */
     uint64_t rejected[NN_MOST_REJECTED]; /* hashes of the variants that the sample has refuted */
     size_t rejected_count;
     double best, enough;
+    double least_gain; /* the factor by which a cause has to lower the squares of the errors */
+    bool seeks_rivals, seeks_part;
+    nn_partial_cause part;
+    size_t test_number;
+    /* While seeks_part: called with the partial cause's layer, to look for a second bug in it. */
+    void (*search_rest)(nn_search *q, const nn_estimate *part, const nn_variant *variant,
+                        const char *bug);
+    const char *first_bug; /* in that search, or NULL */
     nn_diagnosis *diagnosis;
     nn_status status;
 };
@@ -84,6 +118,16 @@ double nn_fit_blend(nn_search *q, const nn_estimate *from, const nn_estimate *to
 /* The layer's own input `i`, from before any node that rescales it for the main one; or else the
  * main node's. */
 const nn_tensor *nn_unconverted_input(const nn_search *q, size_t i);
+/* An operand's real value as the layer reads it, which in 16 bits is narrowed. */
+double nn_operand_at(const nn_search *q, const nn_tensor *operand, size_t i);
+const char *nn_operand_name(const nn_search *q, size_t i);
+bool nn_is_constant_operand(const nn_search *q, size_t i);
+/* Whether no clamp can have given this dumped value. */
+bool nn_is_unclamped(const nn_estimate *e, double actual);
+/* What could be added to element i for the dumped value to be within its bounds. */
+nn_bounds nn_room_at(const nn_estimate *e, size_t i, double actual);
+/* The number of fewest digits near `best` that lies in the range. */
+double nn_roundest(double best, double low, double high);
 /* Gives `tensor` zeroed data. */
 bool nn_search_alloc(nn_search *q, nn_tensor *tensor);
 /* What the dumped tensor would be if the suspect gave this estimate. */
@@ -101,6 +145,10 @@ void nn_test_variant(nn_search *q, const nn_variant *variant, const char *format
  */
 void nn_test_noise(nn_search *q, const nn_accuracy *accuracy, const char *format, ...)
     NN_PRINTF(3, 4);
+/* Names a cause that has made its own test, unless one was found before. The text has its proof. */
+void nn_claim(nn_search *q, const char *format, ...) NN_PRINTF(2, 3);
+/* Rounded up, so that "within" and "up to" are true. */
+double nn_two_digits_above(double value);
 /* The sum of the squares of what the values are off beyond their bounds. */
 double nn_excess_squares(const nn_estimate *estimate, const nn_tensor *actual);
 /* The sum of squared differences, leaving out the elements that `freed` does, unless it is NULL. */
@@ -128,6 +176,11 @@ static inline bool nn_search_is_over(const nn_search *q)
 
 /* weights.c: the estimate of a weighted layer without its bias, if it has one. */
 nn_estimate *nn_without_bias(nn_search *q);
+/* slide.c: false unless the layer slides a window over an image. */
+bool nn_find_window(nn_search *q, nn_geometry *geometry);
+/* The layer with another window and the same output size: padded further, or on a part of its
+ * input. */
+bool nn_slide_otherwise(nn_search *q, const nn_geometry *geometry, nn_variant *variant);
 /* layout.c: the tensor's bytes taken to have their axes in this order, or with `as_written` put in
  * that order; either way under the old shape. False if that changes nothing. */
 bool nn_misread(nn_search *q, const nn_tensor *t, const int *order, bool as_written,
@@ -137,7 +190,7 @@ bool nn_misread(nn_search *q, const nn_tensor *t, const int *order, bool as_writ
 bool nn_misprocess(const nn_tensor *input, size_t number, nn_arena *arena, nn_tensor *changed,
                    char *text, size_t size);
 
-#define NN_CAUSE(name, slug, traits) void nn_propose_##name(nn_search *q);
+#define NN_CAUSE(name, slug, traits, telling) void nn_propose_##name(nn_search *q);
 #include "validate/diff/explain/causes/causes.inc"
 #undef NN_CAUSE
 

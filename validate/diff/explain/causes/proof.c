@@ -45,8 +45,7 @@ static bool survives_sample(const nn_search *q, const nn_estimate *e)
     return !has_value_outside(e, q->actual);
 }
 
-/* Rounded up, so that "within" is true. */
-static double two_digits_above(double value)
+double nn_two_digits_above(double value)
 {
     double unit = value > 0 ? pow(10, floor(log10(value)) - 1) : 1;
     return ceil(value / unit) * unit;
@@ -77,11 +76,13 @@ static void record_direct(nn_search *q, const nn_estimate *e, const nn_variant *
         equal = judged;
     char claim[64] = "match";
     if (equal < judged)
-        snprintf(claim, sizeof claim, "are within %.2g %s", two_digits_above(evidence->largest.max),
+        snprintf(claim, sizeof claim, "are within %.2g %s",
+                 nn_two_digits_above(evidence->largest.max),
                  evidence->largest.in_steps ? "steps" : "of the peak");
     q->diagnosis->cause = q->cause;
     snprintf(q->diagnosis->evidence, sizeof q->diagnosis->evidence,
-             "op %d %s; %sall %s %svalues %s", q->call.layer->index, bug,
+             "op %d %s%s%s; %sall %s %svalues %s", q->call.layer->index,
+             q->first_bug ? q->first_bug : "", q->first_bug ? ", and also " : "", bug,
              judged < e->count ? "" : "recomputed that way, ", nn_grouped(judged).text,
              judged < e->count ? "other " : "", claim);
 }
@@ -93,8 +94,19 @@ static void test_directly(nn_search *q, const nn_estimate *e, const nn_variant *
     if (has_value_outside(e, q->actual) ||
         !nn_search_allows(q,
                           nn_measure_residuals(e, q->actual, q->accuracy, q->error, &evidence)) ||
-        nn_failed_test(&evidence.dump, q->accuracy) ||
-        !(evidence.squares < (q->diagnosis->cause ? 0.9 : 1) * q->best))
+        nn_failed_test(&evidence.dump, q->accuracy))
+        return;
+    nn_diagnosis *d = q->diagnosis;
+    if (q->seeks_rivals && evidence.squares <= 1.1 * q->best) {
+        d->rivals[d->rival_count++] = q->cause;
+        q->is_settled = true;
+    }
+    /* A narrower format explains the very same errors. */
+    double share = d->cause ? 0.9 : e->format != q->sound->format ? 1.001 : 1;
+    /* A general cause also fits some of a device's own noise. */
+    if (d->cause && q->cause->traits & ~d->cause->traits & NN_IS_GENERAL)
+        share = 0.5;
+    if (q->seeks_rivals || !(evidence.squares < share * q->best))
         return;
     q->best = evidence.squares;
     /* Under wide bounds a later cause may fit better. */
@@ -134,10 +146,21 @@ static void record_through_span(nn_search *q, const nn_estimate *e, const nn_ten
                  nn_grouped(count - freed).text, freed ? "other" : "dumped");
     else
         snprintf(claim, sizeof claim, "all %s dumped values are within %.2g of the peak",
-                 nn_grouped(count).text, two_digits_above(distance.max));
+                 nn_grouped(count).text, nn_two_digits_above(distance.max));
     q->diagnosis->cause = q->cause;
     snprintf(q->diagnosis->evidence, sizeof q->diagnosis->evidence,
              "op %d %s; recomputed that way, %s", q->call.layer->index, bug, claim);
+}
+
+/* A factor can stand in either of two layers, as a gain before a softmax does for its beta. Both
+ * fits then leave only the noise of their last digits. */
+static bool ties_with_a_later_layer(const nn_search *q, double residual)
+{
+    const nn_diagnosis *d = q->diagnosis;
+    return d->cause && d->layer != q->span->layers[q->suspect] &&
+           d->cause->traits & q->cause->traits & NN_IS_FITTED &&
+           strcmp(d->cause->slug, q->cause->slug) != 0 && residual <= 2 * q->best &&
+           q->best <= 2 * residual;
 }
 
 /* A cause must leave a tenth of the squares, and in integers no more than tipped roundings do: a
@@ -150,6 +173,13 @@ static void test_through_span(nn_search *q, const nn_estimate *e, nn_arena *aren
     if (!nn_search_allows(q, nn_carry_to_dump(q, e, arena, &dumped)))
         return;
     double residual = nn_span_residual(&dumped, actual, q->actual ? e : NULL, &equal);
+    if (ties_with_a_later_layer(q, residual)) {
+        q->diagnosis->rivals[0] = q->cause;
+        q->diagnosis->rival_count = 1;
+        snprintf(q->diagnosis->tie, sizeof q->diagnosis->tie, "op %d %s", q->call.layer->index,
+                 bug);
+        return;
+    }
     if (!(residual < 0.7 * q->best))
         return;
     q->best = residual;
@@ -162,6 +192,8 @@ static void test_through_span(nn_search *q, const nn_estimate *e, nn_arena *aren
     if (residual > q->enough || !is_close)
         return;
     q->diagnosis->layer = q->span->layers[q->suspect];
+    q->diagnosis->rival_count = 0;
+    q->diagnosis->tie[0] = '\0';
     record_through_span(q, e, &dumped, equal, bug);
 }
 
@@ -171,6 +203,18 @@ static bool test_estimate(nn_search *q, const nn_estimate *e, const nn_variant *
 {
     if (!e || nn_search_is_over(q))
         return false;
+    size_t number = q->test_number++;
+    if (q->seeks_part) {
+        if (number == q->part.number)
+            q->search_rest(q, e, variant, bug);
+        return false;
+    }
+    if (q->is_screening || q->is_small) {
+        double excess = nn_excess_squares(e, q->actual);
+        if (excess < q->part.excess &&
+            !(q->cause->traits & (NN_FREES_VALUES | NN_IS_FITTED | NN_NEEDS_ALL)))
+            q->part = (nn_partial_cause){q->cause, number, excess};
+    }
     if (q->is_screening) {
         bool survives = survives_sample(q, e);
         q->has_survivor = q->has_survivor || survives;
@@ -215,6 +259,20 @@ static bool is_like_noise(const nn_search *q, const nn_estimate *e, const nn_evi
            r->channel_spread <= 3 * r->spread && !(nn_correlation_of(&neighbours) > 0.5);
 }
 
+void nn_claim(nn_search *q, const char *format, ...)
+{
+    nn_diagnosis *d = q->diagnosis;
+    if (d->cause || q->first_bug || nn_search_is_over(q))
+        return;
+    int used = snprintf(d->evidence, sizeof d->evidence, "op %d ", q->call.layer->index);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(d->evidence + used, sizeof d->evidence - (size_t)used, format, arguments);
+    va_end(arguments);
+    d->cause = q->cause;
+    q->is_settled = true;
+}
+
 void nn_test_noise(nn_search *q, const nn_accuracy *accuracy, const char *format, ...)
 {
     char bug[200];
@@ -231,15 +289,11 @@ void nn_test_noise(nn_search *q, const nn_accuracy *accuracy, const char *format
         nn_search_allows(q, nn_measure_residuals(&estimates[q->output], q->actual, accuracy,
                                                  q->error, &evidence)) &&
         !nn_failed_test(&evidence.dump, accuracy) &&
-        is_like_noise(q, &estimates[q->output], &evidence)) {
-        q->diagnosis->cause = q->cause;
-        q->is_settled = true;
-        snprintf(q->diagnosis->evidence, sizeof q->diagnosis->evidence,
-                 "op %d errs as if it %s: its %s values have the even noise of that, of up to %.2g "
+        is_like_noise(q, &estimates[q->output], &evidence))
+        nn_claim(q,
+                 "errs as if it %s: its %s values have the even noise of that, of up to %.2g "
                  "of the peak",
-                 q->call.layer->index, bug, nn_grouped(evidence.count).text,
-                 two_digits_above(evidence.largest.max));
-    }
+                 bug, nn_grouped(evidence.count).text, nn_two_digits_above(evidence.largest.max));
     nn_arena_free(&scratch);
 }
 

@@ -41,35 +41,6 @@ void nn_propose_rounding_truncated(nn_search *q)
                      "rounds toward zero instead of to the nearest");
 }
 
-void nn_propose_reduced_precision(nn_search *q)
-{
-    nn_variant variant = q->operands;
-    variant.precision = q->actual ? nn_shown_format(q->actual) : NN_FORMAT_UNSET;
-    if (variant.precision && variant.precision != q->sound->format)
-        nn_test_variant(q, &variant, "computes in %s, which is not the declared precision",
-                        nn_format_name(variant.precision));
-}
-
-/* Their order is not known, so only the size and the evenness of the errors tell. Far smaller ones,
- * or ones in a few values, would fit the bounds too. */
-void nn_propose_narrow_sums(nn_search *q)
-{
-    static const nn_format formats[] = {NN_FORMAT_F16, NN_FORMAT_BF16};
-    for (size_t k = 0;
-         k < NN_LENGTH(formats) && q->is_direct && q->sound->format && nn_is_exact(q->accuracy);
-         k++) {
-        nn_accuracy narrow = *q->accuracy;
-        narrow.inside = formats[k];
-        narrow.channel_spread = 2;
-        narrow.gain = 4 * nn_unit_roundoff(formats[k], NN_NEAREST_EVEN);
-        narrow.bias = 0.25;
-        /* A result that went through such a register has no more digits than that. */
-        nn_format shown = q->actual->type == NN_F32 ? nn_shown_format(q->actual) : q->sound->format;
-        if (shown && nn_fraction_bits(shown) <= nn_fraction_bits(formats[k]) && q->sound->terms > 0)
-            nn_test_noise(q, &narrow, "kept its sums in %s", k == 0 ? "float16" : "bfloat16");
-    }
-}
-
 void nn_propose_bfloat16_truncation(nn_search *q)
 {
     bool is_bfloat16 = q->sound->format == NN_FORMAT_BF16 ||
@@ -97,27 +68,6 @@ void nn_propose_bfloat16_truncation(nn_search *q)
                      "truncates its operands and its result to bfloat16 instead of rounding them");
 }
 
-void nn_propose_float16_overflow(nn_search *q)
-{
-    double largest = nn_largest_finite(NN_FORMAT_F16);
-    nn_estimate *e = q->actual && q->sound->format ? nn_draft(q, q->sound) : NULL;
-    size_t overflowed = 0;
-    for (size_t i = 0; e && i < e->count; i++) {
-        double y = nn_stored_at(q->actual, i);
-        /* A sum can overflow on its way to a small result. Its bound tells its terms' magnitudes.
-         */
-        double reach = e->terms > 0 ? nn_magnitude_at(e, i) : 0;
-        if ((isfinite(y) && fabs(y) != largest) || !nn_is_outside(e, i, y) ||
-            fmax(reach, fabs(e->at[i].value)) <= largest)
-            continue;
-        e->at[i].error = INFINITY;
-        overflowed++;
-    }
-    if (overflowed > 0)
-        nn_test_estimate(q, e, "overflows float16, whose largest value is 65,504, in %s values",
-                         nn_grouped(overflowed).text);
-}
-
 void nn_propose_output_scale(nn_search *q)
 {
     bool is_real = (q->sound->format || nn_is_quantized(&q->sound->like)) && q->sound->count >= 8;
@@ -143,4 +93,29 @@ void nn_propose_output_scale(nn_search *q)
     e->high = bounds.high;
     nn_test_estimate(q, e, "stores its output with scale %s instead of %s", scales.first,
                      scales.second);
+}
+
+/* The scale and the zero point together, as when a softmax is stored in its usual encoding. */
+void nn_propose_output_encoding(nn_search *q)
+{
+    const nn_estimate *sound = q->sound;
+    nn_correlation c = {0};
+    for (size_t i = 0; q->is_direct && nn_is_quantized(&sound->like) && i < sound->count; i++)
+        if (nn_is_unclamped(sound, nn_stored_at(q->actual, i)))
+            nn_correlate(&c, sound->at[i].value - sound->zero, nn_stored_at(q->actual, i));
+    if (c.count < 16 || !(nn_correlation_of(&c) > 0.99))
+        return;
+    double slope = (c.count * c.xy - c.x * c.y) / (c.count * c.xx - c.x * c.x);
+    double zero = round((c.y - slope * c.x) / c.count), scale = nn_scale_of(&sound->like, 0);
+    nn_estimate *moved = zero != sound->zero ? nn_keep(q, sound) : NULL;
+    if (!moved)
+        return;
+    for (size_t i = 0; i < moved->count; i++)
+        moved->at[i].value += zero - sound->zero;
+    moved->zero = zero;
+    double gain = nn_fit_blend(q, NULL, moved);
+    nn_number_pair scales = nn_told_apart(scale / gain, scale);
+    nn_test_estimate(q, gain != 1 ? nn_draft_blend(q, NULL, moved, gain) : NULL,
+                     "stores its output with scale %s and zero point %.0f instead of %s and %.0f",
+                     scales.first, zero, scales.second, sound->zero);
 }

@@ -12,16 +12,8 @@ static bool is_convolution(const nn_op *op)
 /* False unless the layer slides a window over a padded image. */
 static bool find_padding(nn_search *q, nn_geometry *g)
 {
-    const nn_window *window = &q->operands.params.window;
-    const nn_shape *image = &q->operands.in[0].shape, *filter = &q->operands.in[1].shape;
-    bool has_filter = is_convolution(q->op) && filter->rank == 4;
-    if (image->rank != 4 || (!has_filter && window->rows.size <= 0))
-        return false;
-    return nn_geometry_of(window, image, has_filter ? filter->dim[1] : (size_t)window->rows.size,
-                          has_filter ? filter->dim[2] : (size_t)window->columns.size, g,
-                          q->error) == NN_OK &&
-           g->rows.before >= 0 && g->rows.after >= 0 && g->columns.before >= 0 &&
-           g->columns.after >= 0 &&
+    return nn_find_window(q, g) && g->rows.before >= 0 && g->rows.after >= 0 &&
+           g->columns.before >= 0 && g->columns.after >= 0 &&
            g->rows.before + g->rows.after + g->columns.before + g->columns.after > 0;
 }
 
@@ -109,9 +101,15 @@ void nn_propose_pad_side(nn_search *q)
 void nn_propose_avgpool_count(nn_search *q)
 {
     nn_geometry g;
-    if (q->op != &nn_op_average_pool_2d || !find_padding(q, &g))
+    nn_variant variant;
+    if (q->op != &nn_op_average_pool_2d || !nn_find_window(q, &g))
         return;
-    nn_variant variant = q->operands;
+    if (q->operands.params.window.rounds_up && nn_slide_otherwise(q, &g, &variant)) {
+        variant.params.spatial.counts_padding = true;
+        nn_test_variant(q, &variant,
+                        "divides by the whole window where ceil_mode lets it hang over the edge");
+    }
+    variant = q->operands;
     bool counts = variant.params.spatial.counts_padding;
     variant.params.spatial.counts_padding = !counts;
     nn_test_variant(q, &variant,
