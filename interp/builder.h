@@ -9,6 +9,7 @@ typedef struct {
     nn_arena *arena; /* the model's */
     size_t graph;    /* the one being built; the front end may switch at any layer's end */
     nn_error *error;
+    struct nn_settings *settings; /* NULL, unless one layer is read with other attributes */
 } nn_builder;
 
 /* NN_IDS(x, w, NN_OMITTED). The builder copies every list that it is given. */

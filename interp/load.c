@@ -32,12 +32,13 @@ static nn_status read_any_format(nn_builder *b, const unsigned char *bytes, size
                    "file, and does not begin as an .onnx file does");
 }
 
-nn_status nn_model_load_at(const char *path, const void *bytes, size_t size,
+static nn_status load_with(nn_settings *settings, const char *path, const void *bytes, size_t size,
                            const nn_allocator *allocator, nn_model **model, nn_error *error)
 {
     nn_builder b;
     nn_status status = nn_build_start(&b, NN_SOURCE_BUILT, allocator, error);
     if (status == NN_OK) {
+        b.settings = settings;
         b.model->bytes = bytes;
         b.model->size = size;
         status = read_any_format(&b, bytes, size, path);
@@ -48,6 +49,19 @@ nn_status nn_model_load_at(const char *path, const void *bytes, size_t size,
         nn_model_free(b.model);
     *model = status == NN_OK ? b.model : NULL;
     return status;
+}
+
+nn_status nn_model_load_at(const char *path, const void *bytes, size_t size,
+                           const nn_allocator *allocator, nn_model **model, nn_error *error)
+{
+    return load_with(NULL, path, bytes, size, allocator, model, error);
+}
+
+nn_status nn_model_reload(const nn_model *original, nn_settings *settings, nn_model **model,
+                          nn_error *error)
+{
+    return load_with(settings, NULL, original->bytes, original->size, &original->arena.allocator,
+                     model, error);
 }
 
 nn_status nn_model_load(const void *bytes, size_t size, const nn_allocator *allocator,

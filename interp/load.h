@@ -1,12 +1,16 @@
-/* Loading a model that may refer to other files. */
+/* Loading a model that may refer to other files, or with other attributes. */
 #ifndef NN_INTERP_LOAD_H
 #define NN_INTERP_LOAD_H
 
-#include "interp/model.h"
+#include "interp/settings.h"
 
 /* nn_model_load for the bytes of the file at `path`, beside or below which an ONNX model keeps its
  * external data. `path` may be NULL. */
 nn_status nn_model_load_at(const char *path, const void *bytes, size_t size,
                            const nn_allocator *allocator, nn_model **model, nn_error *error);
+
+/* Reads a model's bytes again, with these settings in one layer. It opens no other file. */
+nn_status nn_model_reload(const nn_model *original, nn_settings *settings, nn_model **model,
+                          nn_error *error);
 
 #endif

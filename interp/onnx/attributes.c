@@ -1,5 +1,6 @@
 /* Reading a node's attributes. */
 #include "interp/onnx/reader.h"
+#include "interp/settings.h"
 
 #include <limits.h>
 #include <string.h>
@@ -33,7 +34,8 @@ static int narrow_entry(nn_onnx_op *o, const nn_onnx_attribute *a, size_t k)
 int nn_onnx_int(nn_onnx_op *o, const char *name, int otherwise)
 {
     const nn_onnx_attribute *a = nn_onnx_attribute_of(o, name, ONNX_KIND_INT);
-    return a ? narrow_entry(o, a, 0) : otherwise;
+    return (int)nn_setting_value(o->builder, name, -1, NN_SETTING_WHOLE,
+                                 a ? narrow_entry(o, a, 0) : otherwise);
 }
 
 bool nn_onnx_flag(nn_onnx_op *o, const char *name, bool otherwise)
@@ -47,7 +49,8 @@ bool nn_onnx_flag(nn_onnx_op *o, const char *name, bool otherwise)
 float nn_onnx_float(nn_onnx_op *o, const char *name, float otherwise)
 {
     const nn_onnx_attribute *a = nn_onnx_attribute_of(o, name, ONNX_KIND_FLOAT);
-    return a ? a->floats[0] : otherwise;
+    return (float)nn_setting_value(o->builder, name, -1, NN_SETTING_REAL,
+                                   a ? a->floats[0] : otherwise);
 }
 
 const char *nn_onnx_text(nn_onnx_op *o, const char *name, const char *otherwise)
@@ -63,7 +66,7 @@ int nn_onnx_choice(nn_onnx_op *o, const char *name, const char *choices)
     for (const char *choice = choices; *choice; position++) {
         size_t length = strcspn(choice, "|");
         if (!text[0] || (strlen(text) == length && strncmp(text, choice, length) == 0))
-            return position;
+            return nn_setting_choice(o->builder, name, choices, position);
         choice += length + (choice[length] != 0);
     }
     nn_onnx_fail(o, NN_UNSUPPORTED, "its %s is \"%.60s\", and nnref has %s", name, text, choices);
@@ -79,7 +82,8 @@ size_t nn_onnx_ints(nn_onnx_op *o, const char *name, int *values, size_t capacit
     if (!a || a->count > capacity)
         return 0;
     for (size_t k = 0; k < a->count; k++)
-        values[k] = narrow_entry(o, a, k);
+        values[k] = (int)nn_setting_value(o->builder, name, (int)k, NN_SETTING_WHOLE,
+                                          narrow_entry(o, a, k));
     return a->count;
 }
 
@@ -116,5 +120,10 @@ int nn_onnx_attribute_value(nn_onnx_op *o, const char *name)
 
 int nn_onnx_attribute_or_input(nn_onnx_op *o, const char *name, size_t k)
 {
-    return nn_onnx_has(o, name) ? nn_onnx_attribute_value(o, name) : nn_onnx_input(o, k);
+    if (!nn_onnx_has(o, name))
+        return nn_onnx_input(o, k);
+    int id = nn_onnx_attribute_value(o, name);
+    if (id != NN_OMITTED)
+        nn_onnx_note(o, nn_settle_constant(o->builder, name, &id));
+    return id;
 }

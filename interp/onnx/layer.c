@@ -1,6 +1,7 @@
 /* A node of the file becomes a layer, and its row makes the nodes. */
 #include "interp/onnx/refusals.h"
 #include "interp/onnx/scales.h"
+#include "interp/settings.h"
 
 static nn_graph *built_graph(const nn_onnx_op *o)
 {
@@ -162,6 +163,7 @@ nn_status nn_onnx_lower_node(nn_onnx_reader *r, nn_onnx_node *node)
     NN_TRY(new_ids(r, without_trailing_gaps(node->out), &o.out));
     for (size_t k = 0; k < o.in.count; k++)
         o.in.id[k] = id_of(nn_onnx_layer_input(node, k));
+    NN_TRY(nn_open_settings(r->builder, node->index, node->op_type, o.in));
     nn_type likely = likely_type(&o);
     NN_TRY(open_layer(&o));
 

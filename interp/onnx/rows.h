@@ -9,6 +9,7 @@
 
 #include "interp/builder.h"
 #include "interp/onnx/file.h"
+#include "interp/settings.h"
 #include "kernels/registry.h"
 
 /* One operator of the file, and the nodes that it is becoming. */

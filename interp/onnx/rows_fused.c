@@ -63,7 +63,8 @@ static bool fuses(nn_onnx_op *o, const char *name, const own_attributes *attribu
 /* activation(conv(x, w, bias) + z). A clamp of the layer's group comes after all that. */
 static nn_status lower_fused_conv(nn_onnx_op *o)
 {
-    const char *name = nn_onnx_text(o, "activation", "Identity");
+    const char *name = nn_setting_word(o->builder, "activation", -1, "Identity|Relu|Tanh|Sigmoid",
+                                       nn_onnx_text(o, "activation", "Identity"));
     const nn_onnx_attribute *given = nn_onnx_attribute_of(o, "activation_params", ONNX_KIND_FLOATS);
     bool is_clip = strcmp(name, "Clip") == 0;
     own_attributes attributes = {0};

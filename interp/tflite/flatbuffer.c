@@ -75,29 +75,41 @@ static int64_t signed_field(nn_fb_table table, int slot, size_t size, int64_t fa
     return at ? sign_extended(read_unsigned(table.file, at, size), size) : fallback;
 }
 
+static double watched(nn_fb_table table, int slot, nn_fb_scalar_kind scalar, double value)
+{
+    return table.watcher.see ? table.watcher.see(table.watcher.context, slot, scalar, value)
+                             : value;
+}
+
+static int64_t integer_field(nn_fb_table table, int slot, size_t size, int64_t fallback)
+{
+    return (int64_t)watched(table, slot, NN_FB_INTEGER,
+                            (double)signed_field(table, slot, size, fallback));
+}
+
 bool nn_fb_bool(nn_fb_table table, int slot, bool fallback)
 {
-    return signed_field(table, slot, 1, fallback) != 0;
+    return watched(table, slot, NN_FB_BOOL, signed_field(table, slot, 1, fallback) != 0) != 0;
 }
 
 int nn_fb_i8(nn_fb_table table, int slot, int fallback)
 {
-    return (int)signed_field(table, slot, 1, fallback);
+    return (int)integer_field(table, slot, 1, fallback);
 }
 
 int nn_fb_u8(nn_fb_table table, int slot, int fallback)
 {
-    return (uint8_t)signed_field(table, slot, 1, fallback);
+    return (uint8_t)integer_field(table, slot, 1, fallback);
 }
 
 int32_t nn_fb_i32(nn_fb_table table, int slot, int32_t fallback)
 {
-    return (int32_t)signed_field(table, slot, 4, fallback);
+    return (int32_t)integer_field(table, slot, 4, fallback);
 }
 
 uint32_t nn_fb_u32(nn_fb_table table, int slot, uint32_t fallback)
 {
-    return (uint32_t)signed_field(table, slot, 4, fallback);
+    return (uint32_t)integer_field(table, slot, 4, fallback);
 }
 
 int64_t nn_fb_i64(nn_fb_table table, int slot, int64_t fallback)
@@ -108,7 +120,8 @@ int64_t nn_fb_i64(nn_fb_table table, int slot, int64_t fallback)
 float nn_fb_f32(nn_fb_table table, int slot, float fallback)
 {
     size_t at = nn_fb_field_position(table, slot, 4);
-    return at ? float_of(read_unsigned(table.file, at, 4)) : fallback;
+    return (float)watched(table, slot, NN_FB_FLOAT,
+                          at ? float_of(read_unsigned(table.file, at, 4)) : fallback);
 }
 
 static size_t target_of(nn_fb_table table, int slot)

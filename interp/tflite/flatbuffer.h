@@ -13,10 +13,19 @@ typedef struct {
     bool damaged;
 } nn_fb;
 
+typedef enum { NN_FB_BOOL, NN_FB_INTEGER, NN_FB_FLOAT } nn_fb_scalar_kind;
+
+/* Sees each scalar of up to 32 bits that is read, and gives the value to go on with. */
+typedef struct {
+    double (*see)(void *context, int slot, nn_fb_scalar_kind scalar, double value);
+    void *context;
+} nn_fb_watcher;
+
 /* `at` is 0 for an absent table, all of whose fields have their defaults. */
 typedef struct {
     nn_fb *file;
     size_t at, vtable, vtable_size;
+    nn_fb_watcher watcher; /* all zeros for none */
 } nn_fb_table;
 
 /* `at` is the position of the first element. */

@@ -1,4 +1,5 @@
 /* A .tflite operator becomes a layer, and its row makes the nodes. */
+#include "interp/settings.h"
 #include "interp/tflite/reader.h"
 #include "interp/tflite/rows.h"
 #include "interp/tflite/schema.h"
@@ -60,6 +61,7 @@ static nn_status lower(nn_tflite_op *t, nn_fb_table table, const nn_layer *layer
                        is_custom ? "custom " : "");
     t->version = layer->version;
     NN_TRY(nn_tflite_options(table, layer->source_op, &t->options, t->error));
+    nn_tflite_watch_options(t->builder, &t->options);
     return nn_tflite_apply_to_any(t, row);
 }
 
@@ -105,6 +107,7 @@ nn_status nn_tflite_read_operator(nn_tflite_reader *r, nn_fb_table table, int in
         return nn_error_within(r->error, "op %d", index);
     if (read_operands(r, table, r->tensor_count, &t) != NN_OK)
         return nn_blame_layer(r->error, &layer);
+    NN_TRY(nn_open_settings(r->builder, index, layer.source_op, t.in));
     layer.in = t.in;
     layer.out = t.out;
     layer.precompiled = is_custom && is_precompiled(layer.source_op);

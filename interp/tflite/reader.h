@@ -43,6 +43,8 @@ nn_status nn_tflite_inline_operator(nn_tflite_reader *r, nn_fb_table table, int 
 /* Sets the layer's source_op and version. */
 nn_status nn_tflite_read_code(const nn_tflite_reader *r, nn_fb_table table, nn_layer *layer,
                               bool *is_custom);
+/* Lets the builder's settings see and change what is read from these options. */
+void nn_tflite_watch_options(nn_builder *b, nn_fb_table *table);
 /* An operator's builtin options. Fails if they set a field that nnref does not know. */
 nn_status nn_tflite_options(nn_fb_table op, const char *name, nn_fb_table *options,
                             nn_error *error);

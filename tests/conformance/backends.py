@@ -183,7 +183,13 @@ def outcome(dump, runtime_name, model_name):
 def holds_when_spoiled(dump, model_name):
     """Whether no layer is called sound once its tensor is far off."""
     size = sum(file.stat().st_size for file in dump.iterdir())
-    command = [sys.executable, SHARED / "tools" / "spoil_dump.py", NNREF, MODELS[model_name][0], dump]
+    command = [
+        sys.executable,
+        SHARED / "tools" / "spoil_dump.py",
+        NNREF,
+        MODELS[model_name][0],
+        dump,
+    ]
     layers = os.environ.get("SPOILED_LAYERS", "3" if size > 2**20 else "20")
     return layers == "0" or subprocess.run([*command, "--layers", layers]).returncode == 0
 

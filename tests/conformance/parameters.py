@@ -5,7 +5,8 @@
 The changed model's tensors are diffed against the original. Of the trials that keep the result's
 shape and change its values, 90% must have that parameter named, and none a wrong cause. A cause
 that lists the true one among its rivals is tied, and `reordered` is vague where it is true but
-hides the parameter: those two are neither named nor wrong.
+hides the parameter: those two are neither named nor wrong. Nor is another pick among equal values,
+which diff allows.
 The TFLite trials need the shared tools on PYTHONPATH.
 """
 
@@ -37,7 +38,7 @@ MEANINGS = [
     ("^mode$", "mode|order|CRD|reflect|edge|interpol", "resize-mode wrong-function reordered"),
     ("approximate", "approxim|tanh", "wrong-function"),
     ("^perm$", "perm|axes|order", "reordered layout"),
-    ("trans[AB]|adj[XY]", "transpos|adj", "weights-transposed"),
+    ("trans[AB]|adj[XY]", "trans|adj", "weights-transposed"),
     ("ax[ie]s|Dim$", "axis|axes|dim", "softmax-axis"),
     ("^alpha$", "alpha|slope|threshold|scale", "output-scale"),
     ("^beta$", "beta|offset", "bias-scale offset"),
@@ -342,6 +343,8 @@ def judged(nnref, parameter, suffix, writers, folder):
         return "unchanged", ""
     np.savez(folder / "faulty.npz", **got)
     report = diff(nnref, model, folder / "faulty.npz")
+    if report["verdict"] == "pass" and report["layers"][-1]["basis"] == "ties":
+        return "equal picks", report["summary"]
     if report["verdict"] != "fail":
         return "FALSE PASS" if report["verdict"] == "pass" else "unjudged", report["summary"]
     fault, (words, causes) = report["first_fault"], meaning(parameter)

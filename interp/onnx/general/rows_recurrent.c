@@ -52,8 +52,11 @@ static nn_status read_functions(nn_onnx_op *o, size_t each)
     NN_ONNX_REQUIRE(o, !names || names->count >= count, "it needs %zu activations", count);
     for (size_t k = 0; k < count; k++) {
         const char *usual = each > 1 && k % each == 0 ? "Sigmoid" : "Tanh";
-        p->functions[k / each][k % each] =
-            function_named(o, names ? names->texts[k] : usual, taken);
+        p->functions[k / each][k % each] = function_named(
+            o,
+            nn_setting_word(o->builder, "activations", (int)k, "Sigmoid|Tanh|Relu|HardSigmoid",
+                            names ? names->texts[k] : usual),
+            taken);
     }
     return o->status;
 }

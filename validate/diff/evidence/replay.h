@@ -30,6 +30,7 @@ typedef struct {
     size_t state_written;                      /* how many of them `runner` has run */
     bool *marks;                               /* by layer; all false between calls */
     struct nn_unrounded_cache *unrounded;
+    uint64_t reading_work; /* spent on reading the model again */
     nn_progress progress;
     nn_arena *arena;
     nn_error *error;

@@ -146,6 +146,8 @@ static bool find_errors(nn_search *q, view *sampled)
         fabs(nn_stored_at(q->actual, evidence.worst) - nn_clamped_at(q->whole, evidence.worst));
     q->best = evidence.squares / q->least_gain;
     *sampled = take_sample(q, evidence.worst);
+    q->sample = sampled->sample;
+    q->sampled_actual = sampled->actual;
     q->sampled_excess = sampled->sound ? nn_excess_squares(sampled->sound, sampled->actual)
                                        : nn_excess_squares(q->whole, q->actual);
     q->part = (nn_partial_cause){.excess = q->sampled_excess / 4};

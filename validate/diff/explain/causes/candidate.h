@@ -68,6 +68,8 @@ struct nn_search {
     /* If it is direct: */
     const bool *is_wrong; /* by element of the whole output */
     size_t wrong_count;
+    const nn_row_sample *sample; /* NULL if it is too small for one */
+    const nn_tensor *sampled_actual;
     double largest_error; /* in stored units */
     nn_arena *arena;      /* lasts until the cause returns */
     nn_error *error;
@@ -149,6 +151,8 @@ void nn_test_noise(nn_search *q, const nn_accuracy *accuracy, const char *format
 void nn_claim(nn_search *q, const char *format, ...) NN_PRINTF(2, 3);
 /* Rounded up, so that "within" and "up to" are true. */
 double nn_two_digits_above(double value);
+/* Whether the whole dumped output would be sound if this were right. */
+bool nn_fits_dump(nn_search *q, const nn_estimate *estimate);
 /* The sum of the squares of what the values are off beyond their bounds. */
 double nn_excess_squares(const nn_estimate *estimate, const nn_tensor *actual);
 /* The sum of squared differences, leaving out the elements that `freed` does, unless it is NULL. */

@@ -87,14 +87,25 @@ static void record_direct(nn_search *q, const nn_estimate *e, const nn_variant *
              judged < e->count ? "other " : "", claim);
 }
 
+static bool measure_fit(nn_search *q, const nn_estimate *e, nn_evidence *evidence)
+{
+    return !has_value_outside(e, q->actual) &&
+           nn_search_allows(q,
+                            nn_measure_residuals(e, q->actual, q->accuracy, q->error, evidence)) &&
+           !nn_failed_test(&evidence->dump, q->accuracy);
+}
+
+bool nn_fits_dump(nn_search *q, const nn_estimate *estimate)
+{
+    nn_evidence evidence;
+    return measure_fit(q, estimate, &evidence);
+}
+
 static void test_directly(nn_search *q, const nn_estimate *e, const nn_variant *variant,
                           const char *bug)
 {
     nn_evidence evidence;
-    if (has_value_outside(e, q->actual) ||
-        !nn_search_allows(q,
-                          nn_measure_residuals(e, q->actual, q->accuracy, q->error, &evidence)) ||
-        nn_failed_test(&evidence.dump, q->accuracy))
+    if (!measure_fit(q, e, &evidence))
         return;
     nn_diagnosis *d = q->diagnosis;
     if (q->seeks_rivals && evidence.squares <= 1.1 * q->best) {
