@@ -2,7 +2,7 @@
 #ifndef NN_VALIDATE_DIFF_EVIDENCE_ALLOWANCE_H
 #define NN_VALIDATE_DIFF_EVIDENCE_ALLOWANCE_H
 
-#include "validate/diff/evidence/estimate.h"
+#include "validate/diff/evidence/values.h"
 
 /* ---- allowance.c: integer kernels, in steps beyond the half step ---- */
 

@@ -1,5 +1,6 @@
 /* Runs a layer's shadow as an accuracy says, and gives its values their bounds. */
 #include "validate/diff/evidence/allowance.h"
+#include "validate/diff/evidence/recurrent.h"
 
 static bool is_narrow(nn_format format)
 {

@@ -1,6 +1,6 @@
 /* A bound carried through many steps soon allows anything, so each step of a sequence starts from
  * the back end's own previous output, and only the cell state carries a bound. */
-#include "validate/diff/evidence/estimate.h"
+#include "validate/diff/evidence/recurrent.h"
 
 #include "kernels/recurrent/sequence.h"
 

@@ -1,5 +1,5 @@
 /* An estimate's values, one by one. */
-#include "validate/diff/evidence/estimate.h"
+#include "validate/diff/evidence/values.h"
 
 #include <string.h>
 

@@ -9,6 +9,7 @@
 #include "kernels/spatial/window.h"
 #include "validate/diff/evidence/allowance.h"
 #include "validate/diff/evidence/bits.h"
+#include "validate/diff/evidence/estimate.h"
 #include "validate/diff/evidence/residuals.h"
 #include "validate/diff/explain/causes/extent.h"
 #include "validate/diff/explain/fault.h"
