@@ -26,6 +26,11 @@ double nn_setting_value(nn_builder *b, const char *name, int entry, nn_setting_k
     return settle(b, name, (nn_setting){"", entry, kind, NULL, value});
 }
 
+double nn_setting_or_default(nn_builder *b, const char *name, double value)
+{
+    return settle(b, name, (nn_setting){"", -1, NN_SETTING_REAL, "the default", value});
+}
+
 int nn_setting_choice(nn_builder *b, const char *name, const char *choices, int position)
 {
     return (int)settle(b, name, (nn_setting){"", -1, NN_SETTING_CHOICE, choices, position});
@@ -78,7 +83,9 @@ nn_status nn_settle_constant(nn_builder *b, const char *name, int *id)
     if (!b->settings || !b->settings->is_open || count == 0 || count > MOST_ENTRIES ||
         !(t.type == NN_F32 || t.type == NN_I32 || t.type == NN_I64))
         return NN_OK;
+    nn_shape_claim claim = nn_built_value(b, *id)->claim;
     NN_TRY(nn_build_constant(b, t, id));
+    nn_built_value(b, *id)->claim = claim;
     t = nn_built_value(b, *id)->tensor;
     for (size_t i = 0; i < count; i++) {
         double own = t.type == NN_F32 ? ((float *)t.data)[i] : (double)nn_int_at(&t, i);

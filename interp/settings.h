@@ -38,6 +38,8 @@ nn_status nn_open_settings(nn_builder *b, int index, const char *source_op, nn_i
 nn_status nn_settle_constant(nn_builder *b, const char *name, int *id);
 double nn_setting_value(nn_builder *b, const char *name, int entry, nn_setting_kind kind,
                         double value);
+/* A real one whose 0 may stand for a value that follows from the operands. */
+double nn_setting_or_default(nn_builder *b, const char *name, double value);
 int nn_setting_choice(nn_builder *b, const char *name, const char *choices, int position);
 /* A word that is none of the choices stays. */
 const char *nn_setting_word(nn_builder *b, const char *name, int entry, const char *choices,

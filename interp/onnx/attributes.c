@@ -49,8 +49,9 @@ bool nn_onnx_flag(nn_onnx_op *o, const char *name, bool otherwise)
 float nn_onnx_float(nn_onnx_op *o, const char *name, float otherwise)
 {
     const nn_onnx_attribute *a = nn_onnx_attribute_of(o, name, ONNX_KIND_FLOAT);
-    return (float)nn_setting_value(o->builder, name, -1, NN_SETTING_REAL,
-                                   a ? a->floats[0] : otherwise);
+    float value = a ? a->floats[0] : otherwise;
+    return (float)(otherwise == 0 ? nn_setting_or_default(o->builder, name, value)
+                                  : nn_setting_value(o->builder, name, -1, NN_SETTING_REAL, value));
 }
 
 const char *nn_onnx_text(nn_onnx_op *o, const char *name, const char *otherwise)

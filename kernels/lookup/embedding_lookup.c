@@ -46,6 +46,7 @@ const nn_op nn_op_embedding_lookup = {
 
 const nn_op nn_op_embedding_lookup_hybrid = {
     .name = "EMBEDDING_LOOKUP_HYBRID",
+    .family = NN_FAMILY_OTHER,
     .inputs = {.min = 2, .max = 2},
     .types = NN_BIT(NN_I8) | NN_BIT(NN_U8),
     .quantized_note = "each code's real value, rounded once to a float; as in LiteRT, uint8 with a "

@@ -8,7 +8,8 @@
 bool nn_weights_of_channel(const nn_op *op, const nn_tensor *weights, size_t channel,
                            nn_strip *strip, size_t *count)
 {
-    if (!weights->data || weights->shape.rank < 2 || nn_count(weights) == 0)
+    if (op->kind != NN_COMPUTES || !weights->data || weights->shape.rank < 2 ||
+        nn_count(weights) == 0)
         return false;
     switch (op->family) {
     case NN_FAMILY_CONV:

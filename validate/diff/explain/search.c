@@ -111,7 +111,8 @@ static bool could_rival(const nn_diagnosis *d, const nn_cause *other)
     bool is_new = strcmp(other->slug, d->cause->slug) != 0;
     for (size_t k = 0; k < d->rival_count; k++)
         is_new = is_new && strcmp(other->slug, d->rivals[k]->slug) != 0;
-    return is_new && !((other->traits | d->cause->traits) & (NN_IS_GENERAL | NN_FREES_VALUES)) &&
+    return is_new && !(other->traits & NN_RESTATES) &&
+           !((other->traits | d->cause->traits) & (NN_IS_GENERAL | NN_FREES_VALUES)) &&
            (other->traits & NN_IS_FITTED) == (d->cause->traits & NN_IS_FITTED);
 }
 

@@ -52,8 +52,7 @@ void nn_propose_approximation(nn_search *q)
     enum { FEWEST_WRONG = 16 };
     const nn_estimate *e = q->sound;
     if (!q->is_direct || q->wrong_count < FEWEST_WRONG ||
-        nn_count(&q->operands.in[0]) != e->count || nn_choice_position(CURVES, q->op->name) < 0 ||
-        q->largest_error > nn_peak_of(e) / 8)
+        nn_count(&q->operands.in[0]) != e->count || nn_choice_position(CURVES, q->op->name) < 0)
         return;
     const plot_point *points = plot_errors(q), *first = NULL, *last = NULL;
     size_t predicted = 0, tried = 0;
@@ -67,6 +66,10 @@ void nn_propose_approximation(nn_search *q)
     }
     /* The corners of a table, and its sparse ends, are not predicted. */
     if (!first || 10 * predicted < 9 * tried)
+        return;
+    /* Far from the true curve it is another function, unless only one short stretch is. */
+    bool is_one_stretch = (size_t)(last - first) < q->wrong_count && q->wrong_count <= e->count / 8;
+    if (q->largest_error > nn_peak_of(e) / 8 && !is_one_stretch)
         return;
     nn_claim(
         q,

@@ -54,7 +54,9 @@ static void print_value(const nn_settings *all, const nn_setting *first, char *t
     for (const nn_setting *s = all->items, *begun = NULL;
          s < all->items + all->count && used < size; s++) {
         size_t length = 0;
-        const char *word = s->choices ? nn_choice_at(s->choices, (int)s->value, &length) : NULL;
+        const char *word = s->choices && (s->kind == NN_SETTING_CHOICE || s->value == 0)
+                               ? nn_choice_at(s->choices, (int)s->value, &length)
+                               : NULL;
         if (!is_entry_of(s, first))
             continue;
         used += (size_t)(word ? snprintf(text + used, size - used, "%s%.*s", begun ? ", " : "",
@@ -219,6 +221,8 @@ static void try_rounded(attribute_search *a, size_t k, double fitted)
             try_value(a, k, rounded);
         before = rounded;
     }
+    if (fabs(fitted) > 1e-3 && fabs(fitted) < 1)
+        try_value(a, k, (float)(1 / round(1 / fitted)));
 }
 
 /* Near the model's value the scan is fine, and far from it coarse. */

@@ -213,11 +213,17 @@ static double fit_through_span(nn_search *q, const nn_estimate *from, const nn_e
     if (!first || !nn_search_allows(q, nn_carry_to_dump(q, first, q->arena, &start)))
         return NAN;
     /* Secants, since the layers after the suspect need not be linear. */
-    for (int turn = 0; turn < 3 && isfinite(gains[1]); turn++) {
+    double left = INFINITY;
+    for (int turn = 0; turn < 10 && isfinite(gains[1]); turn++) {
         nn_estimate *blend = nn_draft_blend(q, from, to, gains[1]);
         if (!blend || !nn_search_allows(q, nn_carry_to_dump(q, blend, q->arena, &end)))
             return NAN;
-        double products = 0, squares = 0;
+        size_t equal;
+        double products = 0, squares = 0, residual = nn_span_residual(&end, actual, NULL, &equal);
+        /* Only the true cause goes on closing in. */
+        if (turn >= 3 && !(residual < left / 4))
+            return residual < left ? gains[1] : gains[0];
+        left = residual;
         for (size_t i = 0, count = nn_count(actual); i < count; i++) {
             double slope = nn_stored_at(&end, i) - nn_stored_at(&start, i);
             products += slope * (nn_stored_at(actual, i) - nn_stored_at(&start, i));

@@ -121,8 +121,11 @@ static void test_unbiased_variance(nn_search *q)
 {
     enum { GAMMA = 1 };
     const nn_tensor *x = &q->operands.in[0], *gamma = &q->operands.in[GAMMA];
-    int axis = q->operands.params.axis + (q->operands.params.axis < 0 ? x->shape.rank : 0);
-    double length = (double)nn_span(&x->shape, axis, x->shape.rank), share = (length - 1) / length;
+    int rank = x->shape.rank,
+        axis = q->operands.params.axis + (q->operands.params.axis < 0 ? rank : 0);
+    double length = (double)(q->op == &nn_op_layer_normalization ? nn_span(&x->shape, axis, rank)
+                                                                 : nn_span(&x->shape, 1, rank - 1));
+    double share = (length - 1) / length;
     nn_variant variant = q->operands;
     variant.params.epsilon = (float)(variant.params.epsilon * share);
     variant.in[GAMMA] = (nn_tensor){NN_SHADOW, gamma->shape};
@@ -133,6 +136,16 @@ static void test_unbiased_variance(nn_search *q)
     const nn_estimate *e = nn_recompute(q, &variant);
     nn_test_estimate(q, gamma->data ? e : nn_draft_blend(q, NULL, e, sqrt(share)),
                      "divides its variance by n - 1 instead of n, which is %.0f", length);
+}
+
+/* A fused activation of another layer, or a maximum that starts from 0. */
+static void test_added_relu(nn_search *q)
+{
+    bool is_real = q->sound->format || nn_is_quantized(&q->sound->like);
+    nn_estimate *e = is_real && q->sound->low < q->sound->zero ? nn_draft(q, q->sound) : NULL;
+    if (e)
+        e->low = e->zero;
+    nn_test_estimate(q, e, "clamps its results at 0, as a ReLU would");
 }
 
 void nn_propose_function(nn_search *q)
@@ -146,7 +159,7 @@ void nn_propose_function(nn_search *q)
     if (q->op == &nn_op_gelu)
         nn_test_variant(q, &variant, "computes GELU by %s instead of %s", by_tanh ? "erf" : "tanh",
                         by_tanh ? "tanh" : "erf");
-    if (q->op == &nn_op_layer_normalization)
+    if (q->op == &nn_op_layer_normalization || q->op == &nn_op_instance_normalization)
         test_unbiased_variance(q);
     for (size_t k = 0; k < NN_LENGTH(curves); k++)
         if (nn_choice_position(curves[k].operations, q->op->name) >= 0)
@@ -159,4 +172,5 @@ void nn_propose_function(nn_search *q)
     variant.in[1] = q->operands.in[0];
     if (nn_choice_position("SUB|DIV|POW", q->op->name) >= 0)
         nn_test_variant(q, &variant, "swaps the operands of its %s", q->op->name);
+    test_added_relu(q);
 }

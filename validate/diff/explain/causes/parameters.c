@@ -152,7 +152,7 @@ static void test_number(nn_search *q, const parameter *p, double own, float othe
 
 static void ignore_optional_inputs(nn_search *q)
 {
-    bool has_bias_cause = q->op->family <= NN_FAMILY_FULLY_CONNECTED;
+    bool has_bias_cause = q->op->kind == NN_COMPUTES && q->op->family <= NN_FAMILY_FULLY_CONNECTED;
     size_t first = q->op->inputs.max > 0 && q->op->inputs.max != NN_VARIADIC ? q->op->inputs.min
                                                                              : NN_EDITABLE_INPUTS;
     for (size_t i = 1; i < NN_EDITABLE_INPUTS && !has_bias_cause; i++) {
@@ -162,6 +162,19 @@ static void ignore_optional_inputs(nn_search *q)
             nn_test_variant(q, &variant, "ignores its optional input \"%.80s\"",
                             nn_operand_name(q, i));
     }
+}
+
+static void ignore_positions(nn_search *q)
+{
+    enum { POSITIONS = 3 };
+    const nn_tensor *given = &q->operands.in[POSITIONS];
+    nn_variant variant = q->operands;
+    if (q->op != &nn_op_rotary_embedding || !given->data ||
+        !nn_search_alloc(q, &variant.in[POSITIONS]))
+        return;
+    for (size_t i = 0; given->shape.rank > 1 && i < nn_count(given); i++)
+        nn_store_int(&variant.in[POSITIONS], i, (int64_t)(i % nn_last_dim(given)));
+    nn_test_variant(q, &variant, "ignores the positions that it is given, and counts from 0");
 }
 
 void nn_propose_parameter(nn_search *q)
@@ -178,6 +191,7 @@ void nn_propose_parameter(nn_search *q)
         test_number(q, p, number_of(q, p), 1);
     }
     ignore_optional_inputs(q);
+    ignore_positions(q);
 }
 
 /* The step from `value` that a line through it and `value + probe` asks for, or NaN. */

@@ -170,8 +170,8 @@ static bool ties_with_a_later_layer(const nn_search *q, double residual)
     const nn_diagnosis *d = q->diagnosis;
     return d->cause && d->layer != q->span->layers[q->suspect] &&
            d->cause->traits & q->cause->traits & NN_IS_FITTED &&
-           strcmp(d->cause->slug, q->cause->slug) != 0 && residual <= 2 * q->best &&
-           q->best <= 2 * residual;
+           strcmp(d->cause->slug, q->cause->slug) != 0 &&
+           fmax(residual, q->best) <= fmax(2 * fmin(residual, q->best), q->enough * 1e-7);
 }
 
 /* A cause must leave a tenth of the squares, and in integers no more than tipped roundings do: a
