@@ -82,6 +82,8 @@ void nn_propose_reordered(nn_search *q)
         if (axis >= 0)
             r = (rearrangement){nn_span(shape, axis + 1, shape->rank), shape->dim[axis],
                                 .reverses = true};
+        if (r.length < 2)
+            continue;
         test_rearrangement(q, &r, noun);
         r.reverses = false;
         for (size_t k = 1; k < r.length && k <= 2 * MOST_SHIFTS && !nn_search_is_over(q); k++) {
