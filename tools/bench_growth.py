@@ -6,6 +6,7 @@ Time is CPU time on one thread, and memory the peak resident size, each of the w
 least of three runs. The exit status is 1 if a ratio is past its limit.
 """
 
+import json
 import os
 import shutil
 import subprocess
@@ -17,6 +18,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
+from ai_edge_litert.interpreter import Interpreter
 from onnx import helper, numpy_helper
 
 ROUNDS = 3
@@ -105,6 +107,28 @@ class Growth:
         command: Command = ["diff", self.mobilenet]
         return [self.least([*command, dump]), self.least([*command, noisy], 1)]
 
+    def with_other_weights(self, op: int) -> Path:
+        """A dump of a MobileNet whose weights are noisy in this layer, which no cause explains."""
+        interpreter = Interpreter(str(self.mobilenet))
+        weights = interpreter.get_tensor(interpreter._get_ops_details()[op]["inputs"][1])
+        noise = np.random.default_rng(0).integers(-20, 21, weights.shape)
+        noisy = np.clip(weights + noise, -127, 127).astype(np.int8)
+        played = self.scratch / f"op{op}.tflite"
+        played.write_bytes(self.mobilenet.read_bytes().replace(weights.tobytes(), noisy.tobytes()))
+        manifest = self.dump(played) / "manifest.json"
+        tensors = json.loads(manifest.read_text())["tensors"]
+        manifest.write_text(json.dumps({"format": 1, "tensors": tensors}))
+        return manifest.parent
+
+    def search(self) -> list[Cost]:
+        """The slowest of eight convolutions, the largest among them."""
+        ops = Interpreter(str(self.mobilenet))._get_ops_details()
+        convolutions = [op["index"] for op in ops if "CONV" in op["op_name"]]
+        command: Command = ["diff", self.mobilenet]
+        faulty = [self.with_other_weights(op) for op in convolutions[:5] + convolutions[20::15]]
+        slowest = max(self.least([*command, dump], 1) for dump in faulty)
+        return [self.least([*command, self.dump(self.mobilenet)]), slowest]
+
     def fault(self) -> list[Cost]:
         """No cause explains this fault, so all are tried."""
         model = write_chain(self.scratch / "large.onnx", 1, [1, 8, 342, 608], quantized=True)
@@ -131,6 +155,7 @@ class Growth:
 ROWS = {
     "dumps": ("Memory for 100 dumps of MobileNet V2, over that for 10", "MiB", 1.3),
     "noise": ("Time with every layer off by up to 6 steps, over a sound dump's", "s", 30),
+    "search": ("Time with one fault in MobileNet V2, over a sound dump's", "s", 4),
     "fault": ("Memory with one fault in a 342x608x8 layer, over none", "MiB", 3),
     "compare": ("Time of `compare --rank-inputs 0` for 2,000 layers, over 200", "s", 15),
     "layers": ("Time of `diff` for 20,000 ONNX layers, over 2,000", "s", 15),

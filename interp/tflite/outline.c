@@ -1,6 +1,7 @@
 /* The outline of a .tflite file: its subgraphs and signatures. */
 #include "interp/tflite/reader.h"
 
+#include "interp/settings.h"
 #include "interp/tflite/schema.h"
 
 #include <string.h>
@@ -8,6 +9,23 @@
 bool nn_is_tflite(const void *bytes, size_t size)
 {
     return size >= 8 && memcmp((const char *)bytes + 4, "TFL3", 4) == 0;
+}
+
+/* Scales take most of the time, and a file is read many times over for one layer's settings. */
+static bool is_another_layers(const nn_tflite_reader *r, size_t tensor)
+{
+    const nn_settings *settings = r->builder->settings;
+    if (!settings || r->builder->graph > 0)
+        return false;
+    nn_fb_vector operators = nn_fb_list(nn_fb_table_at(r->graphs, 0), TFL_GRAPH_OPERATORS, 4);
+    nn_fb_table op = nn_fb_table_at(operators, (size_t)settings->layer);
+    for (int slot = TFL_OP_INPUTS; slot <= TFL_OP_OUTPUTS; slot++) {
+        nn_fb_vector ids = nn_fb_list(op, slot, 4);
+        for (size_t k = 0; k < ids.count; k++)
+            if (nn_fb_int_at(ids, k) == (int64_t)tensor)
+                return false;
+    }
+    return true;
 }
 
 static nn_status read_tensors(nn_tflite_reader *r, nn_fb_vector tensors, nn_ids inputs)
@@ -19,8 +37,10 @@ static nn_status read_tensors(nn_tflite_reader *r, nn_fb_vector tensors, nn_ids 
             is_input[inputs.id[k]] = true;
 
     for (size_t i = 0; i < tensors.count; i++) {
+        r->skips_channels = is_another_layers(r, i);
         nn_status status =
             nn_tflite_read_tensor(r, nn_fb_table_at(tensors, i), (int)i, is_input[i]);
+        r->skips_channels = false;
         if (nn_tflite_check(r) != NN_OK || status != NN_OK) {
             r->error->tensor = (int)i;
             return nn_error_within(r->error, "tensor %zu", i);

@@ -24,6 +24,7 @@ typedef struct nn_tflite_reader {
     size_t tensor_count;           /* of the subgraph being read */
     nn_tflite_variable *variables; /* as many as the model's variable_count */
     uint64_t expanded_bytes;       /* of sparse weights */
+    bool skips_channels;           /* the scales of the tensor being read are not wanted */
     nn_error *error;
 } nn_tflite_reader;
 

@@ -111,7 +111,7 @@ static nn_status read_quantization(const nn_tflite_reader *r, nn_fb_table table,
         t->quant.has_zero_scale = t->quant.scale == 0 && nn_type_in(t->type, NN_QUANTIZED);
         return NN_OK;
     }
-    return read_channels(r, scales, zeros, &t->quant);
+    return r->skips_channels ? NN_OK : read_channels(r, scales, zeros, &t->quant);
 }
 
 static nn_status find_buffer(const nn_tflite_reader *r, uint32_t index, nn_fb_vector *bytes)

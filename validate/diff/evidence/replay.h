@@ -31,6 +31,7 @@ typedef struct {
     bool *marks;                               /* by layer; all false between calls */
     struct nn_unrounded_cache *unrounded;
     uint64_t reading_work; /* spent on reading the model again */
+
     nn_progress progress;
     nn_arena *arena;
     nn_error *error;

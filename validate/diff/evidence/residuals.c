@@ -142,16 +142,9 @@ static nn_status measure_if_limited(const subject *s, const nn_accuracy *a, nn_e
     return status;
 }
 
-nn_status nn_measure_residuals(const nn_estimate *e, const nn_tensor *actual,
-                               const nn_accuracy *wanted, nn_error *error, nn_evidence *evidence)
+static void measure_reals(const nn_estimate *e, const nn_tensor *actual, nn_evidence *out)
 {
-    nn_distance none = {.is_known = true, .in_steps = !e->format};
-    nn_evidence m = {.count = e->count, .largest = none, .resolution = none};
-    if (nn_count(actual) != e->count) {
-        *evidence =
-            (nn_evidence){.count = e->count, .dump.outside = e->count + 1, .squares = INFINITY};
-        return NN_OK;
-    }
+    nn_evidence m = *out;
     double peak = 0;
     for (size_t i = 0; i < e->count; i++) {
         double y = nn_stored_at(actual, i), expected = nn_clamped_at(e, i),
@@ -179,6 +172,48 @@ nn_status nn_measure_residuals(const nn_estimate *e, const nn_tensor *actual,
         m.largest.max /= peak;
         m.resolution.max /= peak;
     }
+    *out = m;
+}
+
+/* The same for integers, which need far fewer tests. */
+static void measure_codes(const nn_estimate *e, const nn_tensor *actual, nn_evidence *out)
+{
+    nn_evidence m = *out;
+    for (size_t i = 0; i < e->count; i++) {
+        double y = (double)nn_int_at(actual, i), error = e->at[i].error;
+        double gap = fabs(y - nn_clamped_at(e, i));
+        if (isnan(gap)) {
+            m.undefined++;
+            continue;
+        }
+        m.resolution.max = 0.5 + error > m.resolution.max ? 0.5 + error : m.resolution.max;
+        bool is_outside = nn_is_outside(e, i, y);
+        m.dump.outside += is_outside;
+        if (!is_outside && isinf(error))
+            continue;
+        m.squares += gap * gap;
+        if (gap > m.largest.max) {
+            m.largest.max = gap;
+            m.worst = i;
+        }
+    }
+    *out = m;
+}
+
+nn_status nn_measure_residuals(const nn_estimate *e, const nn_tensor *actual,
+                               const nn_accuracy *wanted, nn_error *error, nn_evidence *evidence)
+{
+    nn_distance none = {.is_known = true, .in_steps = !e->format};
+    nn_evidence m = {.count = e->count, .largest = none, .resolution = none};
+    if (nn_count(actual) != e->count) {
+        *evidence =
+            (nn_evidence){.count = e->count, .dump.outside = e->count + 1, .squares = INFINITY};
+        return NN_OK;
+    }
+    if (!e->format && nn_is_integer(actual))
+        measure_codes(e, actual, &m);
+    else
+        measure_reals(e, actual, &m);
     *evidence = m;
     return measure_if_limited(&(subject){e, actual}, wanted, error, &evidence->dump);
 }

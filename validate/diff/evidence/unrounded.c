@@ -15,8 +15,16 @@ typedef struct {
     nn_arena arena;
 } kept_value;
 
+/* How a value's layer read its inputs. Finding that out goes back along the chain, so it is kept.
+ */
+typedef struct {
+    bool is_known, is_fused;
+    nn_fusion how;
+} choice;
+
 struct nn_unrounded_cache {
     kept_value kept[KEPT];
+    choice *choices; /* by value */
     size_t next, depth, links;
 };
 
@@ -104,7 +112,7 @@ static bool is_better_reading(const reading *other, const reading *best, bool fi
 
 /* Replaces the plain reading by a fused one that is nearer to the copy. Where the copy cannot tell
  * them apart, the fused one is taken: someone is asking because the plain ones have failed. */
-static nn_status choose_reading(const origin *o, reading *best)
+static nn_status choose_reading(const origin *o, reading *best, choice *chosen)
 {
     enum { TELLING = 256 };
     bool fits = best->copy.dump.outside == 0, rounds = had_to_round(o, best);
@@ -123,8 +131,10 @@ static nn_status choose_reading(const origin *o, reading *best)
         nn_status status = read_as(o, &ways[k], NULL, &other);
         bool is_better = status == NN_OK && is_better_reading(&other, best, fits, rounds);
         nn_arena_free(is_better ? &best->arena : &other.arena);
-        if (is_better)
+        if (is_better) {
             *best = other;
+            *chosen = (choice){true, true, ways[k]};
+        }
         if (nn_is_fatal(status))
             return status;
         if (is_better && fits)
@@ -158,9 +168,13 @@ static nn_status recompute(nn_replay *replay, int id, reading *r, nn_arena *scra
     struct nn_unrounded_cache *cache = replay->unrounded;
     origin o;
     NN_TRY(open_origin(replay, id, scratch, &o));
-    NN_TRY(read_as(&o, NULL, NULL, r));
-    if (cache->links++ < MOST_LINKS)
-        NN_TRY(choose_reading(&o, r));
+    choice *chosen = &cache->choices[id];
+    bool may_go_back = cache->links++ < MOST_LINKS;
+    NN_TRY(read_as(&o, chosen->is_fused && may_go_back ? &chosen->how : NULL, NULL, r));
+    if (may_go_back && !chosen->is_known) {
+        chosen->is_known = true;
+        NN_TRY(choose_reading(&o, r, chosen));
+    }
     keep_near_copy(o.copy, &r->estimate);
     nn_lift_saturation(&o.call, &r->estimate);
     return nn_estimate_unrounded(&r->estimate, &found->arena, replay->error, &found->value);
@@ -171,6 +185,8 @@ nn_status nn_unrounded_value(nn_replay *replay, int id, nn_arena *arena, nn_tens
     if (!replay->unrounded)
         NN_NEW(replay->arena, replay->error, replay->unrounded, 1);
     struct nn_unrounded_cache *cache = replay->unrounded;
+    if (!cache->choices)
+        NN_NEW(replay->arena, replay->error, cache->choices, replay->graph->value_count);
     for (const kept_value *k = cache->kept; k < cache->kept + KEPT; k++)
         if (k->value.data && k->id == id)
             return nn_tensor_copy(&k->value, unrounded, arena, replay->error);

@@ -105,7 +105,7 @@ double nn_excess(const nn_estimate *e, size_t i, double actual)
     return fmax(fabs(actual - expected) - nn_last_rounding(e, rounded), 0);
 }
 
-bool nn_is_outside(const nn_estimate *e, size_t i, double actual)
+bool nn_is_outside_slow(const nn_estimate *e, size_t i, double actual)
 {
     /* The bound of a result that is not finite says nothing. */
     double bound = isfinite(e->at[i].value) && !isnan(e->at[i].error) ? e->at[i].error : 0;

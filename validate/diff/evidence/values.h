@@ -38,7 +38,7 @@ nn_bounds nn_stored_bounds(const nn_tensor *tensor, nn_activation activation);
 double nn_last_rounding(const nn_estimate *estimate, double magnitude);
 /* How far a value is off beyond its last rounding; infinite where no bound can cover it. */
 double nn_excess(const nn_estimate *estimate, size_t i, double actual);
-bool nn_is_outside(const nn_estimate *estimate, size_t i, double actual);
+bool nn_is_outside_slow(const nn_estimate *estimate, size_t i, double actual);
 double nn_typical_at(const nn_estimate *estimate, size_t i);
 /* The largest finite magnitude, from real 0. */
 double nn_peak_of(const nn_estimate *estimate);
@@ -51,6 +51,12 @@ static inline double nn_clamped(const nn_estimate *e, double value)
 static inline double nn_clamped_at(const nn_estimate *e, size_t i)
 {
     return nn_clamped(e, e->at[i].value);
+}
+
+static inline bool nn_is_outside(const nn_estimate *e, size_t i, double actual)
+{
+    double excess = e->format ? NAN : fabs(actual - nn_clamped_at(e, i)) - 0.5;
+    return !(excess <= 0) && (excess > e->at[i].error || nn_is_outside_slow(e, i, actual));
 }
 
 nn_status nn_estimate_round(const nn_estimate *estimate, nn_arena *arena, nn_error *error,

@@ -5,6 +5,8 @@
 #include "validate/diff/explain/search.h"
 #include "validate/diff/judge/judge.h"
 
+#include <string.h>
+
 static nn_status explain_overflow(const nn_layer_span *span, nn_fault *f, nn_arena *arena)
 {
     nn_layer_span wide = *span;
@@ -50,7 +52,8 @@ static nn_status estimate_for_pattern(const nn_inferred_span *s, const nn_pass *
 }
 
 static nn_status describe_unknown(const nn_inferred_span *s, const nn_pass *pass,
-                                  const char *reason, nn_arena *arena, nn_fault *f)
+                                  const char *reason, bool was_searched, nn_arena *arena,
+                                  nn_fault *f)
 {
     const nn_replay *replay = s->span.replay;
     nn_estimate estimate;
@@ -67,8 +70,11 @@ static nn_status describe_unknown(const nn_inferred_span *s, const nn_pass *pass
         reason = failed ? failed : reason;
     }
     f->evidence = nn_arena_format(
-        replay->arena, "op %d%s fits no known bug: %s%s", replay->graph->layers[f->layer].index,
+        replay->arena, "op %d%s %s: %s%s", replay->graph->layers[f->layer].index,
         s->span.count > 1 ? ", or another layer of its span," : "",
+        was_searched ? "fits no known bug"
+                     : "is off like earlier layers of its kind that fit no known bug (--ops "
+                       "searches it too)",
         pattern[0] ? "" : "no value is far off on its own, but ", pattern[0] ? pattern : reason);
     return NN_OK;
 }
@@ -105,8 +111,29 @@ static nn_status take_diagnosis(const nn_replay *replay, const nn_diagnosis *dia
     return f->evidence && f->weights ? NN_OK : nn_out_of_memory(replay->error);
 }
 
+/* The search's budget: once it has failed on the first few layers of a kind, it goes on only for
+ * errors of another size. */
+static bool is_like_the_unexplained(const nn_inference *inference, const nn_faults *earlier,
+                                    const nn_fault *f)
+{
+    enum { FIRST_OF_A_KIND = 3 };
+    const nn_graph *graph = inference->replay->graph;
+    size_t alike = 0;
+    for (const nn_fault *other = earlier->items;
+         other && other < earlier->items + earlier->count && alike < FIRST_OF_A_KIND; other++) {
+        if (strcmp(graph->layers[other->layer].source_op, graph->layers[f->layer].source_op) != 0)
+            continue;
+        if (strcmp(other->cause, "unknown") != 0)
+            return false;
+        alike += other->layer_count == 1 && other->isolated.max <= 4 * f->isolated.max &&
+                 f->isolated.max <= 4 * other->isolated.max;
+    }
+    return f->layer_count == 1 && alike == FIRST_OF_A_KIND;
+}
+
 static nn_status find_cause(const nn_inference *inference, const nn_inferred_span *s,
-                            const nn_pass *pass, const char *reason, nn_arena *arena, nn_fault *f)
+                            const nn_pass *pass, const char *reason, const nn_faults *earlier,
+                            nn_arena *arena, nn_fault *f)
 {
     const nn_replay *replay = s->span.replay;
     int op = replay->graph->layers[f->layer].index;
@@ -126,9 +153,11 @@ static nn_status find_cause(const nn_inference *inference, const nn_inferred_spa
                                       op, replay->profiles[0].name);
         return NN_OK;
     }
+    if (is_like_the_unexplained(inference, earlier, f))
+        return describe_unknown(s, pass, reason, false, arena, f);
     NN_TRY(nn_search_cause(inference, s, &diagnosis));
     NN_TRY(take_diagnosis(replay, &diagnosis, f));
-    return diagnosis.cause ? NN_OK : describe_unknown(s, pass, reason, arena, f);
+    return diagnosis.cause ? NN_OK : describe_unknown(s, pass, reason, true, arena, f);
 }
 
 /* `known` is NULL, or the cause. */
@@ -162,7 +191,7 @@ static nn_status add_fault(const nn_inference *inference, const nn_inferred_span
     } else {
         NN_TRY(status);
         NN_TRY(known ? take_diagnosis(replay, known, &f)
-                     : find_cause(inference, s, &pass, reason, arena, &f));
+                     : find_cause(inference, s, &pass, reason, faults, arena, &f));
         NN_TRY(nn_trace_curve(span, &pass, arena, &f));
         if (s->evidence.overflows)
             f.effect.noise = INFINITY;

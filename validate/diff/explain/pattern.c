@@ -42,7 +42,7 @@ static void mark_errors(error_map *m)
         m->wrong++;
         m->first = i;
         m->not_finite += isfinite(nn_stored_at(m->actual, i)) ? 0U : 1U;
-        m->max = isfinite(error) ? fmax(m->max, error) : m->max;
+        m->max = isfinite(error) && error > m->max ? error : m->max;
     }
 }
 
@@ -52,12 +52,12 @@ static bool say_border(error_map *m)
     if (shape->rank != 4)
         return false;
     size_t rows = shape->dim[1], columns = shape->dim[2], depth = 0;
-    for (size_t i = 0; i < m->estimate->count; i++) {
+    for (size_t i = 0; i < m->estimate->count; i += shape->dim[3]) {
         size_t row = i / shape->dim[3] / columns % rows, column = i / shape->dim[3] % columns;
         size_t down = row < rows - row ? row : rows - 1 - row;
         size_t across = column < columns - column ? column : columns - 1 - column;
         size_t inward = (down < across ? down : across) + 1;
-        depth = m->is_wrong[i] && inward > depth ? inward : depth;
+        depth = inward > depth && memchr(m->is_wrong + i, true, shape->dim[3]) ? inward : depth;
     }
     if (depth * 4 > rows || depth * 4 > columns)
         return false;
@@ -174,12 +174,12 @@ static void say_trend(error_map *m, nn_arena *arena)
 {
     const nn_estimate *e = m->estimate;
     error_sums all = {0}, *channels = nn_arena_alloc(arena, e->channels, sizeof *channels);
-    for (size_t i = 0; channels && i < e->count; i++) {
+    for (size_t i = 0, c = 0; channels && i < e->count; i++, c = c + 1 < e->channels ? c + 1 : 0) {
         double y = nn_stored_at(m->actual, i), v = e->at[i].value;
         if (!(y > e->low + 0.5 * !e->format && y < e->high - 0.5 * !e->format && isfinite(y - v)))
             continue;
         add_error(&all, y - v, v - e->zero);
-        add_error(&channels[i % e->channels], y - v, v - e->zero);
+        add_error(&channels[c], y - v, v - e->zero);
     }
     double offsets = 0, gains = 0, rounding = e->format ? 0 : all.count / 12;
     for (size_t c = 0; channels && c < e->channels; c++) {

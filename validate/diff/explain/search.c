@@ -313,6 +313,7 @@ nn_status nn_search_cause(const nn_inference *inference, const nn_inferred_span 
             .profile = &replay->profiles[replay->leader],
             /* Bounds that the device has not shown must not be what makes a cause fit. */
             .least_gain = accuracies[k] == &s->open && !s->evidence.largest.in_steps ? 16 : 1,
+
             .has_own_gain = s->fits && s->accuracy.steps > 0,
             .diagnosis = diagnosis};
         nn_arena arena = {0};

@@ -45,6 +45,7 @@ typedef struct {
     nn_row_set refutes; /* they would have changed it */
     bool is_fused, has_tried_fusions;
     unsigned nearer_fusions; /* a bit for each way of nn_list_fusions that brings it nearer */
+    double fused_error;      /* the least that those leave in a sample, at its worst value */
     bool may_inherit;        /* its errors may be those of a faulty layer before it */
 } nn_inferred_span;
 

@@ -103,8 +103,11 @@ static nn_status try_fusions(nn_inferred_span *s, attempt *a)
         NN_TRY(measure(s, (nn_candidate){&s->exact, NULL, &sample}, &plain));
         for (size_t k = 0; k < count; k++) {
             NN_TRY(measure(s, (nn_candidate){&s->exact, &ways[k], &sample}, &fused));
-            s->nearer_fusions |=
-                fused.squares < (must_be_nearer ? plain.squares : INFINITY) ? NN_BIT(k) : 0;
+            if (!(fused.squares < (must_be_nearer ? plain.squares : INFINITY)))
+                continue;
+            s->fused_error =
+                s->nearer_fusions ? fmin(s->fused_error, fused.largest.max) : fused.largest.max;
+            s->nearer_fusions |= NN_BIT(k);
         }
     }
     s->has_tried_fusions = true;
@@ -198,7 +201,11 @@ static nn_status try_arithmetic(const ballot *b, nn_inferred_span *s, attempt *a
     *a = (attempt){.accuracy = nn_with_row(
                        s->exact, nn_row_for(b->inference, b->first, &s->span, s->span.count - 1))};
     NN_TRY(try_candidate(s, NULL, a));
-    return b->round != AS_DUMPED && !a->fits ? try_fusions(s, a) : NN_OK;
+    /* Fusion is costly to compute, and hardly changes a bound. Twice that is safely out of reach.
+     */
+    const nn_distance *bound = &a->evidence.resolution;
+    bool is_out_of_reach = bound->in_steps && s->fused_error > 2 * bound->max;
+    return b->round != AS_DUMPED && !a->fits && !is_out_of_reach ? try_fusions(s, a) : NN_OK;
 }
 
 /* An arithmetic errs all over a layer. A few values off among exact ones are no sign of it. */

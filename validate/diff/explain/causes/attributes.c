@@ -264,6 +264,7 @@ static void search_attributes(nn_search *q, bool fits)
             enumerate(&a, k);
         else if (a.own.items[k].kind == NN_SETTING_REAL)
             fit(&a, k);
+
     nn_test_estimate(q, a.first, "%s", a.text);
 }
 

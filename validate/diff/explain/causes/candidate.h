@@ -83,6 +83,7 @@ struct nn_search {
     nn_layer_call call;
     size_t suspect, output;
     nn_estimate draft;
+
     bool has_own_gain; /* it fits a measured device, whose limits allow its bias and gain */
     bool is_small;     /* too small to sample */
     bool is_screening, has_survivor, is_settled;

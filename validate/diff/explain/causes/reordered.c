@@ -37,6 +37,50 @@ static int by_value(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
+enum { BINS = 256 };
+
+/* Values beyond the range get a bin of their own on each side. */
+static size_t bin_of(double value, nn_bounds range)
+{
+    double place = (value - range.low) / (range.high - range.low) * (BINS - 1);
+    return value < range.low ? 0 : value > range.high ? BINS + 1 : 1 + (size_t)(place + 0.5);
+}
+
+/* Cheaper than sorting: below any level, as many values are dumped as belong there. */
+static bool may_be_exchanged(const nn_search *q)
+{
+    const nn_estimate *e = q->sound;
+    nn_bounds range = {INFINITY, -INFINITY};
+    for (size_t i = 0; i < e->count; i++) {
+        double y = nn_stored_at(q->actual, i);
+        if (q->is_wrong[i] && !isfinite(y - nn_clamped_at(e, i) + e->at[i].error))
+            return false;
+        range.low = q->is_wrong[i] && y < range.low ? y : range.low;
+        range.high = q->is_wrong[i] && y > range.high ? y : range.high;
+    }
+    long at_most[BINS + 2] = {0}, at_least[BINS + 2] = {0}, spare = 0, excess = 0;
+    double allowed = 0, moved = 0;
+    for (size_t i = 0; i < e->count && isfinite(1 / (range.high - range.low)); i++) {
+        if (!q->is_wrong[i])
+            continue;
+        double y = nn_stored_at(q->actual, i), v = nn_clamped_at(e, i);
+        double room = nn_last_rounding(e, fabs(v)) + e->at[i].error;
+        size_t bin = bin_of(y, range);
+        at_most[bin]--;
+        at_most[bin_of(e->format ? v - room : ceil(v - room), range)]++;
+        at_least[bin]++;
+        at_least[bin_of(e->format ? v + room : floor(v + room), range)]--;
+        moved += fabs(y - v);
+        allowed += room;
+    }
+    for (size_t bin = 0; bin < BINS + 2 && spare >= 0 && excess >= 0; bin++) {
+        spare += at_most[bin];
+        excess += at_least[bin];
+    }
+    /* Small errors sort into place whatever their cause. */
+    return spare >= 0 && excess >= 0 && moved > 16 * allowed;
+}
+
 /* Whether the wrong values, sorted, are the right ones of their places, sorted. */
 static bool are_exchanged(nn_search *q)
 {
@@ -44,19 +88,16 @@ static bool are_exchanged(nn_search *q)
     nn_real *given = nn_arena_alloc(q->arena, q->wrong_count, sizeof *given);
     e.at = nn_arena_alloc(q->arena, q->wrong_count, sizeof *e.at);
     e.count = 0;
-    double balance = 0, allowed = 0, moved = 0;
+
     for (size_t i = 0; given && e.at && i < q->sound->count; i++) {
         if (!q->is_wrong[i])
             continue;
         given[e.count].value = nn_stored_at(q->actual, i);
         e.at[e.count] = (nn_real){nn_clamped_at(q->sound, i), q->sound->at[i].error};
-        balance += given[e.count].value - e.at[e.count].value;
-        moved += fabs(given[e.count].value - e.at[e.count].value);
-        allowed += nn_last_rounding(&e, fabs(given[e.count].value)) + e.at[e.count].error;
+
         e.count++;
     }
-    /* Small errors sort into place whatever their cause. */
-    if (e.count == 0 || !(fabs(balance) <= allowed) || !(moved > 16 * allowed))
+    if (e.count == 0)
         return false;
     qsort(given, e.count, sizeof *given, by_value);
     qsort(e.at, e.count, sizeof *e.at, by_value);
@@ -91,7 +132,7 @@ void nn_propose_reordered(nn_search *q)
             test_rearrangement(q, &r, noun);
         }
     }
-    if (!nn_search_is_over(q) && are_exchanged(q))
+    if (!nn_search_is_over(q) && may_be_exchanged(q) && are_exchanged(q))
         nn_claim(q,
                  "has the right values in other places: sorted, its %s wrong values are those that "
                  "belong there, within their bounds",

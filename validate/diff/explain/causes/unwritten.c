@@ -82,13 +82,13 @@ static bool is_same_value(double a, double b)
 /* One stretch of memory that holds a single value, around the worst error. */
 void nn_propose_unwritten(nn_search *q)
 {
-    nn_estimate *e = q->actual ? unclamped_copy(q) : NULL;
-    if (!e)
-        return;
+    const nn_estimate *sound = q->sound;
     size_t worst = 0, wrong = 0;
     double largest = 0;
-    for (size_t i = 0; i < e->count && !isnan(largest); i++) {
-        double error = fabs(nn_stored_at(q->actual, i) - e->at[i].value);
+    if (!q->actual)
+        return;
+    for (size_t i = 0; i < sound->count && !isnan(largest); i++) {
+        double error = fabs(nn_stored_at(q->actual, i) - nn_clamped_at(sound, i));
         worst = !(error <= largest) ? i : worst;
         largest = !(error <= largest) ? error : largest;
     }
@@ -96,13 +96,14 @@ void nn_propose_unwritten(nn_search *q)
     size_t first = worst, last = worst;
     while (first > 0 && is_same_value(nn_stored_at(q->actual, first - 1), fill))
         first--;
-    while (last + 1 < e->count && is_same_value(nn_stored_at(q->actual, last + 1), fill))
+    while (last + 1 < sound->count && is_same_value(nn_stored_at(q->actual, last + 1), fill))
         last++;
-    for (size_t i = first; i <= last; i++) {
-        wrong += nn_is_outside(e, i, fill);
+    for (size_t i = first; i <= last; i++)
+        wrong += nn_is_outside(sound, i, fill);
+    nn_estimate *e =
+        wrong >= 4 && (!q->is_direct || wrong >= q->wrong_count) ? unclamped_copy(q) : NULL;
+    for (size_t i = first; e && i <= last; i++)
         e->at[i] = nn_exact(fill);
-    }
-    if (wrong >= 4)
-        nn_test_estimate(q, e, "leaves elements %s to %s unwritten, all holding %g",
-                         nn_grouped(first).text, nn_grouped(last).text, fill);
+    nn_test_estimate(q, e, "leaves elements %s to %s unwritten, all holding %g",
+                     nn_grouped(first).text, nn_grouped(last).text, fill);
 }
