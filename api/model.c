@@ -92,8 +92,9 @@ static nn_status fill_model(model_source source, const nnref_options *options, n
         NN_TRY(nn_map_file(source.path, &made->file, error));
         if (options->copy_file)
             NN_TRY(nn_copy_mapping(&made->file, error));
-        if (nn_model_load_at(source.path, made->file.bytes, made->file.size, &allocator,
-                             &made->model, error) != NN_OK)
+        if ((options->copy_file ? nn_model_load_detached
+                                : nn_model_load_at)(source.path, made->file.bytes, made->file.size,
+                                                    &allocator, &made->model, error) != NN_OK)
             return nn_error_within(error, "%s", source.path);
         made->model->is_mapped = made->file.ownership == NN_MAPPED;
     }

@@ -20,6 +20,7 @@ const nn_type_info nn_types[NN_TYPE_COUNT] = {
     [NN_RESOURCE] = {"resource", 4, INT32_MIN, INT32_MAX},
     [NN_OPAQUE] = {"unsupported", 0},
     [NN_SHADOW] = {"shadow", sizeof(nn_real)},
+    [NN_PACKED] = {"packed", 0},
 };
 
 bool nn_same_shape(const nn_shape *a, const nn_shape *b)
@@ -84,6 +85,7 @@ nn_shape_label nn_shape_text(const nn_shape *shape)
 
 nn_status nn_tensor_alloc(nn_tensor *t, nn_arena *arena, nn_error *error)
 {
+    NN_CHECK(error, t->type != NN_PACKED, "packed weights cannot be written");
     NN_CHECK(error, nn_shape_fits(&t->shape), "the shape %s is too large",
              nn_shape_text(&t->shape).text);
     t->data = nn_arena_alloc(arena, nn_count(t), nn_types[t->type].size);
@@ -92,7 +94,8 @@ nn_status nn_tensor_alloc(nn_tensor *t, nn_arena *arena, nn_error *error)
 
 nn_status nn_tensor_copy(const nn_tensor *from, nn_tensor *to, nn_arena *arena, nn_error *error)
 {
-    void *data = nn_arena_copy(arena, from->data, nn_bytes(from), 1);
+    void *data =
+        from->type == NN_PACKED ? from->data : nn_arena_copy(arena, from->data, nn_bytes(from), 1);
     if (!data)
         return nn_out_of_memory(error);
     *to = *from;

@@ -23,6 +23,7 @@ typedef enum {
     NN_RESOURCE, /* names a variable; an int32 */
     NN_OPAQUE,   /* a type that nnref lacks, such as strings; it has no bytes */
     NN_SHADOW,   /* nn_real: an unrounded value with its error bound */
+    NN_PACKED,   /* constant weights in blocks of a few bits; its data is an nn_packed */
     NN_TYPE_COUNT
 } nn_type;
 
@@ -79,6 +80,12 @@ static inline bool nn_type_in(nn_type type, unsigned set)
 static inline bool nn_is_float(const nn_tensor *t)
 {
     return nn_type_in(t->type, NN_FLOATS);
+}
+
+/* Its values are float32, which a layer's precision may narrow. */
+static inline bool nn_is_narrowable(const nn_tensor *t)
+{
+    return t->type == NN_F32 || t->type == NN_PACKED;
 }
 
 /* Stored as whole numbers: quantized, plain or boolean. */

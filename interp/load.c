@@ -13,7 +13,7 @@ static bool starts_with(const void *bytes, size_t size, const char *prefix)
 }
 
 static nn_status read_any_format(nn_builder *b, const unsigned char *bytes, size_t size,
-                                 const char *path)
+                                 nn_onnx_folder folder)
 {
     NN_REQUIRE(b, size > 0, "the file is empty");
     if (nn_is_nnapi(bytes, size))
@@ -21,7 +21,7 @@ static nn_status read_any_format(nn_builder *b, const unsigned char *bytes, size
     if (nn_is_tflite(bytes, size))
         return nn_read_tflite(b, bytes, size);
     if (nn_is_onnx(bytes, size))
-        return nn_read_onnx(b, bytes, size, path);
+        return nn_read_onnx(b, bytes, size, folder);
     NN_REQUIRE(b, !starts_with(bytes, size, "version https://git-lfs"),
                "this is a Git LFS pointer, not the model; fetch it with `git lfs pull`");
     NN_REQUIRE(b, !starts_with(bytes, size, "<!DOCTYPE") && !starts_with(bytes, size, "<html"),
@@ -32,8 +32,9 @@ static nn_status read_any_format(nn_builder *b, const unsigned char *bytes, size
                    "file, and does not begin as an .onnx file does");
 }
 
-static nn_status load_with(nn_settings *settings, const char *path, const void *bytes, size_t size,
-                           const nn_allocator *allocator, nn_model **model, nn_error *error)
+static nn_status load_with(nn_settings *settings, nn_onnx_folder folder, const void *bytes,
+                           size_t size, const nn_allocator *allocator, nn_model **model,
+                           nn_error *error)
 {
     nn_builder b;
     nn_status status = nn_build_start(&b, NN_SOURCE_BUILT, allocator, error);
@@ -41,7 +42,7 @@ static nn_status load_with(nn_settings *settings, const char *path, const void *
         b.settings = settings;
         b.model->bytes = bytes;
         b.model->size = size;
-        status = read_any_format(&b, bytes, size, path);
+        status = read_any_format(&b, bytes, size, folder);
     }
     if (status == NN_OK)
         status = nn_build_finish(&b);
@@ -54,14 +55,21 @@ static nn_status load_with(nn_settings *settings, const char *path, const void *
 nn_status nn_model_load_at(const char *path, const void *bytes, size_t size,
                            const nn_allocator *allocator, nn_model **model, nn_error *error)
 {
-    return load_with(NULL, path, bytes, size, allocator, model, error);
+    return load_with(NULL, (nn_onnx_folder){path}, bytes, size, allocator, model, error);
+}
+
+nn_status nn_model_load_detached(const char *path, const void *bytes, size_t size,
+                                 const nn_allocator *allocator, nn_model **model, nn_error *error)
+{
+    return load_with(NULL, (nn_onnx_folder){path, .copies = true}, bytes, size, allocator, model,
+                     error);
 }
 
 nn_status nn_model_reload(const nn_model *original, nn_settings *settings, nn_model **model,
                           nn_error *error)
 {
-    return load_with(settings, NULL, original->bytes, original->size, &original->arena.allocator,
-                     model, error);
+    return load_with(settings, (nn_onnx_folder){.files = original->data_files}, original->bytes,
+                     original->size, &original->arena.allocator, model, error);
 }
 
 nn_status nn_model_load(const void *bytes, size_t size, const nn_allocator *allocator,

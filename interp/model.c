@@ -85,6 +85,14 @@ const nn_node *nn_main_node(const nn_graph *graph, const nn_layer *layer)
     return best;
 }
 
+const nn_tensor *nn_packed_weights(const nn_graph *graph, const nn_node *node)
+{
+    for (size_t k = 0; node && k < node->in.count; k++)
+        if (node->in.id[k] != NN_OMITTED && graph->values[node->in.id[k]].tensor.type == NN_PACKED)
+            return &graph->values[node->in.id[k]].tensor;
+    return NULL;
+}
+
 nn_status nn_blame_layer(nn_error *error, const nn_layer *layer)
 {
     error->layer = layer->index;

@@ -101,6 +101,7 @@ typedef struct {
     const unsigned char *bytes; /* the file, if there is one */
     size_t size;
     bool is_mapped; /* by nn_map_file, so a plan may evict the weights that it has copied */
+    struct nn_data_file *data_files; /* that hold weights outside it */
     const char *default_profile;
     nn_graph *graphs; /* the main graph first */
     nn_signature *signatures;
@@ -120,6 +121,9 @@ int nn_find_value_named(const nn_graph *graph, const char *name);
 /* The node that does a layer's work, as opposed to rearranging its operands. NULL if it has none.
  */
 const nn_node *nn_main_node(const nn_graph *graph, const nn_layer *layer);
+
+/* The node's input of type NN_PACKED, or NULL. `node` may be NULL. */
+const nn_tensor *nn_packed_weights(const nn_graph *graph, const nn_node *node);
 
 /* Puts "op 5 (CONV_2D): " in front of the message, and notes the layer in the error. */
 nn_status nn_blame_layer(nn_error *error, const nn_layer *layer);

@@ -12,7 +12,7 @@ nn_method nn_method_in(const nn_plan *plan, const nn_planned_graph *g, size_t la
 bool nn_needs_narrowing(const nn_planned_graph *g, int id, nn_format precision)
 {
     const nn_planned_value *value = &g->values[id];
-    return precision != NN_FORMAT_F32 && value->tensor.type == NN_F32 &&
+    return precision != NN_FORMAT_F32 && nn_is_narrowable(&value->tensor) &&
            value->holds != precision && !g->graph->values[id].keeps_precision;
 }
 

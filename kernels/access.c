@@ -1,5 +1,7 @@
 #include "kernels/access.h"
 
+#include "kernels/packed.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -18,6 +20,13 @@ static void store_word(float *to, uint32_t word)
     memcpy(to, &word, sizeof word);
 }
 
+static double packed_at(const nn_tensor *t, size_t i)
+{
+    float weight;
+    nn_unpack_weights(t->data, i, 1, &weight);
+    return weight;
+}
+
 static double float_at(const nn_tensor *t, size_t i)
 {
     switch (t->type) {
@@ -26,6 +35,7 @@ static double float_at(const nn_tensor *t, size_t i)
     case NN_BF16: return nn_bf16_value(((const uint16_t *)t->data)[i]);
     case NN_F64: return ((const double *)t->data)[i];
     case NN_SHADOW: return ((const nn_real *)t->data)[i].value;
+    case NN_PACKED: return packed_at(t, i);
     default: return 0;
     }
 }

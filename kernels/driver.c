@@ -27,7 +27,7 @@ static nn_operation padded(const nn_operation *given, operand_room *room)
 }
 
 static nn_status check_operands(nn_arity arity, const nn_tensor *const *list, size_t count,
-                                const char *what, nn_error *error)
+                                unsigned packed, const char *what, nn_error *error)
 {
     if (arity.max == 0)
         arity.min = arity.max = 1;
@@ -41,6 +41,8 @@ static nn_status check_operands(nn_arity arity, const nn_tensor *const *list, si
         if (list[k] && (list[k]->type == NN_OPAQUE || list[k]->type == NN_RESOURCE))
             return nn_fail(error, NN_UNSUPPORTED,
                            "%s %zu has a type that is no number, or that nnref lacks", what, k);
+        if (list[k] && list[k]->type == NN_PACKED && !(packed >> (k < 31 ? k : 31) & 1))
+            return nn_fail(error, NN_UNSUPPORTED, "%s %zu is quantized in blocks", what, k);
     }
     return NN_OK;
 }
@@ -142,6 +144,13 @@ static nn_status choose_loop(const nn_setup *s, nn_step *step)
     return NN_OK;
 }
 
+/* A fast kernel computes every row, and on packed weights in a hundredth of the time. */
+static bool is_faster_whole(const nn_setup *s, size_t wanted_rows)
+{
+    return s->in_count > 1 && s->in[1] && s->in[1]->type == NN_PACKED &&
+           nn_count(s->out[0]) / 100 <= wanted_rows * nn_last_dim(s->out[0]);
+}
+
 nn_status nn_prepare(const nn_operation *operation, const nn_method *method, nn_step *step,
                      nn_arena *arena, nn_error *error)
 {
@@ -151,8 +160,8 @@ nn_status nn_prepare(const nn_operation *operation, const nn_method *method, nn_
     const nn_tensor *const *outputs = (const nn_tensor *const *)o.out;
     if (!op->prepare)
         return nn_fail(error, NN_UNSUPPORTED, "%s can only run inside a graph", op->name);
-    NN_TRY(check_operands(op->inputs, o.in, o.in_count, "input", error));
-    NN_TRY(check_operands(op->outputs, outputs, o.out_count, "output", error));
+    NN_TRY(check_operands(op->inputs, o.in, o.in_count, op->packed_inputs, "input", error));
+    NN_TRY(check_operands(op->outputs, outputs, o.out_count, 0, "output", error));
     NN_TRY(check_channels(o.in, o.in_count, "input", error));
 
     const nn_tensor *typed = op->typed_input < o.in_count ? o.in[op->typed_input] : NULL;
@@ -196,9 +205,11 @@ nn_status nn_prepare(const nn_operation *operation, const nn_method *method, nn_
     step->rescale = s.rescale;
     step->scratch_bytes = s.scratch_bytes;
     NN_TRY(choose_loop(&s, step));
-    return step->math.is_fixed || step->rows.count > 0
-               ? NN_OK
-               : nn_choose_fast_kernel(&s, method->isa, step);
+    if (step->math.is_fixed || (step->rows.count > 0 && !is_faster_whole(&s, step->rows.count)))
+        return NN_OK;
+    NN_TRY(nn_choose_fast_kernel(&s, method->isa, step));
+    step->rows.count = step->fast ? 0 : step->rows.count;
+    return NN_OK;
 }
 
 /* With several tasks, each has an error record followed by its scratch memory. */

@@ -1,6 +1,8 @@
 /* One operation from start to end, for callers that have no plan. */
 #include "kernels/driver.h"
 
+#include "kernels/packed.h"
+
 #include <string.h>
 
 nn_format nn_precision_of(const nn_method *method)
@@ -9,15 +11,32 @@ nn_format nn_precision_of(const nn_method *method)
                                                 : method->profile->real.precision;
 }
 
+static nn_status narrow_packed(const nn_tensor *given, const nn_method *method,
+                               const nn_tensor **narrowed, nn_arena *arena, nn_error *error)
+{
+    nn_tensor *copy = nn_arena_copy(arena, given, 1, sizeof *copy);
+    nn_packed *packed = nn_arena_copy(arena, given->data, 1, sizeof *packed);
+    if (!copy || !packed)
+        return nn_out_of_memory(error);
+    packed->format = nn_precision_of(method);
+    packed->rounding = method->profile->real.weights;
+    packed->flushes = method->profile->real.flush_subnormals;
+    copy->data = packed;
+    *narrowed = copy;
+    return NN_OK;
+}
+
 nn_status nn_narrowed_copy(const nn_tensor *given, nn_input_role role, const nn_method *method,
                            const nn_tensor **narrowed, nn_arena *arena, nn_error *error)
 {
     const nn_real_rules *rules = &method->profile->real;
     nn_format precision = nn_precision_of(method);
     *narrowed = given;
-    if (!given || given->type != NN_F32 || !given->data || role == NN_AS_GIVEN ||
+    if (!given || !nn_is_narrowable(given) || !given->data || role == NN_AS_GIVEN ||
         precision == NN_FORMAT_F32)
         return NN_OK;
+    if (given->type == NN_PACKED)
+        return narrow_packed(given, method, narrowed, arena, error);
 
     nn_tensor *copy = nn_arena_copy(arena, given, 1, sizeof *copy);
     if (!copy || !(copy->data = nn_arena_alloc_raw(arena, nn_bytes(given), 1)))

@@ -1,11 +1,14 @@
 #include "kernels/factors.h"
 
+#include "kernels/packed.h"
+
 #include <math.h>
 
 struct nn_factor_plan {
     size_t count, bytes;
     nn_factor factors[NN_MAX_FACTORS];
     void *early[NN_MAX_FACTORS]; /* the values, if they were rounded at prepare */
+    bool stays_packed[NN_MAX_FACTORS];
 };
 
 /* The least and the greatest exponent that a block can share, given the bounds of its values. */
@@ -116,7 +119,7 @@ static void list_inputs(nn_rounded_inputs *inputs, const nn_tensor *const *in, s
 
 static bool goes_through_engine(const nn_setup *s, const nn_factor_plan *plan)
 {
-    const unsigned taken = (NN_FLOATS & ~NN_BIT(NN_F64)) | NN_BIT(NN_SHADOW);
+    const unsigned taken = (NN_FLOATS & ~NN_BIT(NN_F64)) | NN_BIT(NN_SHADOW) | NN_BIT(NN_PACKED);
     for (size_t n = 0; n < plan->count; n++)
         if (!nn_type_in(s->in[plan->factors[n].input]->type, taken))
             return false;
@@ -129,6 +132,20 @@ static nn_format stored_format(const nn_math *math, nn_type type)
     return type == NN_F16    ? NN_FORMAT_F16
            : type == NN_BF16 ? NN_FORMAT_BF16
                              : math->rules.precision;
+}
+
+/* Packed weights are rounded as they are read, where each is rounded by itself and only once. */
+static nn_packed *rounded_in_place(const nn_math *math, const nn_tensor *weights, nn_arena *arena)
+{
+    const nn_operands *operands = &math->engine.operands;
+    const nn_packed *given = weights->data;
+    if (weights->type != NN_PACKED || operands->block > 0 || operands->saturates || given->format)
+        return NULL;
+    nn_packed packed = *given;
+    packed.format = operands->format;
+    packed.rounding = operands->rounding;
+    packed.flushes = math->rules.flush_subnormals;
+    return nn_arena_copy(arena, &packed, 1, sizeof packed);
 }
 
 nn_status nn_plan_factors(nn_setup *s, nn_math *math, nn_rounded_inputs *inputs,
@@ -154,6 +171,11 @@ nn_status nn_plan_factors(nn_setup *s, nn_math *math, nn_rounded_inputs *inputs,
                 return nn_fail(s->error, NN_LIMIT, "its working memory is past any limit");
             continue;
         }
+        if ((copy->data = made.early[n] = rounded_in_place(math, s->in[k], s->arena))) {
+            copy->type = NN_PACKED;
+            made.stays_packed[n] = true;
+            continue;
+        }
         NN_TRY(nn_tensor_alloc(copy, s->arena, s->error));
         round_tensor(math, &math->engine.operands, made.factors[n], s->in[k], copy);
         made.early[n] = copy->data;
@@ -176,6 +198,7 @@ void nn_round_factors(const nn_factor_plan *plan, nn_call *c, nn_rounded_inputs 
     for (size_t n = 0; n < plan->count; n++) {
         size_t k = plan->factors[n].input;
         nn_tensor *copy = stand_in(inputs, n, k, plan->early[n] ? plan->early[n] : next);
+        copy->type = plan->stays_packed[n] ? NN_PACKED : copy->type;
         if (plan->early[n] || nn_count(copy) == 0)
             continue;
         round_tensor(c->math, &c->math->engine.operands, plan->factors[n], c->in[k], copy);

@@ -88,8 +88,9 @@ struct nn_op {
     const char *name;
     nn_op_kind kind;
     nn_arity inputs, outputs;
-    unsigned types;     /* that the typed input may have */
-    size_t typed_input; /* the input whose type picks the lane */
+    unsigned types;         /* that the typed input may have */
+    size_t typed_input;     /* the input whose type picks the lane */
+    unsigned packed_inputs; /* a bit for each that may be NN_PACKED */
     /* Whose dialect and formats apply. */
     nn_family family;
     /* For the manual: what it computes on quantized data, unless that is LiteRT's kernel, or, with

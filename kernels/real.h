@@ -19,6 +19,7 @@ typedef struct {
      * bounds are those that chance does not pass. */
     nn_format inside;
     double exponential, quotient; /* the relative error of each exp; of each division and root */
+    bool int8_activations;        /* where the model allows them */
 } nn_losses;
 
 typedef struct {

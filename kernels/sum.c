@@ -1,6 +1,7 @@
 #include "kernels/sum.h"
 
 #include "bf16/elementary.h"
+#include "kernels/packed.h"
 
 #include <math.h>
 
@@ -230,7 +231,7 @@ static void dot_of_shadows(nn_sum *sum, nn_strip a, nn_strip b, size_t count)
     sum->terms += count;
 }
 
-void nn_sum_dot(nn_sum *sum, nn_strip a, nn_strip b, size_t count)
+static void dot_of_unpacked(nn_sum *sum, nn_strip a, nn_strip b, size_t count)
 {
     bool is_simple =
         count > 0 && a.tensor->type == NN_F32 && b.tensor->type == NN_F32 && lane_count(sum) == 1;
@@ -249,6 +250,37 @@ void nn_sum_dot(nn_sum *sum, nn_strip a, nn_strip b, size_t count)
             nn_sum_mac(sum, nn_real_at(a.tensor, a.first + k * a.stride),
                        nn_real_at(b.tensor, b.first + k * b.stride));
     }
+}
+
+void nn_sum_settle(nn_sum *sum)
+{
+    sum->total = isnan(sum->total) ? NAN : sum->total;
+    sum->inherited_error = !isfinite(sum->magnitude)     ? 0
+                           : isnan(sum->inherited_error) ? NAN
+                                                         : sum->inherited_error;
+    sum->magnitude = isnan(sum->magnitude) ? NAN : sum->magnitude;
+}
+
+static void dot_of_packed(nn_sum *sum, nn_strip a, nn_strip b, size_t count)
+{
+    float weights[READ_AT_ONCE];
+    const nn_tensor part = {NN_F32, .data = weights};
+    for (size_t done = 0; done < count; done += READ_AT_ONCE) {
+        size_t size = count - done < READ_AT_ONCE ? count - done : READ_AT_ONCE;
+        nn_unpack_weights(b.tensor->data, b.first + done, size, weights);
+        dot_of_unpacked(sum, (nn_strip){a.tensor, a.first + done * a.stride, a.stride},
+                        (nn_strip){&part, 0, 1}, size);
+    }
+    if (sum->math->mode == NN_MATH_SHADOW)
+        nn_sum_settle(sum);
+}
+
+void nn_sum_dot(nn_sum *sum, nn_strip a, nn_strip b, size_t count)
+{
+    if (b.tensor->type == NN_PACKED && b.stride == 1)
+        dot_of_packed(sum, a, b, count);
+    else
+        dot_of_unpacked(sum, a, b, count);
 }
 
 void nn_sum_skip(nn_sum *sum, size_t count)

@@ -39,6 +39,10 @@ void nn_sum_add(nn_sum *sum, nn_real term);
 void nn_sum_mac(nn_sum *sum, nn_real a, nn_real b);
 /* The same as `count` calls of nn_sum_mac, and faster. */
 void nn_sum_dot(nn_sum *sum, nn_strip a, nn_strip b, size_t count);
+/* Gives a shadow's sum that is not finite the same bits however it came about. A dot product with
+ * packed weights ends so: a device that has turned to NaN must not cost their plain kernel's time.
+ */
+void nn_sum_settle(nn_sum *sum);
 /* Terms that fall on padding add nothing, but take up their lanes. */
 void nn_sum_skip(nn_sum *sum, size_t count);
 nn_real nn_sum_total(nn_sum *sum);

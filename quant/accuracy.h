@@ -37,6 +37,7 @@ typedef struct {
     double of_multiplier, input_steps;
     double of_terms, of_range, absolute;
     double exponential, quotient; /* the relative error of each exp; of each division and root */
+    bool int8_activations;        /* in each block of a layer that allows them */
 
     /* Limits on the errors together, beyond chance. 0 sets none. */
     double spread, channel_spread; /* root mean square, over what is typical of the bound */
@@ -52,7 +53,7 @@ static inline bool nn_is_exact(const nn_accuracy *a)
 {
     return !a->inside && a->winograd == 0 && a->steps == 0 && a->of_multiplier == 0 &&
            a->input_steps == 0 && a->of_terms == 0 && a->of_range == 0 && a->absolute == 0 &&
-           a->exponential == 0 && a->quotient == 0;
+           a->exponential == 0 && a->quotient == 0 && !a->int8_activations;
 }
 
 typedef enum { NN_FUSES_LAYERS = 1, NN_FUSES_PAD = 2 } nn_fuses;

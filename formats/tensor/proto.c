@@ -8,7 +8,8 @@ nn_status nn_read_proto(const nn_reading *r, const unsigned char *bytes, size_t 
 {
     nn_onnx_data data;
     nn_pb_span message = {bytes, size};
-    if (nn_onnx_decode_tensor(message, r->array->path, &data, r->scratch, r->error) != NN_OK)
+    if (nn_onnx_decode_tensor(message, &(nn_onnx_folder){r->array->path}, &data, r->scratch,
+                              r->error) != NN_OK)
         return nn_error_within(r->error, "read as an ONNX TensorProto");
     NN_REQUIRE(r, data.tensor.type != NN_OPAQUE, "it holds ONNX's type %lld, which nnref lacks",
                (long long)data.code);

@@ -141,14 +141,16 @@ static void forget_known_values(const nn_model *model)
                 g->values[id].tensor.data = NULL;
 }
 
-nn_status nn_read_onnx(nn_builder *b, const unsigned char *bytes, size_t size, const char *path)
+nn_status nn_read_onnx(nn_builder *b, const unsigned char *bytes, size_t size,
+                       nn_onnx_folder folder)
 {
     nn_arena scratch = {.allocator = b->arena->allocator};
-    nn_onnx_reader r = {.builder = b, .path = path, .scratch = &scratch, .error = b->error};
+    nn_onnx_reader r = {.builder = b, .folder = folder, .scratch = &scratch, .error = b->error};
     b->model->source = NN_SOURCE_ONNX;
     b->model->default_profile = "onnx";
     nn_profile_find(b->model->default_profile, &r.profile);
     nn_status status = read_main_graph(&r, (nn_pb_span){bytes, size});
+    b->model->data_files = r.folder.files;
     forget_known_values(b->model);
     nn_arena_free(&scratch);
     return status;

@@ -5,15 +5,15 @@
 #include "interp/onnx/rows.h"
 
 bool nn_is_onnx(const unsigned char *bytes, size_t size);
-/* `path` locates external data, and may be NULL. */
-nn_status nn_read_onnx(nn_builder *b, const unsigned char *bytes, size_t size, const char *path);
+nn_status nn_read_onnx(nn_builder *b, const unsigned char *bytes, size_t size,
+                       nn_onnx_folder folder);
 
 /* The rest is for the files of this folder. */
 
 typedef struct nn_onnx_reader {
     nn_builder *builder;
     nn_onnx_file file;
-    const char *path;
+    nn_onnx_folder folder;
     nn_profile profile; /* for working out shapes */
     nn_arena *scratch;  /* until the model is read */
     nn_error *error;

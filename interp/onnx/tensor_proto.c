@@ -235,7 +235,7 @@ static nn_status decode_mapped(const tensor_decoder *d, const nn_mapping *file)
     NN_REQUIRE(d, offset <= file->size && length <= file->size - offset,
                "its data file \"%s\" is truncated: it has %zu bytes, and the tensor needs %llu",
                d->location, file->size, (unsigned long long)(offset + length));
-    return decode_raw(d, (nn_pb_span){file->bytes + offset, (size_t)length}, false);
+    return decode_raw(d, (nn_pb_span){file->bytes + offset, (size_t)length}, true);
 }
 
 static size_t folder_length(const char *path)
@@ -250,27 +250,52 @@ static size_t folder_length(const char *path)
     return length;
 }
 
-static nn_status decode_external(const tensor_decoder *d, const char *path)
+struct nn_data_file {
+    const char *location;
+    nn_mapping mapping;
+    struct nn_data_file *next;
+};
+
+static void unmap(void *mapping)
 {
-    NN_REQUIRE(d, d->location && d->location[0], "its data is external, but it names no file");
-    NN_REQUIRE(d, stays_below(d->location), "its data file \"%s\" is not beside or below the model",
-               d->location);
-    NN_REQUIRE(d, path, "its data is in the file \"%s\", so the model has to be opened by path",
-               d->location);
+    nn_unmap_file(mapping);
+}
+
+static nn_status open_data_file(const tensor_decoder *d, nn_onnx_folder *folder,
+                                struct nn_data_file *file)
+{
+    const char *path = folder->model_path;
     const char *full =
         nn_arena_format(d->arena, "%.*s%s", (int)folder_length(path), path, d->location);
     if (!full)
         return nn_out_of_memory(d->error);
-
-    nn_mapping file;
-    if (nn_map_file(full, &file, d->error) != NN_OK)
+    *file = (struct nn_data_file){d->location, .next = folder->files};
+    if (nn_map_file(full, &file->mapping, d->error) != NN_OK)
         return nn_error_within(d->error, "its data file");
-    nn_status status = decode_mapped(d, &file);
-    nn_unmap_file(&file);
-    return status;
+    NN_TRY(nn_arena_defer(d->arena, unmap, &file->mapping, d->error));
+    folder->files = file;
+    return folder->copies ? nn_copy_mapping(&file->mapping, d->error) : NN_OK;
 }
 
-nn_status nn_onnx_decode_tensor(nn_pb_span message, const char *path, nn_onnx_data *data,
+static nn_status decode_external(const tensor_decoder *d, nn_onnx_folder *folder)
+{
+    NN_REQUIRE(d, d->location && d->location[0], "its data is external, but it names no file");
+    NN_REQUIRE(d, stays_below(d->location), "its data file \"%s\" is not beside or below the model",
+               d->location);
+    struct nn_data_file *file = folder ? folder->files : NULL;
+    while (file && strcmp(file->location, d->location) != 0)
+        file = file->next;
+    if (!file) {
+        NN_REQUIRE(d, folder && folder->model_path,
+                   "its data is in the file \"%s\", so the model has to be opened by path",
+                   d->location);
+        NN_NEW(d->arena, d->error, file, 1);
+        NN_TRY(open_data_file(d, folder, file));
+    }
+    return decode_mapped(d, &file->mapping);
+}
+
+nn_status nn_onnx_decode_tensor(nn_pb_span message, nn_onnx_folder *folder, nn_onnx_data *data,
                                 nn_arena *arena, nn_error *error)
 {
     tensor_decoder d = {.message = message, .data = data, .arena = arena, .error = error};
@@ -283,6 +308,6 @@ nn_status nn_onnx_decode_tensor(nn_pb_span message, const char *path, nn_onnx_da
     if (data->tensor.type == NN_OPAQUE)
         return NN_OK;
     if (data->is_external)
-        return decode_external(&d, path);
+        return decode_external(&d, folder);
     return d.raw.size > 0 ? decode_raw(&d, d.raw, true) : decode_list(&d);
 }

@@ -21,9 +21,16 @@ int nn_onnx_bits_of(int64_t code);
 int nn_onnx_packed_code_of(nn_type type, int bits);
 int nn_onnx_code_of(nn_type type);
 
-/* The data may be borrowed from `message`. External data is looked for from the folder of the file
- * at `path`, and refused if that is NULL. */
-nn_status nn_onnx_decode_tensor(nn_pb_span message, const char *path, nn_onnx_data *data,
+/* Where external data is looked for. Each file is mapped once, until the arena is freed. */
+typedef struct {
+    const char *model_path;
+    struct nn_data_file *files; /* those that are open */
+    bool copies;                /* each is read whole instead, and may then change */
+} nn_onnx_folder;
+
+/* The data may be borrowed from `message` or a mapped file. Without a folder or its path, external
+ * data is refused. A folder serves one arena. */
+nn_status nn_onnx_decode_tensor(nn_pb_span message, nn_onnx_folder *folder, nn_onnx_data *data,
                                 nn_arena *arena, nn_error *error);
 
 /* A terminated copy of a string field, which must hold no NUL. */

@@ -26,7 +26,7 @@ nn_status nn_onnx_name_value(nn_onnx_reader *r, nn_onnx_tensor *t, int id)
 nn_status nn_onnx_build_data(nn_onnx_reader *r, nn_pb_span message, int *id)
 {
     nn_onnx_data data;
-    NN_TRY(nn_onnx_decode_tensor(message, r->path, &data, r->builder->arena, r->error));
+    NN_TRY(nn_onnx_decode_tensor(message, &r->folder, &data, r->builder->arena, r->error));
     nn_value value = nn_new_value(data.tensor);
     value.role = NN_CONSTANT;
     value.claim = NN_SHAPE_FIXES_DIMS;

@@ -37,8 +37,7 @@ static nn_status add_tensors(expansion *e)
     nn_fb_vector tensors = nn_fb_list(e->graph, TFL_GRAPH_TENSORS, 4);
     for (size_t i = 0; i < tensors.count; i++) {
         e->values.id[i] = (int)b->model->graphs[b->graph].value_count;
-        NN_TRY(nn_tflite_read_tensor(e->t->reader, nn_fb_table_at(tensors, i), -1,
-                                     nn_ids_have(e->inputs, (int)i)));
+        NN_TRY(nn_tflite_read_tensor(e->t->reader, tensors, i, -1, nn_ids_have(e->inputs, (int)i)));
         NN_TRY(nn_tflite_check(e->t->reader));
         nn_built_value(b, e->values.id[i])->claim = NN_SHAPE_IS_HINT;
         if (nn_built_value(b, e->values.id[i])->role == NN_STATE)

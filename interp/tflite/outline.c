@@ -38,8 +38,7 @@ static nn_status read_tensors(nn_tflite_reader *r, nn_fb_vector tensors, nn_ids 
 
     for (size_t i = 0; i < tensors.count; i++) {
         r->skips_channels = is_another_layers(r, i);
-        nn_status status =
-            nn_tflite_read_tensor(r, nn_fb_table_at(tensors, i), (int)i, is_input[i]);
+        nn_status status = nn_tflite_read_tensor(r, tensors, i, (int)i, is_input[i]);
         r->skips_channels = false;
         if (nn_tflite_check(r) != NN_OK || status != NN_OK) {
             r->error->tensor = (int)i;

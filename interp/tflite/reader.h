@@ -35,7 +35,9 @@ nn_status nn_tflite_text(const nn_tflite_reader *r, nn_fb_vector string, const c
 nn_status nn_tflite_ids(const nn_tflite_reader *r, nn_fb_table table, int slot, nn_ids *ids);
 nn_status nn_tflite_subgraph(const nn_tflite_reader *r, int32_t index, nn_fb_table *graph);
 
-nn_status nn_tflite_read_tensor(nn_tflite_reader *r, nn_fb_table table, int index, bool is_input);
+/* `position` is in its graph's `tensors`, and `index` what reports call it. */
+nn_status nn_tflite_read_tensor(nn_tflite_reader *r, nn_fb_vector tensors, size_t position,
+                                int index, bool is_input);
 nn_status nn_tflite_read_operator(nn_tflite_reader *r, nn_fb_table table, int index);
 /* Adds an operator's nodes to the open layer. `values` has the value for each tensor of its graph.
  */

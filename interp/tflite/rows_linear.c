@@ -120,6 +120,19 @@ static nn_status decode_conv_3d_transpose(nn_tflite_op *t)
     return decode_volume_options(t);
 }
 
+/* LiteRT's kernels for weights in blocks round each row of floats to int8, and its GPU's do not. */
+static nn_status allow_int8_rows(nn_tflite_op *t)
+{
+    const nn_value *x = nn_tflite_input(t, 0), *w = nn_tflite_input(t, 1);
+    if (!x || !w || !nn_is_float(&x->tensor) || w->tensor.type != NN_PACKED)
+        return NN_OK;
+    nn_params row = {.linear.block = (int)nn_last_dim(&w->tensor)};
+    NN_TRY(nn_tflite_operands(t, &t->in, t->in));
+    t->in.id[0] = nn_tflite_emit(t, nn_tflite_like(t, t->in.id[0]), &nn_op_allow_rounding, &row,
+                                 NN_IDS(t->in.id[0]));
+    return NN_OK;
+}
+
 static nn_status decode_fully_connected(nn_tflite_op *t)
 {
     enum {
@@ -135,6 +148,7 @@ static nn_status decode_fully_connected(nn_tflite_op *t)
     nn_fb_vector spec = nn_fb_list(t->options, QUANT_SPEC, 1);
     NN_TRY(spec.count > 0 ? nn_tflite_apply_quant_spec(t, spec)
                           : choose_hybrid(t, &nn_op_fully_connected_hybrid));
+    NN_TRY(allow_int8_rows(t));
     decode_bias_type(t, QUANTIZED_BIAS_TYPE);
     t->params.keep_dims = nn_fb_bool(t->options, KEEP_NUM_DIMS, false);
     t->params.linear.asymmetric_inputs = nn_fb_bool(t->options, ASYMMETRIC_QUANTIZE_INPUTS, false);

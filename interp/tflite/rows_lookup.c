@@ -5,7 +5,8 @@ static nn_status decode_embedding_lookup(nn_tflite_op *t)
 {
     enum { IDS, TABLE };
     NN_TRY(nn_tflite_require_operands(t, 2, 1));
-    if (nn_is_integer(&nn_tflite_input(t, TABLE)->tensor) &&
+    const nn_tensor *table = &nn_tflite_input(t, TABLE)->tensor;
+    if ((nn_is_integer(table) || table->type == NN_PACKED) &&
         nn_is_float(&nn_built_value(t->builder, t->out.id[0])->tensor))
         t->op = &nn_op_embedding_lookup_hybrid;
     return nn_tflite_operands(t, &t->in, NN_IDS(t->in.id[TABLE], t->in.id[IDS]));

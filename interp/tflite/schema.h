@@ -60,6 +60,7 @@ enum {
     TFL_QUANT_DETAILS,
     TFL_QUANT_AXIS,
 };
+enum { TFL_BLOCKWISE = 2 }; /* a type of details */
 enum { TFL_SPARSITY_ORDER, TFL_SPARSITY_BLOCK_MAP, TFL_SPARSITY_DIMENSIONS };
 enum {
     TFL_DIMENSION_FORMAT,

@@ -1,6 +1,7 @@
 /* A .tflite tensor: its type, shape, scales and data. */
 #include "interp/tflite/reader.h"
 #include "interp/tflite/schema.h"
+#include "kernels/packed.h"
 
 #include <string.h>
 
@@ -171,30 +172,97 @@ static nn_status read_data(nn_tflite_reader *r, nn_fb_table table, nn_fb_vector 
     return (uintptr_t)bytes % size == 0 ? NN_OK : nn_tensor_copy(t, t, r->builder->arena, r->error);
 }
 
-nn_status nn_tflite_read_tensor(nn_tflite_reader *r, nn_fb_table table, int index, bool is_input)
+static nn_status read_value(nn_tflite_reader *r, nn_fb_table table, bool is_input, nn_value *value)
 {
-    nn_value value = nn_new_value((nn_tensor){0});
     nn_fb_vector buffer;
-    value.index = index;
+    *value = nn_new_value((nn_tensor){0});
     int code = nn_fb_i8(table, TFL_TENSOR_TYPE, TFL_FLOAT32);
-    value.tensor.type = type_of(code, &value.stored_bits);
-    value.is_complex = code == TFL_COMPLEX64 || code == TFL_COMPLEX128;
-    NN_TRY(nn_tflite_text(r, nn_fb_list(table, TFL_TENSOR_NAME, 1), &value.name));
-    NN_TRY(read_shape(r, table, &value));
-    NN_TRY(read_quantization(r, nn_fb_child(table, TFL_TENSOR_QUANTIZATION), &value.tensor));
+    value->tensor.type = type_of(code, &value->stored_bits);
+    value->is_complex = code == TFL_COMPLEX64 || code == TFL_COMPLEX128;
+    NN_TRY(nn_tflite_text(r, nn_fb_list(table, TFL_TENSOR_NAME, 1), &value->name));
+    NN_TRY(read_shape(r, table, value));
+    NN_TRY(read_quantization(r, nn_fb_child(table, TFL_TENSOR_QUANTIZATION), &value->tensor));
     NN_TRY(find_buffer(r, nn_fb_u32(table, TFL_TENSOR_BUFFER, 0), &buffer));
     if (nn_fb_u32(table, TFL_TENSOR_EXTERNAL_BUFFER, 0) != 0)
         return nn_fail(r->error, NN_UNSUPPORTED,
                        "its data is in another file; convert the model with its weights inside");
 
     if (buffer.count > 0 && !is_input) {
-        NN_TRY(read_data(r, table, buffer, &value));
-        value.role = NN_CONSTANT;
-    } else if (value.stored_bits > 0) {
-        value.tensor.type = NN_OPAQUE; /* only weights can be unpacked */
+        NN_TRY(read_data(r, table, buffer, value));
+        value->role = NN_CONSTANT;
+    } else if (value->stored_bits > 0) {
+        value->tensor.type = NN_OPAQUE; /* only weights can be unpacked */
     }
     if (nn_fb_bool(table, TFL_TENSOR_IS_VARIABLE, false))
-        value.role = NN_STATE;
+        value->role = NN_STATE;
+    return NN_OK;
+}
+
+/* Empty if there is no such constant of one of these types. */
+static nn_status read_block_operand(nn_tflite_reader *r, nn_fb_vector tensors, int32_t position,
+                                    unsigned types, nn_tensor *t)
+{
+    nn_value value;
+    NN_REQUIRE(r, position >= 0 && (size_t)position < tensors.count,
+               "its blocks name tensor %d, and the graph has %zu", (int)position, tensors.count);
+    NN_TRY(read_value(r, nn_fb_table_at(tensors, (size_t)position), false, &value));
+    bool suits = value.role == NN_CONSTANT && nn_type_in(value.tensor.type, types);
+    *t = suits ? (nn_tensor){value.tensor.type, value.tensor.shape, .data = value.tensor.data}
+               : (nn_tensor){0};
+    return NN_OK;
+}
+
+/* Weights with a scale for each block of a row stay packed. Other blocks stay NN_OPAQUE. */
+static nn_status read_blocks(nn_tflite_reader *r, nn_fb_vector tensors, nn_fb_table table,
+                             nn_value *value)
+{
+    enum { SCALES, ZERO_POINTS, BLOCK_SIZE, BLOCK_SHAPE };
+    const unsigned floats = NN_FLOATS & ~NN_BIT(NN_F64);
+    nn_fb_table blocks =
+        nn_fb_child(nn_fb_child(table, TFL_TENSOR_QUANTIZATION), TFL_QUANT_DETAILS);
+    nn_fb_vector block_shape = nn_fb_list(blocks, BLOCK_SHAPE, 4), buffer;
+    const nn_shape *shape = &value->tensor.shape;
+    int bits, zero_points = nn_fb_i32(blocks, ZERO_POINTS, 0);
+    nn_type type = type_of(nn_fb_i8(table, TFL_TENSOR_TYPE, TFL_FLOAT32), &bits);
+    int64_t block =
+        block_shape.count == 2 ? nn_fb_int_at(block_shape, 1) : nn_fb_i32(blocks, BLOCK_SIZE, 0);
+    nn_tensor scales, zeros = {0};
+    NN_TRY(read_block_operand(r, tensors, nn_fb_i32(blocks, SCALES, 0), floats, &scales));
+    if (zero_points >= 0)
+        NN_TRY(read_block_operand(r, tensors, zero_points, floats | NN_INTEGERS | NN_BIT(NN_I8),
+                                  &zeros));
+    nn_packed packed = {.bits = bits > 0 ? (size_t)bits : 8, .is_signed = type == NN_I8};
+    if (shape->rank != 2 || nn_count(&value->tensor) == 0 || !scales.data ||
+        (zero_points >= 0 ? !zeros.data || type == NN_OPAQUE || nn_types[type].size != 1
+                          : type != NN_I8) ||
+        (block_shape.count > 0 && (block_shape.count != 2 || nn_fb_int_at(block_shape, 0) != 1)) ||
+        block <= 0 || shape->dim[1] % (uint64_t)block != 0 ||
+        (size_t)block * packed.bits % 8 != 0 ||
+        (scales.shape.rank == 2 && scales.shape.dim[0] != shape->dim[0]) ||
+        nn_fb_child(table, TFL_TENSOR_SPARSITY).at != 0)
+        return NN_OK;
+
+    NN_TRY(find_buffer(r, nn_fb_u32(table, TFL_TENSOR_BUFFER, 0), &buffer));
+    nn_tensor codes = {NN_U8, NN_SHAPE(buffer.count), .data = (void *)(r->file->bytes + buffer.at)};
+    packed.depth = shape->dim[1];
+    packed.block = (size_t)block;
+    NN_TRY(nn_describe_packing(&packed, shape->dim[0], &codes, &scales, zeros.data ? &zeros : NULL,
+                               r->error));
+    value->tensor = (nn_tensor){
+        NN_PACKED, *shape, .data = nn_arena_copy(r->builder->arena, &packed, 1, sizeof packed)};
+    return value->tensor.data ? NN_OK : nn_out_of_memory(r->error);
+}
+
+nn_status nn_tflite_read_tensor(nn_tflite_reader *r, nn_fb_vector tensors, size_t position,
+                                int index, bool is_input)
+{
+    nn_fb_table table = nn_fb_table_at(tensors, position);
+    nn_value value;
     int id;
+    NN_TRY(read_value(r, table, is_input, &value));
+    value.index = index;
+    if (value.role == NN_CONSTANT && nn_fb_u8(nn_fb_child(table, TFL_TENSOR_QUANTIZATION),
+                                              TFL_QUANT_DETAILS_TYPE, 0) == TFL_BLOCKWISE)
+        NN_TRY(read_blocks(r, tensors, table, &value));
     return nn_build_value(r->builder, value, &id);
 }

@@ -10,6 +10,8 @@
  * over the keys up to the query's own. Groups of neighbouring heads share a head of the caches. The
  * bias broadcasts to [batch, heads, steps, at least the longest length]. A head's sink is the score
  * of one more key, whose value is 0. */
+#include "kernels/attention/causal_attention.h"
+
 #include "kernels/attention/weights.h"
 #include "kernels/factors.h"
 #include "kernels/move/operands.h"
@@ -17,7 +19,7 @@
 
 #include <inttypes.h>
 
-enum { INPUT, LENGTHS, ROOM, PAST, KEYS = ROOM, VALUES, BIAS, SINKS };
+enum { INPUT, LENGTHS, ROOM, PAST, KEYS = NN_ATTENTION_KEYS, VALUES, BIAS, SINKS };
 
 /* Checks the operands that both operations have, and gives [batch, steps, heads, size]. */
 static nn_status split_heads(nn_setup *s, nn_shape *x)
@@ -129,13 +131,7 @@ static size_t attention_factors(const nn_setup *s, nn_factor *list)
     return 3;
 }
 
-/* One head of one step, and the keys that it sees. Positions are those of first elements. */
-typedef struct {
-    size_t at, size;
-    size_t first_key, first_bias, keys, head;
-} query;
-
-static nn_status find_query(const nn_call *c, size_t index, query *q)
+nn_status nn_find_query(const nn_call *c, size_t index, nn_query *q)
 {
     const nn_attention_params *p = &c->params->attention;
     const size_t *cache = c->in[KEYS]->shape.dim;
@@ -147,8 +143,8 @@ static nn_status find_query(const nn_call *c, size_t index, query *q)
                                                       length > 0, (int64_t)length);
     size_t first = p->window > 0 && end > (size_t)p->window ? end - (size_t)p->window : 0;
     size_t shared = item * cache[1] + head / (heads / cache[1]);
-    *q = (query){index * cache[3], cache[3], (shared * cache[2] + first) * cache[3], 0,
-                 end - first,      head};
+    *q = (nn_query){index * cache[3], cache[3], (shared * cache[2] + first) * cache[3], 0,
+                    end - first,      head};
     if (c->in[BIAS]) {
         const size_t *bias = c->in[BIAS]->shape.dim;
         NN_REQUIRE(c, length <= bias[3], "the bias covers %zu of %zu keys", bias[3], length);
@@ -158,47 +154,50 @@ static nn_status find_query(const nn_call *c, size_t index, query *q)
     return NN_OK;
 }
 
-static nn_real score_of(const nn_call *c, const query *q, size_t key)
+void nn_weigh_products(const nn_call *c, const nn_query *q, nn_real *products)
 {
     const nn_attention_params *p = &c->params->attention;
     const nn_math *math = c->math;
-    nn_sum sum;
-    nn_sum_start_products(&sum, math);
-    nn_sum_dot(&sum, (nn_strip){c->in[INPUT], q->at, 1},
-               (nn_strip){c->in[KEYS], q->first_key + key * q->size, 1}, q->size);
     nn_real scale = p->scale != 0
                         ? nn_exact(p->scale)
                         : nn_div(math, nn_exact(1), nn_sqrt(math, nn_exact((double)q->size)));
-    nn_real score = nn_mul(math, nn_sum_total(&sum), scale), cap = nn_exact(p->cap);
-    if (p->cap > 0)
-        score = nn_mul(math, nn_tanh(math, nn_div(math, score, cap)), cap);
-    return c->in[BIAS] ? nn_add(math, score, nn_real_at(c->in[BIAS], q->first_bias + key)) : score;
+    for (size_t key = 0; key < q->keys; key++) {
+        nn_real score = nn_mul(math, products[key], scale), cap = nn_exact(p->cap);
+        if (p->cap > 0)
+            score = nn_mul(math, nn_tanh(math, nn_div(math, score, cap)), cap);
+        products[key] =
+            c->in[BIAS] ? nn_add(math, score, nn_real_at(c->in[BIAS], q->first_bias + key)) : score;
+    }
+    nn_real sink = c->in[SINKS] ? nn_real_at(c->in[SINKS], q->head) : nn_exact(0);
+    nn_weigh_keys(math, NN_F32, products, q->keys, c->in[SINKS] ? &sink : NULL);
+    nn_round_reals(math, &math->engine.operands, products, q->keys);
 }
 
-static void weigh_keys(const nn_call *c, const query *q, nn_real *weights)
+void nn_attend(const nn_call *c, const nn_query *q, nn_real *weights)
 {
-    for (size_t key = 0; key < q->keys; key++)
-        weights[key] = score_of(c, q, key);
-    nn_real sink = c->in[SINKS] ? nn_real_at(c->in[SINKS], q->head) : nn_exact(0);
-    nn_weigh_keys(c->math, NN_F32, weights, q->keys, c->in[SINKS] ? &sink : NULL);
+    nn_sum sum;
+    for (size_t key = 0; key < q->keys; key++) {
+        nn_sum_start_products(&sum, c->math);
+        nn_sum_dot(&sum, (nn_strip){c->in[INPUT], q->at, 1},
+                   (nn_strip){c->in[KEYS], q->first_key + key * q->size, 1}, q->size);
+        weights[key] = nn_sum_total(&sum);
+    }
+    nn_weigh_products(c, q, weights);
+    for (size_t n = 0; n < q->size; n++) {
+        nn_sum_start_products(&sum, c->math);
+        for (size_t key = 0; key < q->keys; key++)
+            nn_sum_mac(&sum, weights[key],
+                       nn_real_at(c->in[VALUES], q->first_key + key * q->size + n));
+        nn_store_real(c->math, c->out[0], q->at + n, nn_sum_total(&sum));
+    }
 }
 
 static nn_status run_attention(const nn_call *c, size_t begin, size_t end)
 {
-    nn_real *weights = c->scratch;
     for (size_t index = begin; index < end; index++) {
-        query q;
-        NN_TRY(find_query(c, index, &q));
-        weigh_keys(c, &q, weights);
-        nn_round_reals(c->math, &c->math->engine.operands, weights, q.keys);
-        for (size_t n = 0; n < q.size; n++) {
-            nn_sum sum;
-            nn_sum_start_products(&sum, c->math);
-            for (size_t key = 0; key < q.keys; key++)
-                nn_sum_mac(&sum, weights[key],
-                           nn_real_at(c->in[VALUES], q.first_key + key * q.size + n));
-            nn_store_real(c->math, c->out[0], q.at + n, nn_sum_total(&sum));
-        }
+        nn_query q;
+        NN_TRY(nn_find_query(c, index, &q));
+        nn_attend(c, &q, c->scratch);
     }
     return NN_OK;
 }

@@ -4,7 +4,8 @@
  * x is [batch, steps, heads * size] or [batch, heads, steps, size]. Without `heads`, a head is
  * twice as wide as the tables. The tables have a row for each position, and `positions` is [batch,
  * steps] or a list of first positions, of which one may serve the whole batch. Without it the
- * tables are [batch, steps, pairs]. */
+ * tables are [batch, steps, pairs]. With `takes_wide_tables`, tables with more than `rotated` / 2
+ * columns are read as if they had that many, as ONNX Runtime reads them. */
 #include "kernels/kernel.h"
 
 #include <inttypes.h>
@@ -27,8 +28,10 @@ static nn_status measure_heads(nn_setup *s, geometry *g)
     NN_REQUIRE(s, x->rank == 4 || p->heads <= 0 || g->heads == (size_t)p->heads,
                "a width of %zu does not form %d heads", width, p->heads);
     size_t rotated = p->rotated > 0 ? (size_t)p->rotated : p->rotated == 0 ? size : 2 * pairs;
-    NN_REQUIRE(s, rotated == 2 * pairs && rotated <= size,
+    bool is_narrower = p->takes_wide_tables && rotated % 2 == 0 && rotated < 2 * pairs;
+    NN_REQUIRE(s, (rotated == 2 * pairs || is_narrower) && rotated <= size,
                "tables of %zu pairs cannot turn %zu values of heads of %zu", pairs, rotated, size);
+    g->pairs = rotated / 2;
     return NN_OK;
 }
 

@@ -40,6 +40,7 @@ const nn_op nn_op_fully_connected = {
     .name = "FULLY_CONNECTED",
     .inputs = {.min = 2, .max = 3},
     .types = NN_FLOATS | NN_QUANTIZED,
+    .packed_inputs = NN_BIT(NN_LINEAR_WEIGHTS),
     .family = NN_FAMILY_FULLY_CONNECTED,
     .detail = &fully_connected_form,
     NN_LINEAR_KERNELS,

@@ -4,7 +4,8 @@ nn_status nn_plan_linear(nn_setup *s, nn_linear_plan **plan)
 {
     const nn_linear_form *form = s->op->detail;
     const nn_tensor *bias = s->in[NN_LINEAR_BIAS];
-    NN_TRY(nn_require_type(s, s->in[NN_LINEAR_WEIGHTS], NN_NUMBERS, "the weight tensor"));
+    NN_TRY(nn_require_type(s, s->in[NN_LINEAR_WEIGHTS], NN_NUMBERS | NN_BIT(NN_PACKED),
+                           "the weight tensor"));
     NN_TRY(nn_require_type(s, bias, NN_NUMBERS, "the bias"));
     NN_TRY(nn_require_type(s, s->out[0], NN_NUMBERS, "the output"));
 

@@ -48,7 +48,8 @@ const nn_op nn_op_embedding_lookup_hybrid = {
     .name = "EMBEDDING_LOOKUP_HYBRID",
     .family = NN_FAMILY_OTHER,
     .inputs = {.min = 2, .max = 2},
-    .types = NN_BIT(NN_I8) | NN_BIT(NN_U8),
+    .types = NN_BIT(NN_I8) | NN_BIT(NN_U8) | NN_BIT(NN_PACKED),
+    .packed_inputs = NN_BIT(TABLE),
     .quantized_note = "each code's real value, rounded once to a float; as in LiteRT, uint8 with a "
                       "zero point of 0 is read as int8",
     .prepare = prepare_hybrid,

@@ -90,7 +90,7 @@ static nn_status play(const trial *t, nn_isa isa, size_t threads, nn_arena *aren
     }
     *result = (outcome){.out = t->out};
     nn_operation operation = {t->op, &t->params, in, &out, t->in_count, 1};
-    nn_method method = {&t->profile, t->precision, t->goal, isa};
+    nn_method method = {&t->profile, t->precision, t->goal, isa, .losses = t->losses};
     nn_step step;
     NN_TRY(nn_prepare(&operation, &method, &step, arena, &result->error));
     result->fast = step.fast;

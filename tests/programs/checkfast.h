@@ -19,6 +19,7 @@ typedef struct {
     nn_profile profile;
     nn_format precision;
     nn_goal goal;
+    nn_losses losses;
 } trial;
 
 /* Fills in a trial. The plain kernel may refuse a few, which are skipped. */

@@ -1,7 +1,10 @@
 /* Trials of the weighted operations. */
 #include "tests/programs/checkfast.h"
 
+#include "kernels/packed.h"
+
 #include <math.h>
+#include <stdlib.h>
 
 /* What a trial multiplies, before it has its types. */
 typedef struct {
@@ -171,6 +174,68 @@ static void make_large(trial *t)
                                  NN_SHAPE(columns, depth), 0, depth});
 }
 
+static nn_tensor random_packed(size_t rows, size_t depth)
+{
+    nn_packed *p = trial_memory(sizeof *p);
+    *p = (nn_packed){.bits = (size_t)ONE_OF(2, 4, 4, 8),
+                     .depth = depth,
+                     .block = (size_t)ONE_OF(8, 16, 32, 32, 48, 128),
+                     .is_signed = one_in(3),
+                     .format = one_in(6) ? NN_FORMAT_F16 : NN_FORMAT_UNSET};
+    size_t blocks = (depth - 1) / p->block + 1;
+    nn_type type = (nn_type)ONE_OF(NN_F32, NN_F16, NN_BF16);
+    nn_tensor codes = random_tensor(NN_U8, NN_SHAPE(rows, blocks * p->block * p->bits / 8));
+    nn_tensor scales = random_tensor(type, NN_SHAPE(rows, blocks));
+    nn_tensor zeros = one_in(2) ? random_tensor(type, scales.shape)
+                                : random_tensor(NN_U8, NN_SHAPE(rows, (blocks * p->bits + 7) / 8));
+    nn_error error;
+    if (nn_describe_packing(p, rows, &codes, &scales, one_in(2) ? &zeros : NULL, &error) != NN_OK)
+        abort();
+    return (nn_tensor){NN_PACKED, NN_SHAPE(rows, depth), .data = p};
+}
+
+static void make_packed(trial *t)
+{
+    size_t depth = up_to(ONE_OF(40, 300)), rows = up_to(ONE_OF(1, 9, 70)), columns = up_to(140);
+    t->op = &nn_op_fully_connected;
+    t->profile = one_in(2) ? random_profile() : t->profile;
+    t->params.activation = one_in(4) ? NN_ACTIVATION_RELU6 : NN_ACTIVATION_NONE;
+    make_reals(t, &(operands){NN_SHAPE(rows, depth), NN_SHAPE(1)}, columns);
+    if (one_in(5))
+        t->in[0] = random_tensor(NN_F16, t->in[0].shape);
+    t->in[1] = random_packed(columns, depth);
+    t->in_count = (size_t)random_in(2, 3);
+    t->late_inputs = 1;
+}
+
+static void make_attention(trial *t)
+{
+    size_t batch = up_to(2), shared = up_to(3), heads = shared * up_to(3), size = up_to(20);
+    size_t steps = up_to(ONE_OF(1, 12)), room = steps + up_to(20) - 1;
+    nn_tensor (*values)(nn_type, nn_shape) = one_in(3) ? random_tensor : tame_tensor;
+    t->op = &nn_op_causal_attention;
+    t->profile = one_in(2) ? random_profile() : t->profile;
+    t->goal = one_in(2) ? NN_SHADOWS : NN_RESULTS;
+    t->losses.inside = one_in(3) ? NN_FORMAT_F16 : NN_FORMAT_UNSET;
+    t->params.attention = (nn_attention_params){.heads = (int)heads,
+                                                .window = ONE_OF(0, 0, 1, 5),
+                                                .cap = (float)ONE_OF(0, 0, 3),
+                                                .sees_later = one_in(5)};
+    t->out.type = (nn_type)ONE_OF(NN_F32, NN_F32, NN_F16);
+    nn_type cache = t->goal == NN_SHADOWS && one_in(2) ? NN_SHADOW : t->out.type;
+    t->in[0] = values(one_in(2) ? cache : t->out.type, NN_SHAPE(batch, steps, heads * size));
+    t->in[1] = random_tensor(NN_I32, NN_SHAPE(batch));
+    for (size_t item = 0; item < batch; item++)
+        nn_store_int(&t->in[1], item, (int64_t)up_to((int)room));
+    t->in[2] = values(cache, NN_SHAPE(batch, shared, room, size));
+    t->in[3] = values(cache, t->in[2].shape);
+    if (one_in(3))
+        t->in[4] = values(t->out.type, NN_SHAPE(1, heads, steps, room));
+    if (one_in(3))
+        t->in[5] = values(t->out.type, NN_SHAPE(heads));
+    t->in_count = 6;
+}
+
 static void make_matmul(trial *t)
 {
     size_t rows = up_to(30), depth = up_to(40), columns = random_channels(), batches = up_to(3);
@@ -232,6 +297,8 @@ const trial_maker weighted_makers[] = {
     {"depthwise", make_depthwise, 600},
     {"fully_connected", make_fully_connected, 500},
     {"large", make_large, 10},
+    {"packed", make_packed, 300},
+    {"attention", make_attention, 400},
     {"matmul", make_matmul, 300},
     {0},
 };

@@ -1,7 +1,9 @@
 /* The products and the attention of language models. */
 #include "interp/onnx/general/general.h"
 
+#include "interp/onnx/reader.h"
 #include "kernels/linear/equation.h"
+#include "kernels/packed.h"
 
 static nn_status lower_einsum(nn_onnx_op *o)
 {
@@ -17,46 +19,79 @@ static nn_status lower_einsum(nn_onnx_op *o)
     return nn_onnx_return(o, 0, nn_onnx_set_rank(o, y, equation.out.rank));
 }
 
-/* An accuracy level lets a back end round the input to float16, bfloat16 or blocks of int8. nnref
- * does not, but its bounds allow for it, and in the float formats for rounded weights too. */
+/* Level 4 lets a back end round the input to blocks of int8. Levels 2 and 3, float16 and bfloat16,
+ * are formats that any device may have for its operands. nnref itself rounds at no level. */
 static int allow_for_accuracy_level(nn_onnx_op *o, int x, int block)
 {
-    enum { FLOAT16 = 2, BFLOAT16, INT8 };
-    int level = nn_onnx_int(o, "accuracy_level", 0);
-    nn_params params = {.alpha = level >= INT8 ? 1.0F / 253 : 0,
-                        .beta = level == FLOAT16    ? 0x1.1p-10F
-                                : level == BFLOAT16 ? 0x1.1p-7F
-                                                    : 0,
-                        .linear.block = block};
-    return level < FLOAT16 ? x : nn_onnx_emit(o, &nn_op_allow_rounding, &params, NN_IDS(x));
+    enum { INT8 = 4 };
+    if (nn_onnx_int(o, "accuracy_level", 0) < INT8)
+        return x;
+    return nn_onnx_emit(o, &nn_op_allow_rounding, &(nn_params){.linear.block = block}, NN_IDS(x));
 }
 
-/* Constant weights are unpacked once, by the plan. */
+enum { FACTOR, CODES, SCALES, ZERO_POINTS, GROUP_INDICES, BIAS };
+
+static bool is_constant_of(const nn_onnx_op *o, size_t k, unsigned types, nn_tensor *tensor)
+{
+    return nn_onnx_known(o, nn_onnx_input(o, k), tensor) && nn_type_in(tensor->type, types) &&
+           nn_onnx_value(o, nn_onnx_input(o, k)).role == NN_CONSTANT;
+}
+
+/* The weights as the file has them, or NN_OMITTED if they are not constants of the usual types. */
+static int packed_weights(nn_onnx_op *o, const nn_linear_params *p, int columns)
+{
+    const unsigned floats = NN_FLOATS & ~NN_BIT(NN_F64);
+    bool has_zeros = nn_onnx_input(o, ZERO_POINTS) != NN_OMITTED;
+    nn_tensor codes, scales, zeros;
+    nn_packed packed = {
+        .bits = (size_t)p->bits, .depth = (size_t)p->depth, .block = (size_t)p->block};
+    if (p->bits <= 0 || p->depth <= 0 || p->block <= 0 ||
+        !is_constant_of(o, CODES, NN_BIT(NN_U8), &codes) ||
+        !is_constant_of(o, SCALES, floats, &scales) ||
+        (has_zeros && !is_constant_of(o, ZERO_POINTS, floats | NN_BIT(NN_U8), &zeros)) ||
+        nn_onnx_note(o, nn_describe_packing(&packed, (size_t)columns, &codes, &scales,
+                                            has_zeros ? &zeros : NULL, o->error)) != NN_OK)
+        return NN_OMITTED;
+    nn_tensor weights = {NN_PACKED, NN_SHAPE((size_t)columns, packed.depth),
+                         .data = nn_arena_copy(o->builder->arena, &packed, 1, sizeof packed)};
+    if (!weights.data)
+        nn_onnx_note(o, nn_out_of_memory(o->error));
+    return nn_onnx_derive_constant(o, nn_onnx_input(o, CODES), weights);
+}
+
+static int computed_weights(nn_onnx_op *o, const nn_params *packing, int columns, nn_type type)
+{
+    int codes = nn_onnx_required(o, CODES);
+    if (nn_onnx_rank(o, codes) < 2 || nn_onnx_dim(o, codes, 0) != columns)
+        codes = NN_ONNX_EMIT(o, reshape, codes, NN_ONNX_LIST(o, columns, -1));
+    int scales = nn_onnx_widened(o, nn_onnx_required(o, SCALES));
+    int weights = nn_onnx_emit_as(o, type, &nn_op_dequantize_blocks, packing,
+                                  NN_IDS(codes, nn_onnx_parameter(o, scales),
+                                         nn_onnx_parameter(o, nn_onnx_input(o, ZERO_POINTS))));
+    return nn_onnx_set_rank(o, weights, 2);
+}
+
 static nn_status lower_matmul_n_bits(nn_onnx_op *o)
 {
-    enum { INPUT, CODES, SCALES, ZERO_POINTS, GROUP_INDICES, BIAS };
     nn_params packing = {.linear = {.bits = nn_onnx_int(o, "bits", 4),
                                     .block = nn_onnx_int(o, "block_size", 0),
                                     .depth = nn_onnx_int(o, "K", 0)}};
-    int codes = nn_onnx_required(o, CODES), columns = nn_onnx_int(o, "N", 0);
+    int columns = nn_onnx_int(o, "N", 0);
     if (nn_onnx_input(o, GROUP_INDICES) != NN_OMITTED)
         return nn_onnx_fail(o, NN_UNSUPPORTED, "nnref does not take its input g_idx");
     if (nn_onnx_int(o, "weight_prepacked", 0))
         return nn_onnx_fail(o, NN_UNSUPPORTED, "its weights are prepacked for one kind of GPU");
     NN_ONNX_REQUIRE(o, columns > 0, "its N is %d", columns);
-    if (nn_onnx_rank(o, codes) < 2 || nn_onnx_dim(o, codes, 0) != columns)
-        codes = NN_ONNX_EMIT(o, reshape, codes, NN_ONNX_LIST(o, columns, -1));
 
-    int x = nn_onnx_widened(o, nn_onnx_required(o, INPUT));
-    int scales = nn_onnx_widened(o, nn_onnx_required(o, SCALES));
-    int weights = nn_onnx_emit_as(o, nn_onnx_type(o, x), &nn_op_dequantize_blocks, &packing,
-                                  NN_IDS(codes, nn_onnx_parameter(o, scales),
-                                         nn_onnx_parameter(o, nn_onnx_input(o, ZERO_POINTS))));
+    int x = nn_onnx_widened(o, nn_onnx_required(o, FACTOR));
+    int weights = packed_weights(o, &packing.linear, columns);
+    if (weights == NN_OMITTED)
+        weights = computed_weights(o, &packing, columns, nn_onnx_type(o, x));
     int bias = nn_onnx_widened(o, nn_onnx_input(o, BIAS));
     x = allow_for_accuracy_level(o, x, packing.linear.block);
-    return nn_onnx_return_narrowed(
-        o, nn_onnx_emit(o, &nn_op_fully_connected, &(nn_params){.keep_dims = true},
-                        NN_IDS(x, nn_onnx_set_rank(o, weights, 2), bias)));
+    return nn_onnx_return_narrowed(o, nn_onnx_emit(o, &nn_op_fully_connected,
+                                                   &(nn_params){.keep_dims = true},
+                                                   NN_IDS(x, weights, bias)));
 }
 
 /* Every group's product is worked out, which takes less memory than a copy of the chosen weights
@@ -91,7 +126,9 @@ static nn_status lower_contrib_rotary_embedding(nn_onnx_op *o)
         return nn_onnx_fail(o, NN_UNSUPPORTED, "nnref has neither its scale nor packed batches");
     nn_onnx_set_inputs(o, NN_IDS(nn_onnx_required(o, 0), nn_onnx_required(o, 2),
                                  nn_onnx_required(o, 3), nn_onnx_required(o, 1)));
-    return lower_rotary_embedding(o);
+    NN_TRY(lower_rotary_embedding(o));
+    o->params.attention.takes_wide_tables = true;
+    return NN_OK;
 }
 
 /* GroupQueryAttention's inputs. Its outputs are in the order of the first three. */

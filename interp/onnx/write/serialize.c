@@ -13,6 +13,7 @@ typedef struct {
     nn_pb_writer w;
     uint64_t ir_version;
     bool has_moved_data;
+    nn_onnx_folder folder;
 } serializer;
 
 /* The messages that can hold a tensor. */
@@ -49,7 +50,7 @@ static nn_status copy_tensor(serializer *s, nn_pb_span message)
         return NN_OK;
     }
     nn_onnx_data data;
-    NN_TRY(nn_onnx_decode_tensor(message, d->original->path, &data, d->arena, d->error));
+    NN_TRY(nn_onnx_decode_tensor(message, &s->folder, &data, d->arena, d->error));
     if (data.tensor.type == NN_OPAQUE)
         return nn_fail(d->error, NN_UNSUPPORTED,
                        "nnref cannot copy the external data of \"%.100s\", whose type it lacks; "
@@ -147,8 +148,7 @@ static nn_status declare_as_input(serializer *s, nn_onnx_tensor *t)
 {
     nn_onnx_data data;
     if (!t->declared.message.bytes) {
-        NN_TRY(nn_onnx_decode_tensor(t->initializer, s->d->original->path, &data, s->d->arena,
-                                     s->d->error));
+        NN_TRY(nn_onnx_decode_tensor(t->initializer, &s->folder, &data, s->d->arena, s->d->error));
         NN_TRY(nn_onnx_declare(s->d, t, (nn_onnx_declaration){data.code, true, data.tensor.shape}));
     }
     nn_pb_put_bytes(&s->w, ONNX_GRAPH_INPUT, t->declared.message);
@@ -240,7 +240,7 @@ static nn_status put_model(serializer *s)
 
 nn_status nn_onnx_draft_write(nn_onnx_draft *d, nn_model_file *file)
 {
-    serializer s = {d, {d->arena}};
+    serializer s = {d, {d->arena}, .folder = {d->original->path}};
     nn_pb_span bytes;
     NN_TRY(choose_what_stays(d));
     NN_TRY(put_model(&s));

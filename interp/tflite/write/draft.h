@@ -16,6 +16,7 @@ typedef struct {
     const nn_shape *shape;
     const nn_quant *quant;
     const nn_tensor *contents; /* its type and data */
+    int block_operands[2]; /* while it is written: the new numbers of its scales and zero points */
 } nn_draft_tensor;
 
 typedef struct nn_draft_op nn_draft_op;

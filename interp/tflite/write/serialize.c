@@ -22,12 +22,39 @@ static nn_status open_list(nn_draft *d, int slot, nn_draft_list *list)
     return NN_OK;
 }
 
+static nn_status put_tensor(nn_draft *d, nn_draft_graph *g, int index, nn_draft_list *list);
+
+/* No operator lists the scales and zero points of blocks, so they go with their weights. */
+static nn_status put_block_operands(nn_draft *d, nn_draft_graph *g, nn_draft_tensor *t,
+                                    nn_draft_list *list)
+{
+    nn_fb_table quant = nn_fb_child(t->source, TFL_TENSOR_QUANTIZATION);
+    if (!d->standalone || nn_fb_u8(quant, TFL_QUANT_DETAILS_TYPE, 0) != TFL_BLOCKWISE)
+        return NN_OK;
+    for (int slot = 0; slot < 2; slot++) {
+        int index = t->block_operands[slot] =
+            nn_fb_i32(nn_fb_child(quant, TFL_QUANT_DETAILS), slot, 0);
+        if (index < 0)
+            continue;
+        NN_REQUIRE(d,
+                   (size_t)index < g->tensor_count &&
+                       nn_fb_u8(nn_fb_child(g->tensors[index].source, TFL_TENSOR_QUANTIZATION),
+                                TFL_QUANT_DETAILS_TYPE, 0) != TFL_BLOCKWISE,
+                   "a tensor's blocks have no scales");
+        NN_TRY(put_tensor(d, g, index, list));
+        t->block_operands[slot] = g->numbers[index];
+    }
+    return NN_OK;
+}
+
 static nn_status put_tensor(nn_draft *d, nn_draft_graph *g, int index, nn_draft_list *list)
 {
     nn_fb_address table;
     if (index == NN_OMITTED || g->numbers[index] >= 0)
         return NN_OK;
-    NN_TRY(nn_draft_put_tensor(d, &g->tensors[index], &table));
+    nn_draft_tensor t = g->tensors[index];
+    NN_TRY(put_block_operands(d, g, &t, list));
+    NN_TRY(nn_draft_put_tensor(d, &t, &table));
     return nn_draft_append(d, list, table, &g->numbers[index]);
 }
 

@@ -80,8 +80,9 @@ static nn_status put_quant(nn_draft *d, const nn_quant *quant, nn_fb_field *link
     return NN_OK;
 }
 
-static nn_status copy_quant(nn_draft *d, nn_fb_table source, nn_fb_field *link)
+static nn_status copy_quant(nn_draft *d, const nn_draft_tensor *t, nn_fb_field *link)
 {
+    nn_fb_table source = nn_fb_child(t->source, TFL_TENSOR_QUANTIZATION);
     *link = nn_fb_link((nn_fb_address)source.at);
     if (!source.at || !d->standalone)
         return NN_OK;
@@ -89,9 +90,18 @@ static nn_status copy_quant(nn_draft *d, nn_fb_table source, nn_fb_field *link)
     for (int slot = TFL_QUANT_MIN; slot <= TFL_QUANT_ZERO_POINT; slot++)
         fields.slot[slot] = nn_draft_vector(d, source, slot, slot == TFL_QUANT_ZERO_POINT ? 8 : 4);
     int details = nn_fb_u8(source, TFL_QUANT_DETAILS_TYPE, 0);
-    if (details > CUSTOM_QUANTIZATION)
-        return nn_fail(d->error, NN_UNSUPPORTED, "nnref cannot copy a tensor's blockwise scales");
+    if (details > TFL_BLOCKWISE)
+        return nn_fail(d->error, NN_UNSUPPORTED, "nnref cannot copy scales along several axes");
     fields.slot[TFL_QUANT_DETAILS].size = 0;
+    if (details == TFL_BLOCKWISE) {
+        enum { BLOCK_SHAPE = 3 };
+        nn_fb_table blocks = nn_fb_child(source, TFL_QUANT_DETAILS);
+        custom.slot[0] = nn_fb_scalar(4, t->block_operands[0]);
+        custom.slot[1] = nn_fb_scalar(4, t->block_operands[1]);
+        custom.slot[2] = nn_fb_scalar(4, nn_fb_i32(blocks, 2, 0));
+        custom.slot[BLOCK_SHAPE] = nn_draft_vector(d, blocks, BLOCK_SHAPE, 4);
+        fields.slot[TFL_QUANT_DETAILS] = nn_draft_put(d, &custom);
+    }
     if (details == CUSTOM_QUANTIZATION) {
         custom.slot[0] = nn_draft_vector(d, nn_fb_child(source, TFL_QUANT_DETAILS), 0, 1);
         fields.slot[TFL_QUANT_DETAILS] = nn_draft_put(d, &custom);
@@ -138,8 +148,9 @@ static nn_status copy_sparsity(nn_draft *d, nn_fb_table source, nn_fb_field *lin
     return NN_OK;
 }
 
-static nn_status copy_tensor_fields(nn_draft *d, nn_fb_table source, nn_fb_fields *fields)
+static nn_status copy_tensor_fields(nn_draft *d, const nn_draft_tensor *t, nn_fb_fields *fields)
 {
+    nn_fb_table source = t->source;
     if (d->standalone && (nn_fb_list(source, TFL_TENSOR_VARIANTS, 4).count > 0 ||
                           nn_fb_u32(source, TFL_TENSOR_EXTERNAL_BUFFER, 0) != 0))
         return nn_fail(d->error, NN_UNSUPPORTED,
@@ -153,8 +164,7 @@ static nn_status copy_tensor_fields(nn_draft *d, nn_fb_table source, nn_fb_field
     fields->slot[TFL_TENSOR_SHAPE_SIGNATURE] =
         nn_draft_vector(d, source, TFL_TENSOR_SHAPE_SIGNATURE, 4);
     fields->slot[TFL_TENSOR_VARIANTS] = nn_draft_vector(d, source, TFL_TENSOR_VARIANTS, 4);
-    NN_TRY(copy_quant(d, nn_fb_child(source, TFL_TENSOR_QUANTIZATION),
-                      &fields->slot[TFL_TENSOR_QUANTIZATION]));
+    NN_TRY(copy_quant(d, t, &fields->slot[TFL_TENSOR_QUANTIZATION]));
     return copy_sparsity(d, nn_fb_child(source, TFL_TENSOR_SPARSITY),
                          &fields->slot[TFL_TENSOR_SPARSITY]);
 }
@@ -166,7 +176,7 @@ nn_status nn_draft_put_tensor(nn_draft *d, const nn_draft_tensor *t, nn_fb_addre
         return NN_OK;
     nn_fb_fields fields = {0};
     if (t->source.at)
-        NN_TRY(copy_tensor_fields(d, t->source, &fields));
+        NN_TRY(copy_tensor_fields(d, t, &fields));
     if (t->name)
         fields.slot[TFL_TENSOR_NAME] = nn_fb_link(nn_fb_put_text(&d->writer, t->name));
     if (t->shape)

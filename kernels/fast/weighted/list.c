@@ -1,3 +1,5 @@
+#include "kernels/fast/attention/attention.h"
+#include "kernels/fast/packed/product.h"
 #include "kernels/fast/weighted/plans.h"
 #include "kernels/ops.h"
 
@@ -7,9 +9,11 @@ const nn_fast nn_weighted_kernels[] = {
     {"depthwise float32", &nn_op_depthwise_conv_2d, nn_plan_depthwise_floats},
     {"depthwise 8-bit", &nn_op_depthwise_conv_2d, nn_plan_depthwise_words},
     {"depthwise float64", &nn_op_depthwise_conv_2d, nn_plan_depthwise_doubles},
+    {"matrix packed", &nn_op_fully_connected, nn_plan_packed_product},
     {"matrix float32", NULL, nn_plan_gemm_floats},
     {"matrix 8-bit", NULL, nn_plan_gemm_words},
     {"matrix 16-bit", NULL, nn_plan_gemm_split},
     {"matrix float64", NULL, nn_plan_gemm_doubles},
+    {"causal attention", &nn_op_causal_attention, nn_plan_causal_attention},
     {0},
 };

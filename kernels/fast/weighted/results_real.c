@@ -56,7 +56,7 @@ bool nn_suits_doubles(const nn_setup *s, size_t terms)
         return !rules->saturates && rules->product_bits == 0 && terms <= MOST_EXACT_TERMS &&
                is_short_integer(x) && is_short_integer(w);
     return s->math->mode == NN_MATH_SHADOW && adds_one_by_one(s) && s->out[0]->type == NN_SHADOW &&
-           w->type != NN_SHADOW;
+           w->type != NN_SHADOW && w->type != NN_PACKED;
 }
 
 static double wide_element(const nn_call *c, const nn_tensor *t, size_t i)

@@ -1,3 +1,4 @@
+#include "kernels/packed.h"
 #include "tests/harness.h"
 
 Test(dequantize_blocks, unpacks_low_bits_first)
@@ -17,8 +18,54 @@ Test(dequantize_blocks, unpacks_low_bits_first)
 Test(allow_rounding, changes_only_the_bound)
 {
     nn_tensor x = F32(SHAPE(3), 1, -8, 2);
-    nn_case c = {&nn_op_allow_rounding, {.alpha = 0.125F, .linear.block = 2}, {x}};
+    nn_case c = {&nn_op_allow_rounding, {.linear.block = 2}, {x}};
     expect_in_every_type(c, x);
-    cr_assert_float_eq(shadow_at(c, "litert", 0).error, 1, 1e-6);
-    cr_assert_float_eq(shadow_at(c, "litert", 2).error, 0.25, 1e-6);
+    cr_assert_eq(shadow_at(c, "litert", 0).error, 0);
+
+    nn_profile profile = nn_profile_at(0);
+    nn_method method = {&profile, .goal = NN_SHADOWS, .losses.int8_activations = true};
+    nn_tensor y = {NN_F32};
+    nn_arena arena = {0};
+    nn_error error;
+    nn_operation o = {c.op, &c.params, (const nn_tensor *[]){&x}, (nn_tensor *[]){&y}, 1, 1};
+    assert_ok(&error, nn_evaluate(&o, NULL, &method, NULL, NULL, &arena, &error));
+    cr_assert_float_eq(nn_real_at(&y, 0).error, 8.0 / 127 / 2, 2e-4);
+    cr_assert_float_eq(nn_real_at(&y, 2).error, 2.0 / 127 / 2, 1e-4);
+    nn_arena_free(&arena);
+}
+
+/* Rows of three 4-bit codes in blocks of two: -8, 7, 2 and -0.5, 0, 4. */
+static nn_tensor packed_weights(nn_packed *p)
+{
+    static const uint8_t codes[] = {0xF0, 0x09, 0x87, 0x04};
+    static const float scales[] = {1, 2, 0.5F, -1};
+    nn_error error;
+    *p = (nn_packed){.bits = 4, .depth = 3, .block = 2};
+    assert_ok(&error, nn_describe_packing(
+                          p, 2, &(nn_tensor){NN_U8, NN_SHAPE(4), .data = (void *)codes},
+                          &(nn_tensor){NN_F32, NN_SHAPE(4), .data = (void *)scales}, NULL, &error));
+    return (nn_tensor){NN_PACKED, NN_SHAPE(2, 3), .data = p};
+}
+
+Test(packed_weights, multiply_as_floats_do)
+{
+    nn_packed p;
+    nn_case c = {&nn_op_fully_connected, .in = {F32(SHAPE(1, 3), 1, 2, 3), packed_weights(&p)}};
+    expect_output(c, "litert", F32(SHAPE(1, 2), 12, 11.5));
+    p.is_signed = true; /* 0, -1, -7 and 7, -8, 4 */
+    expect_output(c, "litert", F32(SHAPE(1, 2), -44, -16.5));
+}
+
+Test(packed_weights, give_their_rows)
+{
+    nn_packed p;
+    nn_case c = {&nn_op_embedding_lookup_hybrid, .in = {packed_weights(&p), I32(SHAPE(1), 1)}};
+    expect_output(c, "litert", F32(SHAPE(1, 3), -0.5, 0, 4));
+}
+
+Test(packed_weights, are_refused_where_bytes_would_be_copied)
+{
+    nn_packed p;
+    nn_case c = {&nn_op_add, .in = {F32(SHAPE(1), 1), packed_weights(&p)}};
+    expect_error(c, "input 1 is quantized in blocks");
 }

@@ -57,6 +57,13 @@ static nn_status blur_input(const node_visit *v, int id, const nn_tensor **input
     return NN_OK;
 }
 
+static bool stands_for_packed(const nn_variant *variant, size_t i, const nn_tensor *own)
+{
+    return own->type == NN_PACKED && variant->unpacked &&
+           variant->in[i].data == variant->unpacked &&
+           nn_same_shape(&variant->in[i].shape, &own->shape);
+}
+
 static nn_status visit_node(void *context, nn_params *params, const nn_tensor **in, nn_tensor **out,
                             nn_error *error)
 {
@@ -66,7 +73,7 @@ static nn_status visit_node(void *context, nn_params *params, const nn_tensor **
         *params = v->variant->params;
     *v->seen = (nn_variant){.params = *params};
     for (size_t i = 0; i < node->in.count && i < NN_EDITABLE_INPUTS; i++) {
-        if (v->variant && in[i] && in[i]->data)
+        if (v->variant && in[i] && in[i]->data && !stands_for_packed(v->variant, i, in[i]))
             in[i] = v->variant->in[i].data ? &v->variant->in[i] : NULL;
         if (in[i])
             v->seen->in[i] = *in[i];

@@ -31,6 +31,8 @@ typedef struct {
     const nn_op *op;                  /* NULL for the node's */
     const nn_profile *profile;        /* NULL for the call's */
     nn_format precision;              /* unset for the call's */
+    /* While in[1] has this data, it stands for the node's packed weights, which run much faster. */
+    const void *unpacked;
 } nn_variant;
 
 /* A quantized weighted layer before its rescaling. */

@@ -80,7 +80,7 @@ static nn_status estimate_from_sums(const nn_layer_call *call, const nn_sums *s,
 static bool widens_shadow(const nn_accuracy *a)
 {
     return a->inside || a->input_steps > 0 || a->of_terms > 0 || a->exponential > 0 ||
-           a->quotient > 0;
+           a->quotient > 0 || a->int8_activations;
 }
 
 /* An integer kernel's own error takes the place of float32's, unless the device computes in reals.
@@ -153,7 +153,7 @@ static nn_input_doubt apply_accuracy(const nn_accuracy *a, nn_profile *profile, 
         call->method.precision = a->inputs ? a->inputs : a->stores;
     /* A sum's bounds are derived from those of float32, which tell its terms' magnitudes. */
     nn_format inside = a->inside && is_one_sum(call->node->op, a) ? NN_FORMAT_F32 : a->inside;
-    call->method.losses = (nn_losses){inside, a->exponential, a->quotient};
+    call->method.losses = (nn_losses){inside, a->exponential, a->quotient, a->int8_activations};
     bool rounds_inputs = is_narrow(inside) && nn_storage_of(call->replay, call->position,
                                                             NN_FORMAT_UNSET) <= NN_STORED_INT16;
     /* Dequantizing rounds the scale and the product. */

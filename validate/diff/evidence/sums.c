@@ -81,6 +81,29 @@ static void bound_terms(nn_estimate *e, double share)
     e->typical = (nn_typical_error){1 / sqrt((double)e->terms), .of_result = share / 2};
 }
 
+/* A trained model has a few huge activations, whose blocks make most of the bound. Its K terms then
+ * average out only as (sum of e)^2 / (sum of e^2) would, e being each input's own bound. */
+static nn_status expect_rounded_blocks(nn_estimate *e, const nn_tensor *x, nn_arena *arena,
+                                       nn_error *error)
+{
+    size_t rows = e->count / e->channels;
+    double *by_row;
+    if (x->type != NN_SHADOW || nn_count(x) != rows * e->terms)
+        return NN_OK;
+    NN_NEW(arena, error, by_row, rows);
+    for (size_t row = 0; row < rows; row++) {
+        double sum = 0, squares = 0;
+        for (size_t k = row * e->terms; k < (row + 1) * e->terms; k++) {
+            double bound = ((const nn_real *)x->data)[k].error;
+            sum += bound;
+            squares += bound * bound;
+        }
+        by_row[row] = fmax(sqrt(1.6 * squares) / sum, e->typical.of_bound);
+    }
+    e->typical.by_row = by_row;
+    return NN_OK;
+}
+
 bool nn_suits_winograd(const nn_replay *replay, const nn_node *node)
 {
     const nn_window *window = &node->params.window;
@@ -129,6 +152,8 @@ nn_status nn_bound_sums(const nn_op *op, const nn_variant *operands, const nn_ac
     expect_float32(e, quantizes_input);
     if (quantizes_input)
         return NN_OK;
+    if (accuracy->int8_activations)
+        return expect_rounded_blocks(e, &operands->in[0], arena, error);
     if (accuracy->winograd > 0)
         return bound_winograd(e, accuracy->winograd, inside, arena, error);
     if (inside != NN_FORMAT_F32) {

@@ -122,7 +122,8 @@ double nn_typical_at(const nn_estimate *e, size_t i)
     const nn_typical_error *t = &e->typical;
     if (t->of_bound == 0 && t->of_result == 0 && !t->by_channel)
         return e->at[i].error;
-    return t->of_bound * e->at[i].error + t->of_result * fabs(e->at[i].value - e->zero) +
+    return (t->by_row ? t->by_row[i / e->channels] : t->of_bound) * e->at[i].error +
+           t->of_result * fabs(e->at[i].value - e->zero) +
            (t->by_channel ? t->by_channel[i % e->channels] : 0);
 }
 

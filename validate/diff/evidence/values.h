@@ -12,6 +12,7 @@
 typedef struct {
     double of_bound, of_result;
     const double *by_channel; /* may be NULL */
+    const double *by_row;     /* unless NULL, it takes the place of `of_bound` */
 } nn_typical_error;
 
 /* Integers are in stored codes, so that 1 is a step. */

@@ -1,6 +1,7 @@
 #include "validate/diff/explain/search.h"
 
 #include "base/choices.h"
+#include "kernels/packed.h"
 #include "validate/diff/judge/judge.h"
 
 #include <string.h>
@@ -184,6 +185,19 @@ static bool is_only_converted(const nn_layer_call *call)
     return true;
 }
 
+/* Causes read and change weights as floats. A candidate then takes 16 bytes for each, so beyond
+ * half a GiB of that they stay packed, and are only read. */
+static bool unpack_weights(nn_search *q)
+{
+    nn_tensor *weights = &q->operands.in[1];
+    if (weights->type != NN_PACKED || nn_count(weights) > (size_t)1 << 25)
+        return true;
+    if (!nn_search_allows(q, nn_unpacked_copy(weights, weights, q->arena, q->error)))
+        return false;
+    q->operands.unpacked = weights->data;
+    return true;
+}
+
 static bool open_suspect(nn_search *q)
 {
     const nn_layer_span *span = q->span;
@@ -193,7 +207,8 @@ static bool open_suspect(nn_search *q)
     q->actual = is_last ? nn_span_actual(span, span->output) : NULL;
     q->is_direct = is_last && span->hidden_roundings == 0;
     if (!nn_search_allows(q, nn_pass_call(span, &q->pass, q->suspect, q->arena, &q->call)) ||
-        !nn_search_allows(q, nn_call_operands(&q->call, q->arena, &q->operands)))
+        !nn_search_allows(q, nn_call_operands(&q->call, q->arena, &q->operands)) ||
+        !unpack_weights(q))
         return false;
     q->op = q->call.node->op;
     q->reads_fed_input = reads_fed_input(span, &q->call, &q->operands);

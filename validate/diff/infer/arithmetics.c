@@ -44,6 +44,11 @@ const nn_arithmetic nn_arithmetics[] = {
     {{"flush to zero", .types = TYPE(F16), .flushes = true,
       .source = "subnormal operands count as 0"}},
 
+    /* Before the formats, which are slow to try on so many weights and cannot explain its noise. */
+    {{"int8 activations", .operations = "ALLOW_ROUNDING", .int8_activations = true,
+      .source = "half a step of a block's peak / 127, where the model allows it"},
+     SURELY},
+
     OPERANDS("TF32 operands", TYPE(F32), NN_FORMAT_TF32),
     OPERANDS("TF32 operands, ties away", TYPE(F32), NN_FORMAT_TF32, .rounding = NN_NEAREST_AWAY),
     OPERANDS("TF32 operands, cut", TYPE(F32), NN_FORMAT_TF32, .rounding = NN_TOWARD_ZERO),

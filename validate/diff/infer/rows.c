@@ -7,9 +7,14 @@
 
 static bool has_operation(const nn_graph *graph, const nn_layer *layer, const char *names)
 {
-    for (size_t n = 0; names && n < layer->node_count; n++)
-        if (nn_choice_position(names, graph->nodes[layer->first_node + n].op->name) >= 0)
+    for (size_t n = 0; names && n < layer->node_count; n++) {
+        const nn_node *node = &graph->nodes[layer->first_node + n];
+        /* Packed weights are dequantized by the node that reads them. */
+        bool unpacks = nn_packed_weights(graph, node) != NULL;
+        if (nn_choice_position(names, node->op->name) >= 0 ||
+            (unpacks && nn_choice_position(names, "DEQUANTIZE_BLOCKS") >= 0))
             return true;
+    }
     return false;
 }
 
@@ -57,6 +62,7 @@ nn_accuracy nn_with_row(nn_accuracy base, const nn_accuracy *row)
     a.absolute = fmax(row->absolute, base.absolute);
     a.exponential = fmax(row->exponential, base.exponential);
     a.quotient = fmax(row->quotient, base.quotient);
+    a.int8_activations = row->int8_activations || base.int8_activations;
     return a;
 }
 

@@ -1,6 +1,9 @@
 /* Weights of a few bits that are unpacked in another order or sign, or with other block scales. */
+#include "kernels/packed.h"
 #include "kernels/registry.h"
 #include "validate/diff/explain/causes/candidate.h"
+
+#include <string.h>
 
 typedef enum { NIBBLES, HALVES, INTERLEAVED, EIGHTS, EIGHTS_BACK, BYTES, ORDER_COUNT } code_order;
 
@@ -26,73 +29,69 @@ static size_t source_of(code_order order, size_t k, size_t block, size_t bits)
     }
 }
 
-/* Tests the layer with another tensor in place of the one that its node reads as `id`. */
-static void test_replaced(nn_search *q, int id, const nn_tensor *other, const char *verb,
-                          const char *what)
+static void test_packing(nn_search *q, const nn_packed *other, const char *verb, const char *what)
 {
-    const nn_ids in = q->call.layer->in;
-    const nn_tensor **own = q->call.inputs;
-    const nn_tensor **inputs = (const nn_tensor **)nn_arena_copy(q->arena, (const void *)own,
-                                                                 in.count, sizeof(nn_tensor *));
-    if (!inputs || !nn_ids_have(in, id))
-        return;
-    for (size_t i = 0; i < in.count; i++)
-        inputs[i] = in.id[i] == id ? other : inputs[i];
-    nn_arena scratch = {0}, *arena = q->arena;
-    q->call.inputs = inputs;
-    q->arena = &scratch;
-    nn_test_estimate(q, nn_recompute(q, NULL), "%s %s", verb, what);
-    q->arena = arena;
-    q->call.inputs = own;
-    nn_arena_free(&scratch);
+    nn_variant variant = q->operands;
+    variant.in[1] = (nn_tensor){NN_PACKED, variant.in[1].shape, .data = (void *)other};
+    nn_test_variant(q, &variant, "%s %s", verb, what);
 }
 
-static void test_codes(nn_search *q, const nn_node *node)
+static void reorder_block(const nn_packed *own, const size_t *sources, const uint8_t *from,
+                          uint8_t *to)
 {
-    const nn_tensor *codes = nn_call_planned(&q->call, node->in.id[0]);
-    size_t bits = (size_t)node->params.linear.bits, block = nn_last_dim(codes) * 8 / bits,
-           mask = (1U << bits) - 1;
-    nn_tensor other = *codes;
-    if (!codes->data || 8 % bits != 0 || block % 16 != 0 || !nn_search_alloc(q, &other))
+    memset(to, 0, own->block * own->bits / 8);
+    for (size_t k = 0; k < own->block; k++)
+        to[k * own->bits / 8] |=
+            (uint8_t)(nn_code_at(from, own->bits, sources[k]) << k * own->bits % 8);
+}
+
+static void test_codes(nn_search *q, const nn_packed *own, size_t rows)
+{
+    size_t bytes = rows * own->row_bytes, each = own->block * own->bits / 8;
+    nn_tensor codes = {NN_U8, NN_SHAPE(bytes)};
+    size_t *sources = nn_arena_alloc(q->arena, own->block, sizeof *sources);
+    nn_packed other = *own;
+    if (own->block % 16 != 0 || !sources || !nn_search_alloc(q, &codes))
         return;
-    const uint8_t *from = codes->data;
-    uint8_t *to = other.data;
-    for (code_order order = NIBBLES; order <= ORDER_COUNT && !nn_search_is_over(q); order++) {
-        for (size_t k = 0, count = nn_count(codes) * 8 / bits; k < count; k++) {
-            size_t source = order < ORDER_COUNT
-                                ? k / block * block + source_of(order, k % block, block, bits)
-                                : k;
-            size_t code = (size_t)(from[source * bits / 8] >> source * bits % 8) & mask;
-            code ^= order == ORDER_COUNT ? mask / 2 + 1 : 0;
-            to[k * bits / 8] =
-                (uint8_t)((k * bits % 8 > 0 ? to[k * bits / 8] : 0U) | code << k * bits % 8);
-        }
-        test_replaced(q, node->in.id[0], &other, "unpacks its weights with",
-                      order < ORDER_COUNT ? order_names[order]
-                                          : "their top bit flipped, as if they were signed");
+    uint8_t *to = codes.data;
+    other.codes = to;
+    for (code_order order = NIBBLES; order < ORDER_COUNT && !nn_search_is_over(q); order++) {
+        for (size_t k = 0; k < own->block; k++)
+            sources[k] = source_of(order, k, own->block, own->bits);
+        for (size_t at = 0; at < bytes; at += each)
+            reorder_block(own, sources, own->codes + at, to + at);
+        test_packing(q, &other, "unpacks its weights with", order_names[order]);
     }
+    for (size_t at = 0; at < bytes && !nn_search_is_over(q); at++)
+        to[at] = (uint8_t)(own->codes[at] ^ 0xffU / (NN_BIT(own->bits) - 1) << (own->bits - 1));
+    test_packing(q, &other, "unpacks its weights with their top bit flipped, as if they were",
+                 own->is_signed ? "unsigned" : "signed");
+    other = *own;
+    other.zero_points = NULL;
+    if (own->zero_points)
+        test_packing(q, &other, "unpacks its weights", "without their zero points");
 }
 
-static void test_scales(nn_search *q, const nn_node *node)
+static void test_scales(nn_search *q, const nn_packed *own, size_t rows)
 {
     static const char *const names[] = {
         "of the first block for all blocks of a row", "of the block before", "of the block after",
         "by block and then by row, instead of by row and then by block"};
-    const nn_tensor *codes = nn_call_planned(&q->call, node->in.id[0]),
-                    *scales = nn_call_planned(&q->call, node->in.id[1]);
-    nn_tensor other = *scales;
-    size_t count = nn_count(scales), rows = codes->shape.rank > 0 ? codes->shape.dim[0] : 0,
-           blocks = rows > 0 ? count / rows : 0;
-    if (!scales->data || blocks < 2 || !nn_search_alloc(q, &other))
+    size_t blocks = own->blocks, count = rows * blocks;
+    nn_tensor scales = {own->scale_type, NN_SHAPE(count), .data = (void *)own->scales},
+              moved = scales;
+    nn_packed other = *own;
+    if (blocks < 2 || !nn_search_alloc(q, &moved))
         return;
+    other.scales = moved.data;
     for (size_t way = 0; way < NN_LENGTH(names) && !nn_search_is_over(q); way++) {
         for (size_t k = 0; k < count; k++) {
             size_t row = k / blocks, b = k % blocks, first = row * blocks;
             const size_t sources[] = {first, first + (b + blocks - 1) % blocks,
                                       first + (b + 1) % blocks, b * rows + row};
-            nn_move(NULL, &other, k, scales, sources[way], 1);
+            nn_move(NULL, &moved, k, &scales, sources[way], 1);
         }
-        test_replaced(q, node->in.id[1], &other, "takes the scales", names[way]);
+        test_packing(q, &other, "takes the scales", names[way]);
     }
 }
 
@@ -112,13 +111,11 @@ static void test_loaded_nibbles(nn_search *q)
 
 void nn_propose_packing(nn_search *q)
 {
-    const nn_layer *layer = q->call.layer;
-    for (size_t n = 0; n < layer->node_count; n++) {
-        const nn_node *node = &q->call.replay->graph->nodes[layer->first_node + n];
-        if (node->op == &nn_op_dequantize_blocks) {
-            test_codes(q, node);
-            test_scales(q, node);
-        }
+    const nn_tensor *weights = nn_packed_weights(q->call.replay->graph, q->call.node);
+    if (!weights) {
+        test_loaded_nibbles(q);
+    } else if (q->op == &nn_op_fully_connected) {
+        test_codes(q, weights->data, weights->shape.dim[0]);
+        test_scales(q, weights->data, weights->shape.dim[0]);
     }
-    test_loaded_nibbles(q);
 }

@@ -1,6 +1,7 @@
 /* An attribute with another value. The table says which operations have which; discrete ones are
  * enumerated, and continuous ones fitted. */
 #include "base/choices.h"
+#include "kernels/attention/causal_attention.h"
 #include "kernels/registry.h"
 #include "validate/diff/explain/causes/candidate.h"
 
@@ -150,6 +151,14 @@ static void test_number(nn_search *q, const parameter *p, double own, float othe
                         values.second);
 }
 
+/* Exporters call these anything. */
+static const char *role_of_input(const nn_op *op, size_t i)
+{
+    if (op != &nn_op_causal_attention)
+        return "optional input";
+    return i == NN_ATTENTION_SINKS ? "head sinks" : "attention bias";
+}
+
 static void ignore_optional_inputs(nn_search *q)
 {
     bool has_bias_cause = q->op->kind == NN_COMPUTES && q->op->family <= NN_FAMILY_FULLY_CONNECTED;
@@ -159,7 +168,7 @@ static void ignore_optional_inputs(nn_search *q)
         nn_variant variant = q->operands;
         variant.in[i].data = NULL;
         if (q->operands.in[i].data && (i >= first || q->op->inputs.optional >> i & 1))
-            nn_test_variant(q, &variant, "ignores its optional input \"%.80s\"",
+            nn_test_variant(q, &variant, "ignores its %s \"%.80s\"", role_of_input(q->op, i),
                             nn_operand_name(q, i));
     }
 }

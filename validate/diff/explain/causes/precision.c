@@ -106,6 +106,7 @@ void nn_propose_short_weights(nn_search *q)
     const nn_tensor *w = &q->operands.in[1];
     nn_variant variant = q->operands;
     if (q->op->family > NN_FAMILY_BATCH_MATMUL || !nn_is_constant_operand(q, 1) || !q->is_direct ||
+        nn_packed_weights(q->call.replay->graph, q->call.node) ||
         nn_count(w) % q->whole->channels != 0 ||
         nn_is_integer(w) == (q->sound->format != NN_FORMAT_UNSET))
         return;

@@ -1,0 +1,276 @@
+/* Threads split the columns. Each tile of weights is unpacked once for a chunk of rows. */
+#include "kernels/fast/packed/product.h"
+
+#include "kernels/fast/packed/tiles.h"
+#include "kernels/linear/linear.h"
+#include "kernels/packed.h"
+#include "kernels/scratch.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { CHUNK_ROWS = 32, CACHE_LINE = 64 };
+/* The shadow's products: of the values, of their magnitudes, and of the input's bounds. */
+enum { VALUES, MAGNITUDES, ERRORS, MOST_PLANES };
+
+typedef struct {
+    nn_tile_kernels kernels;
+    size_t terms, tiles; /* of a tile, which lies within one block; and tiles along a row */
+    size_t rows, chunk_rows;
+    size_t planes, element_size;
+} product_plan;
+
+/* Some rows of the input, staged tile by tile, and their sums in one panel of columns. */
+typedef struct {
+    const nn_call *c;
+    const product_plan *plan;
+    const nn_packed *weights;
+    nn_tile *tile;
+    unsigned char *x[MOST_PLANES], *sums[MOST_PLANES];
+    size_t first_row, rows, first_column, columns;
+    bool has_errors, is_float32;
+} chunk;
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static void stage_value(chunk *k, size_t at, nn_real x)
+{
+    if (k->plan->planes == 1) {
+        ((float *)(void *)k->x[VALUES])[at] = (float)x.value;
+        return;
+    }
+    ((double *)(void *)k->x[VALUES])[at] = x.value;
+    ((double *)(void *)k->x[MAGNITUDES])[at] = fabs(x.value);
+    k->is_float32 = k->is_float32 && (double)(float)x.value == x.value;
+    k->has_errors = k->has_errors || x.error > 0;
+    if (k->plan->planes > ERRORS)
+        ((double *)(void *)k->x[ERRORS])[at] = x.error > 0 ? x.error : 0;
+}
+
+static void stage_rows(chunk *k)
+{
+    size_t depth = k->weights->depth, terms = k->plan->terms;
+    k->has_errors = false;
+    k->is_float32 = true;
+    for (size_t row = 0; row < k->rows; row++)
+        for (size_t tile = 0, first = 0; first < depth; tile++, first += terms)
+            for (size_t n = 0, count = smaller(terms, depth - first); n < count; n++)
+                stage_value(
+                    k, (tile * k->rows + row) * NN_TILE_TERMS + n,
+                    nn_real_at(k->c->in[NN_LINEAR_X], (k->first_row + row) * depth + first + n));
+}
+
+/* All but subnormal, infinite and NaN scales are moved bits. */
+static float half_value(uint16_t word)
+{
+    uint32_t magnitude = word & 0x7fffU;
+    uint32_t wide = (uint32_t)(word & 0x8000U) << 16 | (magnitude + ((127U - 15) << 10)) << 13;
+    float value;
+    memcpy(&value, &wide, sizeof value);
+    return magnitude - 0x400 < 0x7800 ? value : (float)nn_f16_value(word);
+}
+
+static void read_block(const chunk *k, size_t block)
+{
+    const nn_packed *p = k->weights;
+    const size_t stride = p->blocks, first = k->first_column * stride + block, count = k->columns;
+    float *scales = k->tile->scales;
+    if (p->scale_type == NN_F32)
+        for (size_t n = 0; n < count; n++)
+            scales[n] = ((const float *)p->scales)[first + n * stride];
+    else if (p->scale_type == NN_F16)
+        for (size_t n = 0; n < count; n++)
+            scales[n] = half_value(((const uint16_t *)p->scales)[first + n * stride]);
+    else
+        for (size_t n = 0; n < count; n++)
+            scales[n] = nn_packed_scale(p, k->first_column + n, block);
+    for (size_t n = 0; n < count && (p->zero_points || block == 0); n++)
+        k->tile->zeros[n] = nn_packed_zero_point(p, k->first_column + n, block);
+}
+
+NN_INLINE void read_words(const chunk *k, const uint8_t *bytes, size_t words)
+{
+    const size_t width = k->plan->kernels.width, stride = k->weights->row_bytes;
+    uint32_t *to = k->tile->words;
+    for (const uint32_t *end = to + k->columns; to < end; to++, bytes += stride) {
+        NN_UNROLLED
+        for (size_t n = 0; n < words; n++)
+            to[n * width] = bytes[4 * n] | (uint32_t)bytes[4 * n + 1] << 8 |
+                            (uint32_t)bytes[4 * n + 2] << 16 | (uint32_t)bytes[4 * n + 3] << 24;
+    }
+}
+
+/* A panel reads more rows at once than a processor's own prefetcher follows. So each tile asks for
+ * its share of the next panel's bytes, which lie in one run. */
+static void fetch_ahead(const void *panel, size_t panel_bytes, size_t tile, size_t tiles)
+{
+#ifdef __GNUC__
+    size_t share = panel_bytes / tiles;
+    for (size_t at = 0; at < share; at += CACHE_LINE)
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the last panel has no next one. */
+        __builtin_prefetch((const void *)((uintptr_t)panel + panel_bytes + tile * share + at), 0,
+                           2);
+#else
+    (void)panel, (void)panel_bytes, (void)tile, (void)tiles;
+#endif
+}
+
+static void unpack_tile(const chunk *k, size_t tile)
+{
+    const nn_packed *p = k->weights;
+    const nn_tile_kernels *kernels = &k->plan->kernels;
+    size_t terms = k->plan->terms, first = tile * terms;
+    size_t scale_bytes = p->blocks * nn_types[p->scale_type].size;
+    const uint8_t *panel = p->codes + k->first_column * p->row_bytes;
+    const uint8_t *bytes = panel + first * p->bits / 8;
+    fetch_ahead(panel, kernels->width * p->row_bytes, tile, k->plan->tiles);
+    fetch_ahead((const char *)p->scales + k->first_column * scale_bytes,
+                kernels->width * scale_bytes, tile, k->plan->tiles);
+    if (first % p->block == 0)
+        read_block(k, first / p->block);
+    switch (terms * p->bits / 32) {
+    case 1: read_words(k, bytes, 1); break;
+    case 2: read_words(k, bytes, 2); break;
+    case 4: read_words(k, bytes, 4); break;
+    default: read_words(k, bytes, 8); break;
+    }
+    uint32_t top_bits = UINT32_MAX / (NN_BIT(p->bits) - 1) << (p->bits - 1);
+    kernels->unpack(k->tile, p->bits, p->is_signed ? top_bits : 0, terms);
+    nn_round_unpacked(p, k->tile->floats, terms * kernels->width);
+    if (k->plan->planes > 1)
+        kernels->widen(k->tile, terms);
+}
+
+static void multiply_panel(const chunk *k)
+{
+    const product_plan *plan = k->plan;
+    size_t planes = plan->planes == 1 ? 1 : k->has_errors ? MOST_PLANES : ERRORS;
+    for (size_t plane = 0; plane < planes; plane++)
+        memset(k->sums[plane], 0, k->rows * plan->kernels.width * plan->element_size);
+    for (size_t tile = 0; tile < plan->tiles; tile++) {
+        unpack_tile(k, tile);
+        for (size_t plane = 0; plane < planes; plane++) {
+            nn_tile_product product = {k->x[plane] +
+                                           tile * k->rows * NN_TILE_TERMS * plan->element_size,
+                                       k->sums[plane],
+                                       k->rows,
+                                       smaller(plan->terms, k->weights->depth - tile * plan->terms),
+                                       .takes_magnitudes = plane != VALUES,
+                                       .is_exact = k->is_float32 && plane != ERRORS};
+            (plan->planes == 1 ? plan->kernels.add_floats : plan->kernels.add_doubles)(k->tile,
+                                                                                       &product);
+        }
+    }
+}
+
+static nn_real total_at(const chunk *k, size_t at, size_t channel)
+{
+    const nn_call *c = k->c;
+    bool has_bias = c->in[NN_LINEAR_BIAS] != NULL;
+    if (k->plan->planes == 1) {
+        nn_real total = nn_exact(((const float *)(void *)k->sums[VALUES])[at]);
+        return has_bias ? nn_add(c->math, total, nn_linear_real_bias(c, channel)) : total;
+    }
+    nn_sum sum;
+    nn_sum_start_products(&sum, c->math);
+    if (has_bias)
+        nn_sum_bias(&sum, nn_linear_real_bias(c, channel));
+    sum.total = ((const double *)(void *)k->sums[VALUES])[at];
+    sum.magnitude = ((const double *)(void *)k->sums[MAGNITUDES])[at];
+    sum.inherited_error = k->has_errors ? ((const double *)(void *)k->sums[ERRORS])[at] : 0;
+    sum.terms = k->weights->depth;
+    nn_sum_settle(&sum);
+    return nn_sum_total(&sum);
+}
+
+static void store_panel(const chunk *k)
+{
+    const nn_call *c = k->c;
+    size_t channels = nn_last_dim(c->out[0]);
+    for (size_t row = 0; row < k->rows; row++)
+        for (size_t n = 0; n < k->columns; n++) {
+            nn_real y = total_at(k, row * k->plan->kernels.width + n, k->first_column + n);
+            if (c->params->activation != NN_ACTIVATION_NONE)
+                y = nn_activate(c->math, y, c->params->activation);
+            nn_store_real(c->math, c->out[0], (k->first_row + row) * channels + k->first_column + n,
+                          y);
+        }
+}
+
+/* Both are multiples of a cache line. */
+static size_t staged_bytes(const product_plan *plan)
+{
+    return plan->tiles * plan->chunk_rows * NN_TILE_TERMS * plan->element_size;
+}
+
+static size_t sum_bytes(const product_plan *plan)
+{
+    return plan->chunk_rows * NN_WIDEST_TILE * plan->element_size;
+}
+
+static nn_status run_product(const nn_call *c, size_t begin, size_t end)
+{
+    const product_plan *plan = c->fast_state;
+    size_t width = plan->kernels.width, channels = nn_last_dim(c->out[0]);
+    void *spare = c->scratch;
+    chunk k = {c, plan, c->in[NN_LINEAR_WEIGHTS]->data, nn_carve(&spare, 1, sizeof(nn_tile))};
+    /* The last panel leaves some columns as they were. */
+    memset(k.tile, 0, offsetof(nn_tile, floats));
+    for (size_t plane = 0; plane < MOST_PLANES; plane++) {
+        k.sums[plane] = nn_carve(&spare, plane < plan->planes ? sum_bytes(plan) : 0, 1);
+        k.x[plane] = nn_carve(&spare, plane < plan->planes ? staged_bytes(plan) : 0, 1);
+    }
+    for (; k.first_row < plan->rows; k.first_row += k.rows) {
+        k.rows = smaller(plan->chunk_rows, plan->rows - k.first_row);
+        stage_rows(&k);
+        for (size_t panel = begin; panel < end; panel++) {
+            k.first_column = panel * width;
+            k.columns = smaller(width, channels - k.first_column);
+            multiply_panel(&k);
+            store_panel(&k);
+        }
+    }
+    return NN_OK;
+}
+
+static bool adds_one_by_one(const nn_setup *s)
+{
+    const nn_math *math = s->math;
+    const nn_tensor *x = s->in[NN_LINEAR_X];
+    if (math->order.bias_first && s->in[NN_LINEAR_BIAS])
+        return false;
+    if (math->mode == NN_MATH_SHADOW)
+        return s->out[0]->type == NN_SHADOW;
+    return math->mode == NN_MATH_FLOAT32 && !nn_engine_adds(math) && math->order.lanes <= 1 &&
+           nn_type_in(x->type, NN_FLOATS & ~NN_BIT(NN_F64));
+}
+
+nn_status nn_plan_packed_product(const nn_setup *s, nn_fast_plan *offer)
+{
+    const nn_tensor *x = s->in[NN_LINEAR_X], *w = s->in[NN_LINEAR_WEIGHTS];
+    const nn_packed *packed = w->data;
+    if (w->type != NN_PACKED || !packed || packed->block % (NN_TILE_TERMS / 2) != 0 ||
+        packed->depth > SIZE_MAX >> 16 || !adds_one_by_one(s))
+        return NN_OK;
+    bool is_shadow = s->math->mode == NN_MATH_SHADOW;
+    product_plan *plan;
+    NN_NEW(s->arena, s->error, plan, 1);
+    *plan = (product_plan){nn_tile_kernels_for(offer->isa),
+                           .terms = packed->block % NN_TILE_TERMS == 0 ? NN_TILE_TERMS
+                                                                       : NN_TILE_TERMS / 2,
+                           .rows = nn_count(x) / packed->depth,
+                           .planes = !is_shadow             ? 1
+                                     : x->type == NN_SHADOW ? MOST_PLANES
+                                                            : ERRORS,
+                           .element_size = is_shadow ? sizeof(double) : sizeof(float)};
+    plan->tiles = (packed->depth - 1) / plan->terms + 1;
+    plan->chunk_rows = smaller(plan->rows, CHUNK_ROWS);
+    offer->run = run_product;
+    offer->state = plan;
+    offer->units = (w->shape.dim[0] + plan->kernels.width - 1) / plan->kernels.width;
+    offer->scratch_bytes = sizeof(nn_tile) + plan->planes * (staged_bytes(plan) + sum_bytes(plan));
+    return NN_OK;
+}

@@ -1,0 +1,43 @@
+/* The inner loops for packed weights. A tile is a few terms of a few neighbouring columns, unpacked
+ * into the first-level cache with the columns side by side. */
+#ifndef NN_KERNELS_FAST_PACKED_TILES_H
+#define NN_KERNELS_FAST_PACKED_TILES_H
+
+#include "kernels/fast/targets.h"
+#include "kernels/isa.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { NN_TILE_TERMS = 32, NN_WIDEST_TILE = 64 };
+
+/* Each array has a kernel's `width` of values in each of its rows. */
+typedef struct {
+    uint32_t words[NN_TILE_TERMS / 4 * NN_WIDEST_TILE]; /* each column's codes, in order */
+    float zeros[NN_WIDEST_TILE], scales[NN_WIDEST_TILE];
+    float floats[NN_TILE_TERMS * NN_WIDEST_TILE];
+    double doubles[NN_TILE_TERMS * NN_WIDEST_TILE];
+} nn_tile;
+
+/* sums[row][column] += x[row][term] * weight[term][column], term by term. */
+typedef struct {
+    const void *x; /* rows of NN_TILE_TERMS */
+    void *sums;
+    size_t rows, terms;
+    bool takes_magnitudes; /* of the weights */
+    bool is_exact;         /* every product is, so it may be fused with its addition */
+} nn_tile_product;
+
+typedef struct {
+    size_t width;
+    /* From `words` to `floats`; `terms` fills whole words. Each word is first xor-ed with `flip`.
+     */
+    void (*unpack)(nn_tile *, size_t bits, uint32_t flip, size_t terms);
+    void (*widen)(nn_tile *, size_t terms);
+    void (*add_floats)(const nn_tile *, const nn_tile_product *);
+    void (*add_doubles)(const nn_tile *, const nn_tile_product *);
+} nn_tile_kernels;
+
+nn_tile_kernels nn_tile_kernels_for(nn_isa isa);
+
+#endif
