@@ -256,3 +256,15 @@ Test(diff, draws_the_function_of_a_faulty_activation)
     expect_status(NNREF("diff", model, dump, "--html", scratch_path("r.html")), 1);
     expect_contains(file_contents(scratch_path("r.html"), NULL), "The function");
 }
+
+Test(diff, a_saved_profile_keeps_the_layers_that_were_float16)
+{
+    const char *model = "testdata/digits_f32.tflite", *dump = scratch_path("dump");
+    const char *profile = scratch_path("device.json");
+    expect_status(NNREF("run", model, "--random", "1", "--precision", "1-2=f16", "--dump", dump),
+                  0);
+    cr_assert(unlink(scratch_path("dump/manifest.json")) == 0);
+    expect_status(NNREF("diff", model, dump, "--save-profile", profile), 0);
+    expect_contains(file_contents(profile, NULL), "float16 layers");
+    expect_status(NNREF("diff", model, dump, "--profile", profile), 0);
+}

@@ -9,4 +9,5 @@ for seed in $SEEDS; do
     cached "subtle$seed" "$PYTHON" "$bench" make "$CACHE/subtle$seed" --seed "$seed"
     "$PYTHON" "$bench" score "$NNREF" "$CACHE/subtle$seed" \
         --require passes --require alarms --require causes
+    "$PYTHON" "$(dirname "$0")/same_verdicts.py" "$NNREF" "$CACHE/subtle$seed"
 done

@@ -103,7 +103,7 @@ static void propose_causes(nn_search *q, view whole, view sampled, unsigned excl
     /* Any cause that gives one value would fit a flat output, so that tells none from another. */
     bool needs_flat = is_flat(nn_span_actual(q->span, q->span->output));
     for (const nn_cause *c = causes; c < causes + NN_LENGTH(causes) && !nn_search_is_over(q); c++)
-        if (!(c->traits & excluded) && (!needs_flat || c->traits & NN_MAY_BE_FLAT))
+        if (!(c->traits & (excluded | q->excluded)) && (!needs_flat || c->traits & NN_MAY_BE_FLAT))
             propose_cause(q, c, whole, sampled);
 }
 
@@ -317,7 +317,13 @@ nn_status nn_search_cause(const nn_inference *inference, const nn_inferred_span 
     for (size_t k = 0; k < span->count; k++)
         diagnosis->layer =
             nn_layer_rounds(replay, span->layers[k]) ? span->layers[k] : diagnosis->layer;
-    for (size_t k = 0; k < NN_LENGTH(accuracies) && !diagnosis->cause; k++) {
+    for (size_t k = 0; k < NN_LENGTH(accuracies); k++) {
+        /* A general cause may fit exact bounds only by taking in the device's own errors, so a
+         * specific one within the device's bounds beats it. */
+        nn_diagnosis general = *diagnosis;
+        if (general.cause && !(k == 1 && accuracies[k] && general.cause->traits & NN_IS_GENERAL))
+            break;
+        diagnosis->cause = NULL;
         /* On a device that has shown wider bounds, a hidden layer is never that exact. */
         if (!accuracies[k] || (k == 0 && accuracies[1] && span->hidden_roundings > 0))
             continue;
@@ -329,6 +335,7 @@ nn_status nn_search_cause(const nn_inference *inference, const nn_inferred_span 
             /* Bounds that the device has not shown must not be what makes a cause fit. */
             .least_gain = accuracies[k] == &s->open && !s->evidence.largest.in_steps ? 16 : 1,
 
+            .excluded = general.cause ? NN_IS_GENERAL | NN_IS_FITTED : 0,
             .has_own_gain = s->fits && s->accuracy.steps > 0,
             .diagnosis = diagnosis};
         nn_arena arena = {0};
@@ -336,6 +343,8 @@ nn_status nn_search_cause(const nn_inference *inference, const nn_inferred_span 
         nn_arena_free(&arena);
         if (nn_is_fatal(status))
             return status;
+        if (general.cause && !diagnosis->cause)
+            *diagnosis = general;
     }
     return NN_OK;
 }

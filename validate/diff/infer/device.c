@@ -84,7 +84,8 @@ static nn_status add_arithmetic(nn_inference *inference, size_t first)
          s++) {
         if (!(s->needs & nn_row_bit(first)) || !s->fits)
             continue;
-        if (inference->rows[first].witnesses)
+        /* A layer that took another storage no longer has the type that the row asks for. */
+        if (inference->rows[first].witnesses || inference->rows[first].accuracy.stores)
             return add_all_rows(inference, first, false);
         for (size_t k = s->span.hidden_roundings > 0 ? 0 : s->span.count - 1; k < s->span.count;
              k++)

@@ -79,6 +79,7 @@ struct nn_search {
     const nn_layer_span *span;
     const nn_accuracy *accuracy; /* that a recomputed layer must fit */
     const nn_cause *cause;
+    unsigned excluded; /* traits of the causes that are not tried */
     nn_pass pass;
     nn_layer_call call;
     size_t suspect, output;
