@@ -20,6 +20,8 @@ static nn_status open_decomposition(expansion *e)
     NN_TRY(nn_tflite_ids(r, e->graph, TFL_GRAPH_INPUTS, &e->inputs));
     NN_TRY(nn_tflite_ids(r, e->graph, TFL_GRAPH_OUTPUTS, &e->outputs));
     NN_TRY(nn_tflite_require_operands(t, e->inputs.count, e->outputs.count));
+    /* So each expansion takes memory, whose limit also ends one that doubles at each level. */
+    NN_REQUIRE(t, t->out.count > 0, "it has no output");
     e->values.count = nn_fb_list(e->graph, TFL_GRAPH_TENSORS, 4).count;
     NN_NEW(t->builder->arena, t->error, e->values.id, e->values.count);
     for (size_t k = 0; k < e->inputs.count + e->outputs.count; k++) {
@@ -76,6 +78,29 @@ static nn_status bind_operands(expansion *e)
     return NN_OK;
 }
 
+/* The shadow would take a quantized result inside the layer for unrounded. */
+static nn_status allow_for_steps(expansion *e, nn_fb_table op)
+{
+    nn_tflite_op *t = e->t;
+    const nn_graph *graph = &t->builder->model->graphs[t->builder->graph];
+    nn_ids results;
+    if (graph->node_count == 0 || graph->nodes[graph->node_count - 1].op->kind == NN_MOVES)
+        return NN_OK;
+    NN_TRY(nn_tflite_ids(t->reader, op, TFL_OP_OUTPUTS, &results));
+    for (size_t k = 0; k < results.count; k++) {
+        int *id = &e->values.id[results.id[k]];
+        nn_tensor like = nn_tflite_like(t, *id);
+        if (!nn_is_quantized(&like) || !nn_type_in(like.type, NN_QUANTIZED) ||
+            nn_ids_have(e->outputs, results.id[k]))
+            continue;
+        const nn_type_info *type = &nn_types[like.type];
+        nn_params range = {.alpha = (float)(type->min - like.quant.zero_point) * like.quant.scale,
+                           .beta = (float)(type->max - like.quant.zero_point) * like.quant.scale};
+        *id = nn_tflite_emit(t, like, &nn_op_allow_step, &range, NN_IDS(*id));
+    }
+    return t->status;
+}
+
 static nn_status expand(nn_tflite_op *t)
 {
     expansion e = {t};
@@ -83,9 +108,11 @@ static nn_status expand(nn_tflite_op *t)
     NN_TRY(add_tensors(&e));
     NN_TRY(bind_operands(&e));
     nn_fb_vector operators = nn_fb_list(e.graph, TFL_GRAPH_OPERATORS, 4);
-    for (size_t i = 0; i < operators.count; i++)
-        NN_TRY(
-            nn_tflite_inline_operator(t->reader, nn_fb_table_at(operators, i), (int)i, e.values));
+    for (size_t i = 0; i < operators.count; i++) {
+        nn_fb_table op = nn_fb_table_at(operators, i);
+        NN_TRY(nn_tflite_inline_operator(t->reader, op, (int)i, e.values));
+        NN_TRY(allow_for_steps(&e, op));
+    }
     for (size_t k = 0; k < t->out.count; k++) {
         int result = e.values.id[e.outputs.id[k]];
         if (result != t->out.id[k])

@@ -3,7 +3,11 @@
  * FAKE_QUANT (x; alpha, beta, levels) rounds x to that many even levels from alpha to beta, which
  * are first moved so that 0 is one of them.
  *
- * BUCKETIZE (x, boundaries) counts the boundaries, which must rise, that are not above x. */
+ * BUCKETIZE (x, boundaries) counts the boundaries, which must rise, that are not above x.
+ *
+ * ALLOW_STEP (x; alpha, beta) copies a quantized tensor that lies inside a layer. Its shadow allows
+ * for a back end that stores it, from alpha to beta and within a step, and for one that does not.
+ */
 #include "kernels/elementwise/unary.h"
 
 static nn_status prepare_fake_quant(nn_setup *s)
@@ -71,4 +75,35 @@ const nn_op nn_op_bucketize = {
     .quantized_note = "compares the real values",
     .prepare = prepare_bucketize,
     .real_at = bucket_at,
+};
+
+static nn_status prepare_allow_step(nn_setup *s)
+{
+    NN_TRY(nn_require_same_type(s, s->in[0], s->out[0]));
+    s->units = nn_count(s->in[0]);
+    return nn_set_output(s, 0, s->in[0]->shape);
+}
+
+static nn_status run_allow_step(const nn_call *c, size_t begin, size_t end)
+{
+    if (c->in[0]->type != NN_SHADOW) {
+        nn_move(c->math, c->out[0], begin, c->in[0], begin, end - begin);
+        return NN_OK;
+    }
+    for (size_t i = begin; i < end; i++) {
+        nn_real x = nn_real_at(c->in[0], i);
+        double stored = nn_clamp(x, c->params->alpha, c->params->beta).value;
+        x.error += fabs(x.value - stored) + c->out[0]->quant.scale;
+        nn_store_real(c->math, c->out[0], i, (nn_real){stored, x.error});
+    }
+    return NN_OK;
+}
+
+const nn_op nn_op_allow_step = {
+    .name = "ALLOW_STEP",
+    .kind = NN_MOVES,
+    .types = NN_QUANTIZED,
+    .quantized_note = "copies the codes, whatever the output's scale; padding is the zero point",
+    .prepare = prepare_allow_step,
+    .run = run_allow_step,
 };

@@ -28,6 +28,8 @@ def stored(array):
     """As nnref has it: complex numbers with a last axis of 2, and bfloat16 as float32."""
     if array.dtype.kind == "c":
         return np.stack([array.real, array.imag], -1)
+    if array.dtype == bool:
+        return array.view(np.uint8) != 0  # LiteRT adds booleans as bytes
     return array.astype(np.float32) if array.dtype == ml_dtypes.bfloat16 else array
 
 

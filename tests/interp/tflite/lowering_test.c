@@ -59,6 +59,31 @@ Test(tflite_composite, is_one_layer_with_the_nodes_of_its_decomposition)
               graph->nodes[0].op == &nn_op_mul);
 }
 
+Test(tflite_composite, a_quantized_result_inside_it_is_rounded_and_has_a_bound)
+{
+#define STEPS(scale)                                                                               \
+    "{shape: [1], type: 'INT8', quantization: {scale: [" #scale "], zero_point: [0]}}"
+    const nn_model *model = load_model(
+        model_of(COMPOSITE_CODES, "{}",
+                 "{tensors: [" STEPS(1) "," STEPS(
+                     1) "], inputs: [0], outputs: [1], operators: [{inputs: [0],"
+                        " outputs: [1], builtin_options_2_type: 'StableHLOCompositeOptions',"
+                        " builtin_options_2: {decomposition_subgraph_index: 1}}]},"
+                        "{tensors: [" STEPS(1) "," STEPS(8) "," STEPS(
+                            1) "], inputs: [0], outputs: [2], operators:"
+                               " [{opcode_index: 1, inputs: [0, 0], outputs: [1]},"
+                               " {opcode_index: 1, inputs: [1, 0], outputs: [2]}]}"));
+    nn_runner *runner = runner_for(model, NULL);
+    nn_tensor x = I8(SHAPE(1), QUANT(1, 0), 3), y;
+    expect_tensor(result_of(runner, TENSORS(x)), I8(SHAPE(1), QUANT(1, 0), 8 * 3), 0);
+
+    nn_error error;
+    nn_method method = {test_profile("litert"), .goal = NN_SHADOWS};
+    assert_ok(&error, nn_run_layer(runner, 0, (const nn_tensor *[]){&x}, &y, &method, test_arena(),
+                                   &error));
+    cr_expect(nn_real_at(&y, 0).value == 27 && nn_real_at(&y, 0).error >= 27 - 24);
+}
+
 Test(tflite_composite, may_pass_its_input_on)
 {
     expect_result(model_of(COMPOSITE_CODES, "{}",

@@ -47,3 +47,17 @@ Test(round_blocks, each_block_has_a_power_of_two_for_its_scale)
     expect_output(c, "litert", F32(SHAPE(8), 7, 2, 7, 1, -8, 3, 0, 0));
     cr_expect(shadow_at(c, "litert", 1).error == 0);
 }
+
+Test(allow_step, copies_and_lets_the_shadow_cover_a_step_and_the_clamp)
+{
+    nn_case c = {&nn_op_allow_step, .params = {.alpha = -1, .beta = 1},
+                 .in = {F32(SHAPE(2), 0.5, -1)}};
+    expect_in_every_type(c, c.in[0]);
+    c.in[0] = (nn_tensor){NN_SHADOW, SHAPE(2), .data = (nn_real[]){{0.3, 0}, {3, 0}}};
+    nn_tensor y = I8(SHAPE(2), QUANT(0.25, 0), 0, 0);
+    nn_error error;
+    assert_ok(&error, play_case(&c, &(nn_method){test_profile("litert"), .goal = NN_SHADOWS}, &y, 1,
+                                &error));
+    cr_expect(nn_real_at(&y, 0).value == 0.3 && nn_real_at(&y, 0).error == 0.25);
+    cr_expect(nn_real_at(&y, 1).value == 1 && nn_real_at(&y, 1).error == 2.25);
+}
