@@ -193,6 +193,54 @@ GRAPHS = {
             w = Add(v, x)
             s = Mul(w, w) }>(n, c, a) }""",
     ),
+    "attention": (
+        29,
+        f"""(float[1,2,4] x, float[1,1,1,2] past) => (float y, float k, float v, float s)
+            <bool[2,3] m = {{1,1,0,1,0,1}}, {filled("float[2,1,2] w", 4)}, int64[1] at = {{1}},
+             {filled("float[2,4,2] g", 16)}, int64[2,1] e = {{1,0}}, int64[2] flat = {{2,4}}> {{
+        r = Reshape(x, flat)
+        p = GroupedMatMul(r, g, e)
+        h = Transpose<perm=[1,0,2]>(p)
+        a, k, v = Attention<q_num_heads=2, kv_num_heads=1, is_causal=1, softcap=2.0,
+                            left_window_size=1>(x, h, h, m, past, past)
+        c, held = CausalConvWithState<activation="silu">(a, w)
+        l, s = LinearAttention<q_num_heads=2, kv_num_heads=2, update_rule="gated">(c, x, a, , x)
+        t = TensorScatter<mode="circular">(x, l, at)
+        y = SwiGLU(t, x) }}""",
+    ),
+    "fused": (
+        17,
+        f"""(int32[1,3] words) => (float y) <{filled("float[4,2] t", 8)}, float[2] b = {{1,2}},
+            {filled("float[2,6] w", 12)}, {filled("float[3,3,1] f", 9)}, int32[1,3] m = {{1,1,0}},
+            {filled("uint8[4,8] c", 32)}, {filled("float[4,1] cs", 4)}> {{
+        e, n = com.microsoft.EmbedLayerNormalization(words, , t, t, , b, b, m)
+        a = com.microsoft.Attention<num_heads=2, unidirectional=1>(e, w, , n)
+        h = com.microsoft.MultiHeadAttention<num_heads=1>(a, e, e, , m)
+        v = com.microsoft.FusedConv<activation="Clip", activation_params=[0.0,2.0]>(h, f, , a)
+        g = com.microsoft.GatherBlockQuantized<block_size=16>(c, words, cs)
+        p = com.microsoft.FusedMatMul<transA=1>(v, g)
+        r = Flatten<axis=2>(p)
+        y = com.microsoft.FusedGemm<transB=1, activation="Elu", activation_alpha=0.5>(r, r) }}""",
+    ),
+    "functions": (
+        29,
+        """(float[2,3] x) => (float y, uint8 codes) <int64 n = {2}> {
+        s, all = local.Sums<k=0.5>(x)
+        y = CastLike(s, all)
+        b = Greater(all, x)
+        c = Cast<to=2>(b)
+        p = Pack<radix=3, group_size=2, axis=0>(c)
+        codes = Unpack<radix=3, group_size=2, axis=0>(p, n) }
+        <domain: "local", opset_import: ["" : 29, "local" : 1]>
+        Sums <k> (a) => (last, each) {
+            first = ReduceMax<keepdims=0>(a)
+            last, each = Scan<num_scan_inputs=1, scan_input_directions=[1], body = turn
+                              (float m, float[3] e) => (float next, float[3] shown) {
+                shown = local.Leak<slope: float = @k>(e)
+                next = ReduceSum<keepdims=0>(shown) }>(first, a) }
+        <domain: "local", opset_import: ["" : 29]>
+        Leak <slope: float = 0.1> (a) => (b) { b = LeakyRelu<alpha: float = @slope>(a) }""",
+    ),
     "decoder": (
         17,
         f"""(float[1,1,16] x, float[1,1,1,16] past) => (float y, float k, float v)
@@ -213,7 +261,8 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
     for name, (opset, graph) in GRAPHS.items():
-        imports = f'["" : {opset}, "com.microsoft" : 1]'
+        local = ', "local" : 1' if "local." in graph else ""
+        imports = f'["" : {opset}, "com.microsoft" : 1{local}]'
         model = onnx.parser.parse_model(f"<ir_version: 10, opset_import: {imports}> {name} {graph}")
         for value in model.graph.output:
             value.type.tensor_type.ClearField("shape")
