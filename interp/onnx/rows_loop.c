@@ -155,13 +155,13 @@ static nn_status start_scan(nn_onnx_op *o, nn_value scanned, nn_ids *in)
 static nn_status emit_while(nn_onnx_op *o, const loop_parts *loop, nn_ids in)
 {
     size_t fixed = in.count, body = (size_t)o->params.control.graphs[1];
-    nn_ids out = {0};
     for (size_t k = 0; k < loop->scans; k++)
         NN_TRY(start_scan(o, loop->scanned[k], &in));
+    nn_ids out = {in.count};
+    NN_NEW(o->reader->scratch, o->error, out.id, out.count);
     for (size_t k = 0; k < in.count; k++)
-        NN_TRY(nn_onnx_append_id(o, &out,
-                                 nn_onnx_merged_output(o, nn_onnx_value(o, in.id[k]),
-                                                       nn_onnx_output_value(o, body, k))));
+        out.id[k] =
+            nn_onnx_merged_output(o, nn_onnx_value(o, in.id[k]), nn_onnx_output_value(o, body, k));
     NN_TRY(nn_onnx_append_id(o, &in, as_scalar(o, loop->limit)));
     for (size_t k = 0; k < loop->sequences.count; k++)
         NN_TRY(nn_onnx_append_id(o, &in, loop->sequences.id[k]));

@@ -74,6 +74,17 @@ static int with_heads(nn_onnx_op *o, size_t k, const char *attribute)
     return id;
 }
 
+/* ONNX holds each step in the operands' type. Where that has 16 bits, the bounds allow for it. */
+static int rounded(nn_onnx_op *o, int id, int times)
+{
+    nn_type type = nn_onnx_type(o, id);
+    if (type != NN_F16 && type != NN_BF16)
+        return id;
+    nn_params params = {.beta = (float)times * (type == NN_F16 ? 0x1p-11F : 0x1p-8F),
+                        .linear.block = 1};
+    return nn_onnx_emit(o, &nn_op_allow_rounding, &params, NN_IDS(id));
+}
+
 /* As ONNX defines it, each operand is scaled by the root, so that 16-bit scores do not overflow. */
 static int scaled_scores(nn_onnx_op *o, int queries, int keys)
 {
@@ -81,8 +92,10 @@ static int scaled_scores(nn_onnx_op *o, int queries, int keys)
     int root = NN_ONNX_EMIT(o, sqrt, NN_ONNX_EMIT(o, abs, scale));
     root = nn_onnx_cast(o, root, nn_onnx_type(o, queries));
     int signed_root = nn_onnx_float(o, "scale", 0) < 0 ? NN_ONNX_EMIT(o, neg, root) : root;
-    return nn_onnx_scores(o, NN_ONNX_EMIT(o, mul, queries, signed_root),
-                          NN_ONNX_EMIT(o, mul, keys, root));
+    /* The roundings are the root's and the product's; and the sum's, the mask's and the peak's. */
+    queries = rounded(o, NN_ONNX_EMIT(o, mul, queries, signed_root), 2);
+    keys = rounded(o, NN_ONNX_EMIT(o, mul, keys, root), 2);
+    return rounded(o, nn_onnx_scores(o, queries, keys), 3);
 }
 
 static nn_status lower_attention(nn_onnx_op *o)
@@ -107,7 +120,8 @@ static nn_status lower_attention(nn_onnx_op *o)
     stage[MASKED] = apply_windows(o, stage[MASKED]);
     int scores =
         nn_onnx_cast(o, stage[MASKED], nn_onnx_type_attribute(o, "softmax_precision", type));
-    stage[WEIGHTS] = nn_onnx_cast(o, NN_ONNX_EMIT(o, attention_weights, scores), type);
+    int weights = nn_onnx_cast(o, NN_ONNX_EMIT(o, attention_weights, scores), type);
+    stage[WEIGHTS] = rounded(o, weights, 3); /* the exponential, the total and the quotient */
 
     int y = nn_onnx_weighted_values(o, stage[WEIGHTS], nn_onnx_cast(o, values, type));
     nn_onnx_return(o, KEY, keys);
