@@ -13,8 +13,8 @@ typedef struct {
 static bool makes_constants(const nn_graph *graph, const nn_layer *layer, const bool *constant)
 {
     for (size_t n = 0; n < layer->node_count; n++) {
-        nn_op_kind kind = graph->nodes[layer->first_node + n].op->kind;
-        if (kind == NN_SAMPLES || kind == NN_CONTROLS)
+        const nn_op *op = graph->nodes[layer->first_node + n].op;
+        if (op->kind == NN_SAMPLES || op->kind == NN_CONTROLS || !nn_may_fold(op))
             return false;
     }
     for (size_t k = 0; k < layer->in.count; k++)

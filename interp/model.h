@@ -125,6 +125,13 @@ const nn_node *nn_main_node(const nn_graph *graph, const nn_layer *layer);
 /* The node's input of type NN_PACKED, or NULL. `node` may be NULL. */
 const nn_tensor *nn_packed_weights(const nn_graph *graph, const nn_node *node);
 
+/* Whether an operation on constants gives a constant. A back end rounds a weighted sum in its own
+ * way all the same, so such a layer is run, dumped and judged like any other. */
+static inline bool nn_may_fold(const nn_op *op)
+{
+    return !op->accumulator_at;
+}
+
 /* Puts "op 5 (CONV_2D): " in front of the message, and notes the layer in the error. */
 nn_status nn_blame_layer(nn_error *error, const nn_layer *layer);
 

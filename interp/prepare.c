@@ -166,7 +166,7 @@ static nn_status cast_constants(nn_planner *p, nn_planned_graph *g, size_t n,
 {
     const nn_node *node = &g->graph->nodes[n];
     const nn_tensor **constants = g->nodes[n].constants;
-    bool folds = true;
+    bool folds = nn_may_fold(node->op);
     for (size_t k = 0; k < node->in.count; k++)
         folds &= constants[k] || node->in.id[k] == NN_OMITTED;
     for (size_t k = 0; !folds && k < node->in.count; k++)
@@ -187,7 +187,8 @@ static nn_status fold_or_prepare(nn_planner *p, nn_planned_graph *g, size_t n,
         return NN_DEFERRED;
 
     /* In a subgraph, shapes can change from call to call. */
-    bool folds = found.has_data || (node->op->reads_only_shapes && is_entry);
+    bool folds =
+        (found.has_data && nn_may_fold(node->op)) || (node->op->reads_only_shapes && is_entry);
     if (folds)
         NN_TRY(fold(p, &found.operation, *method));
     else

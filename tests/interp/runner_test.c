@@ -155,3 +155,18 @@ Test(planner, names_the_memory_limit)
                              &plan, &error) == NN_LIMIT);
     expect_contains(error.message, "memory limit of 8192.0 MiB");
 }
+
+Test(plan, a_product_of_constants_is_a_layer_that_runs)
+{
+    const nn_model *model = load_model(model_from_json(
+        "product",
+        "{version: 3, operator_codes: [{builtin_code: 'FULLY_CONNECTED'}, {builtin_code: 'NEG'}],"
+        " buffers: [{}, {data: [0, 0, 64, 64]}], subgraphs: [{tensors: [{shape: [1, 1], buffer: 1},"
+        " {shape: [1, 1]}, {shape: [1, 1]}], outputs: [2], operators: [{opcode_index: 1, inputs: "
+        "[0],"
+        " outputs: [1]}, {inputs: [0, 1], outputs: [2]}]}]}"));
+    nn_runner *runner = runner_for(model, NULL);
+    cr_expect(nn_plan_is_constant(nn_runner_plan(runner), 1));
+    cr_expect(!nn_plan_is_constant(nn_runner_plan(runner), 2));
+    expect_tensor(result_of(runner, NULL, 0), F32(SHAPE(1, 1), -9), 0);
+}
