@@ -17,6 +17,7 @@ typedef struct nn_onnx_reader {
     nn_profile profile; /* for working out shapes */
     nn_arena *scratch;  /* until the model is read */
     nn_error *error;
+    const nn_onnx_row *(*find_row)(const nn_onnx_node *); /* NULL for an unknown operator */
 } nn_onnx_reader;
 
 /* Lowers a graph into the builder's open one. Its inputs and outer names must have their values. */
