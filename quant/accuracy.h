@@ -29,6 +29,8 @@ typedef struct {
     nn_format activations; /* of inputs alone */
     nn_operands operands;
     bool flushes;
+    bool whole_multiplier; /* it quantizes by the whole part of 1 / scale */
+    int input_block;       /* so many inputs share a scale, and meet stored weights as int8 */
 
     /* These widen the bound on each value, beyond its last rounding. */
     nn_format inside; /* of sums and intermediate values */

@@ -29,7 +29,7 @@ static const struct {
     "name|source|families|operations|types|stores|inputs|activations|operands|rounding|flush_"     \
     "subnormals|inside|"                                                                           \
     "winograd|steps|of_multiplier|input_steps|of_terms|of_range|absolute|exponential|quotient|"    \
-    "spread|"                                                                                      \
+    "whole_multiplier|input_block|spread|"                                                         \
     "channel_spread|bias|channel_bias|gain|channel_gain|undecided|int8_activations"
 
 static nn_status read_limits(const json_t *json, nn_accuracy *row, nn_error *error)
@@ -50,6 +50,7 @@ static nn_status read_limits(const json_t *json, nn_accuracy *row, nn_error *err
     }
     NN_CHECK(error, !row->stores || row->stores == NN_FORMAT_F16 || row->stores == NN_FORMAT_BF16,
              "\"stores\" takes f16 or bf16");
+    NN_TRY(nn_json_get_int(json, "input_block", 2, 4096, &row->input_block, error));
     return nn_json_get_int(json, "winograd", 2, 6, &row->winograd, error);
 }
 
@@ -95,6 +96,7 @@ static nn_status read_row(const json_t *json, nn_accuracy *row, nn_arena *arena,
         return nn_error_within(error, "\"operands\"");
     NN_TRY(nn_json_get_bool(json, "flush_subnormals", &row->flushes, error));
     NN_TRY(nn_json_get_bool(json, "int8_activations", &row->int8_activations, error));
+    NN_TRY(nn_json_get_bool(json, "whole_multiplier", &row->whole_multiplier, error));
     NN_TRY(nn_json_get_bool(json, "undecided", &row->is_undecided, error));
     return read_limits(json, row, error);
 }
@@ -129,14 +131,16 @@ static json_t *row_json(const nn_accuracy *row)
 {
     bool has_operands = nn_rounds_operands(&row->operands);
     json_t *json = json_pack(
-        "{s:o,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*}", "name", nn_json_text(row->name),
+        "{s:o,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*}", "name", nn_json_text(row->name),
         "families",
         row->families ? nn_set_json(NN_FAMILY_NAMES, row->families, NN_FAMILY_COUNT) : NULL,
         "operations", operations_json(row->operations), "types",
         row->types ? nn_set_json(STORAGE_NAMES, row->types, NN_STORAGE_COUNT) : NULL, "operands",
         has_operands ? nn_operands_json(&row->operands) : NULL, "rounding",
         has_operands ? nn_rounding_json(row->operands.rounding) : NULL, "flush_subnormals",
-        row->flushes ? json_true() : NULL, "winograd",
+        row->flushes ? json_true() : NULL, "whole_multiplier",
+        row->whole_multiplier ? json_true() : NULL, "input_block",
+        row->input_block > 0 ? json_integer(row->input_block) : NULL, "winograd",
         row->winograd > 0 ? json_integer(row->winograd) : NULL, "undecided",
         row->is_undecided ? json_true() : NULL);
     if (row->int8_activations)

@@ -6,11 +6,11 @@
 
 /* ---- allowance.c: integer kernels, in steps beyond the half step ---- */
 
-/* What rounding twice can add under this multiplier. */
-double nn_second_rounding(double multiplier);
+/* For each channel: what rounding twice can add, and a sum of dequantized terms in float32. */
+nn_status nn_sum_allowances(const nn_sums *s, nn_arena *arena, nn_error *error, double **steps);
 
-/* Likewise for a multiplier of 16 bits or of float32, at a result of `steps` from zero. The float32
- * part is TOSA's INEXACT_ROUND. */
+/* What is added by a multiplier of 16 bits or of float32, at a result of `steps` from zero. The
+ * float32 part is TOSA's INEXACT_ROUND. */
 static inline double nn_multiplier_error(double steps, double zero)
 {
     /* Beyond this, every type has long been clamped. */

@@ -66,9 +66,7 @@ static nn_status estimate_from_sums(const nn_layer_call *call, const nn_sums *s,
     e->high = bounds.high;
     double *twice;
     e->multipliers = nn_arena_copy(arena, s->multipliers, s->channels, sizeof *s->multipliers);
-    NN_NEW(arena, call->error, twice, s->channels);
-    for (size_t c = 0; c < s->channels; c++)
-        twice[c] = nn_second_rounding(s->multipliers[c]);
+    NN_TRY(nn_sum_allowances(s, arena, call->error, &twice));
     for (size_t i = 0; i < e->count;)
         for (size_t c = 0; c < s->channels; c++, i++) {
             double steps = e->at[i].value * s->multipliers[c];
@@ -84,22 +82,31 @@ static bool widens_shadow(const nn_accuracy *a)
 }
 
 /* An integer kernel's own error takes the place of float32's, unless the device computes in reals.
- */
+ * Many do in 16 bits, where a rounding at the end of the range is 2^-8 steps: 16 such are kept. */
 static void bound_integers(const nn_layer_call *call, const nn_variant *operands,
                            const nn_tensor *planned, bool keeps_errors, nn_estimate *e)
 {
     nn_allowance kernel =
         nn_is_quantized(planned) ? nn_kernel_allowance(call, operands, planned) : (nn_allowance){0};
-    double most = call->node->op->kind == NN_MOVES ? 0.25 : INFINITY;
+    bool moves = call->node->op->kind == NN_MOVES;
+    bool is_wide = nn_is_quantized(planned) && nn_types[planned->type].size == 2 && !moves;
+    double most = moves ? 0.25 : INFINITY, kept = keeps_errors ? INFINITY : is_wide ? 0x1p-4 : 0;
     for (size_t i = 0; i < e->count; i++) {
         double steps = nn_clamped_at(e, i) - e->zero;
         double error =
             nn_multiplier_error(steps, e->zero) + kernel.fixed + kernel.of_result * fabs(steps);
         e->at[i].error =
-            fmin(error, most) + (keeps_errors && !isnan(e->at[i].error) ? e->at[i].error : 0);
+            fmin(error, most) + (isnan(e->at[i].error) ? 0 : fmin(e->at[i].error, kept));
     }
     if (!keeps_errors)
         e->typical = (nn_typical_error){0};
+}
+
+static void cut_multiplier(nn_estimate *e)
+{
+    double scale = nn_scale_of(&e->like, 0), gain = floor((float)(1 / scale)) * scale;
+    for (size_t i = 0; i < e->count; i++)
+        e->at[i].value = e->zero + (e->at[i].value - e->zero) * gain;
 }
 
 /* Lost digits are no sum's rounding, and do not shrink with its length. */
@@ -123,8 +130,13 @@ static nn_status finish_estimate(const nn_layer_call *call, const nn_variant *se
             nn_count_terms(call->node->op, seen, call->sample ? nn_count(planned) : e->count);
     if (e->terms > 0)
         NN_TRY(nn_bound_sums(call->node->op, seen, accuracy, arena, call->error, e));
+    if (accuracy->whole_multiplier && nn_is_quantized(planned))
+        cut_multiplier(e);
     if (!e->format)
-        bound_integers(call, seen, planned, widens_shadow(accuracy), e);
+        bound_integers(call, seen, planned, widens_shadow(accuracy) || accuracy->input_block > 0,
+                       e);
+    if (accuracy->input_block > 0) /* a tie that tips is no sum's rounding */
+        e->typical = (nn_typical_error){0};
     if (e->format && nn_has_printed_operand(call))
         allow_for_printing(call, id, e);
     if (e->format || nn_is_quantized(planned))
@@ -175,6 +187,38 @@ static nn_status narrow_activations(nn_format format, nn_arena *arena, nn_layer_
     return NN_OK;
 }
 
+/* A block's largest value becomes 127. Four float32 roundings can tip one that is near a tie. */
+static void round_block(const nn_tensor *x, size_t first, size_t end, nn_real *rounded)
+{
+    double step = 0;
+    for (size_t i = first; i < end; i++)
+        step = fmax(step, fabs(nn_real_at(x, i).value) / 127);
+    for (size_t i = first; i < end; i++) {
+        double code = step > 0 ? nn_real_at(x, i).value / step : 0;
+        bool is_tied = fabs(code - floor(code) - 0.5) < 0x1p-15;
+        rounded[i] = is_tied ? (nn_real){code * step, step / 2} : nn_exact(round(code) * step);
+    }
+}
+
+static nn_status round_input_blocks(size_t block, nn_arena *arena, nn_layer_call *call)
+{
+    const nn_tensor *x = call->inputs[0];
+    nn_tensor *rounded;
+    NN_CHECK(call->error, x && x->shape.rank > 0, "it has no rows");
+    NN_NEW(arena, call->error, rounded, 1);
+    *rounded = (nn_tensor){NN_SHADOW, x->shape};
+    NN_TRY(nn_tensor_alloc(rounded, arena, call->error));
+    for (size_t row = 0, width = nn_last_dim(x); row < nn_count(x); row += width)
+        for (size_t k = 0; k < width; k += block)
+            round_block(x, row + k, row + (k + block < width ? k + block : width), rounded->data);
+    call->inputs = (const nn_tensor **)nn_arena_copy(arena, (const void *)call->inputs,
+                                                     call->layer->in.count, sizeof(nn_tensor *));
+    if (!call->inputs)
+        return nn_out_of_memory(call->error);
+    call->inputs[0] = rounded;
+    return NN_OK;
+}
+
 static nn_status estimate_from_shadows(const nn_layer_call *given, const nn_variant *variant,
                                        const nn_accuracy *accuracy, nn_arena *arena,
                                        nn_estimate *estimates)
@@ -191,6 +235,8 @@ static nn_status estimate_from_shadows(const nn_layer_call *given, const nn_vari
     nn_input_doubt doubt = apply_accuracy(accuracy, &profile, &call);
     if (accuracy->activations)
         NN_TRY(narrow_activations(accuracy->activations, arena, &call));
+    if (accuracy->input_block > 0)
+        NN_TRY(round_input_blocks((size_t)accuracy->input_block, arena, &call));
     if (!variant)
         NN_TRY(nn_shadows_by_step(&call, arena, &shadows));
     if (!shadows)
@@ -216,8 +262,8 @@ nn_status nn_estimate_call(const nn_layer_call *call, const nn_variant *variant,
     nn_accuracy own = with_profile(call, *accuracy);
     nn_arena scratch = {0};
     nn_sums sums;
-    nn_status status =
-        widens_shadow(&own) ? NN_UNSUPPORTED : nn_call_sums(call, variant, &scratch, &sums);
+    bool needs_shadow = widens_shadow(&own) || own.input_block > 0 || own.whole_multiplier;
+    nn_status status = needs_shadow ? NN_UNSUPPORTED : nn_call_sums(call, variant, &scratch, &sums);
     if (status == NN_OK)
         status = estimate_from_sums(call, &sums, arena, *estimates);
     nn_arena_free(&scratch);

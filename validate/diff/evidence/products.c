@@ -52,10 +52,9 @@ nn_status nn_screen_products(const nn_layer_call *call, const nn_tensor *actual,
     nn_bounds bounds = nn_stored_bounds(actual, p->sums.operands.params.activation);
     double zero = nn_zero_point_of(actual, 0), *twice, *certain;
     double widest = nn_multiplier_error(fmax(bounds.high - zero, zero - bounds.low) + 1, zero);
-    NN_NEW(arena, call->error, twice, p->sums.channels);
+    NN_TRY(nn_sum_allowances(&p->sums, arena, call->error, &twice));
     NN_NEW(arena, call->error, certain, p->sums.channels);
     for (size_t c = 0; c < p->sums.channels; c++) {
-        twice[c] = nn_second_rounding(p->sums.multipliers[c]);
         certain[c] = 0.5 - twice[c] - widest;
         nn_raise_distance(&p->evidence.resolution, (nn_distance){true, true, 1 - certain[c]});
     }

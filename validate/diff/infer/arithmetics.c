@@ -65,6 +65,14 @@ const nn_arithmetic nn_arithmetics[] = {
     {{"float16 inputs", .types = TYPE(F32), .activations = NN_FORMAT_F16,
       .source = "they are narrowed, and the weights and results are not"},
      1},
+    {{"int8 inputs in blocks of 32", FAMILY(FULLY_CONNECTED) | FAMILY(BATCH_MATMUL),
+      .types = TYPE(INT16), .input_block = 32,
+      .source = "ONNX Runtime's MatMulNBits, which it puts in the place of a 16-bit MatMul"},
+     1},
+    {{"softmax with a whole multiplier", .operations = "SOFTMAX", .types = TYPE(INT8),
+      .whole_multiplier = true,
+      .source = "ONNX Runtime's QLinearSoftmax: 254 for the float32 nearest to 1/255"},
+     1},
 
     /* Depthwise layers are often exact there, so they are no witnesses. */
     {{"an 8-bit NPU", WEIGHTED, .types = TYPE(INT8), .steps = 0.4, .of_multiplier = 1, .bias = 0.2,

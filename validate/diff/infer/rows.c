@@ -38,6 +38,8 @@ bool nn_row_applies(const nn_accuracy *row, const nn_layer_span *span, size_t k)
         return false;
     if (row->stores)
         return may_store(span, k, row->stores);
+    if (row->input_block > 0)
+        return node->op->accumulator_at && nn_plan_is_constant(replay->plan, node->in.id[1]);
     if (row->winograd > 0)
         return nn_suits_winograd(replay, node);
     return nn_is_exact(row) || nn_layer_rounds(replay, span->layers[k]);
@@ -52,6 +54,8 @@ nn_accuracy nn_with_row(nn_accuracy base, const nn_accuracy *row)
     a.activations = row->activations ? row->activations : base.activations;
     a.operands = nn_rounds_operands(&row->operands) ? row->operands : base.operands;
     a.flushes = row->flushes || base.flushes;
+    a.whole_multiplier = row->whole_multiplier || base.whole_multiplier;
+    a.input_block = row->input_block > 0 ? row->input_block : base.input_block;
     a.inside = row->inside ? row->inside : base.inside;
     a.winograd = row->winograd > 0 ? row->winograd : base.winograd;
     a.steps = fmax(row->steps, base.steps);

@@ -50,7 +50,7 @@ static nn_basis basis_of(const nn_accuracy *a)
     if (!nn_is_exact(a) && a->of_terms == 0)
         return NN_BY_APPROXIMATION;
     return nn_rounds_operands(&a->operands) || a->of_terms > 0 || a->inputs == NN_FORMAT_F16 ||
-                   a->activations
+                   a->activations || a->input_block > 0
                ? NN_BY_OPERANDS
                : NN_BY_BOUNDS;
 }
