@@ -45,6 +45,7 @@ typedef struct {
     bool keeps_precision; /* a float parameter, such as a threshold, that is never narrowed */
     bool is_scale, is_output_scale; /* ONNX gives a tensor's scale as an operand */
     int stored_bits;                /* 4 for weights that were unpacked from nibbles, else 0 */
+    nn_small_float small_float;     /* if its bytes are the codes of floats */
     int next_state_of; /* the NN_STATE value that this one replaces after its node, or -1 */
     int layer;         /* position of the layer that writes it, or -1 */
 } nn_value;

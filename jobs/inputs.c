@@ -157,6 +157,10 @@ static nn_status read_input(gathering *g, const source *from, size_t k)
     nn_array array;
     if (nn_read_array(from->path, &expected, &options, &array, g->arena, g->error) != NN_OK)
         return nn_error_within(g->error, "input \"%s\"", nn_short_name(value->name, 40).text);
+    NN_REQUIRE(
+        g, !value->small_float || array.tensor.type == NN_U8,
+        "%s: input \"%s\" has floats of 8 bits or fewer; give a .pb file, or their codes as uint8",
+        from->path, nn_short_name(value->name, 40).text);
     if (options.is_size_open)
         expected.shape = array.tensor.shape;
     if (nn_fit_array(&array, &expected, &options, g->arena, g->error) != NN_OK)

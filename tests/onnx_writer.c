@@ -87,6 +87,8 @@ static int type_code(const char *name)
     for (nn_type type = 0; type < NN_RESOURCE; type++)
         if (is(name, nn_types[type].name))
             return nn_onnx_code_of(type);
+    if (is(name, "e4m3") || is(name, "e8m0"))
+        return is(name, "e4m3") ? ONNX_FLOAT8E4M3FN : ONNX_FLOAT8E8M0;
     cr_assert(is(name, "int4") || is(name, "uint4") || is(name, "int2") || is(name, "string"),
               "no type %s", name);
     if (is(name, "int2"))

@@ -241,6 +241,21 @@ GRAPHS = {
         <domain: "local", opset_import: ["" : 29]>
         Leak <slope: float = 0.1> (a) => (b) { b = LeakyRelu<alpha: float = @slope>(a) }""",
     ),
+    "narrow": (
+        25,
+        f"""({IMAGE}) => (float y, float h) <float s = {{0.5}}, float8e4m3fn z = {{0}},
+            float[1,5] box = {{0,0,0,2,3}}, {filled("int8[1,2,4] w", 8)}, float[1] ws = {{0.1}},
+            {filled("int8[1,1,4] r", 4)}, int8[1] wz = {{0}}, int64[3] steps = {{-1,1,2}}> {{
+        q = QuantizeLinear<saturate=0>(x, s, z)
+        e = Cast<to=24, round_mode="nearest">(s)
+        d = DequantizeLinear<output_dtype=1>(q, e)
+        f = Cast<to=23>(d)
+        g = CastLike(f, x)
+        y = MaxRoiPool<pooled_shape=[2,2]>(g, box)
+        t = Reshape(y, steps)
+        h = com.microsoft.DynamicQuantizeLSTM<hidden_size=1>(t, w, r, , , , , , ws, wz, ws, wz)
+        }}""",
+    ),
     "decoder": (
         17,
         f"""(float[1,1,16] x, float[1,1,1,16] past) => (float y, float k, float v)

@@ -13,6 +13,9 @@ nn_status nn_read_proto(const nn_reading *r, const unsigned char *bytes, size_t 
         return nn_error_within(r->error, "read as an ONNX TensorProto");
     NN_REQUIRE(r, data.tensor.type != NN_OPAQUE, "it holds ONNX's type %lld, which nnref lacks",
                (long long)data.code);
+    NN_REQUIRE(r, !nn_onnx_small_float_of(data.code) || r->expected->type == NN_U8,
+               "it holds floats of 8 bits or fewer, and the tensor is %s",
+               nn_types[r->expected->type].name);
     /* ONNX's own test data gives bfloat16 the tag of uint16. */
     if (data.tensor.type == NN_U16 && r->expected->type == NN_BF16)
         data.tensor.type = NN_BF16;

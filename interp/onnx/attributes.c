@@ -93,7 +93,7 @@ nn_type nn_onnx_type_attribute(nn_onnx_op *o, const char *name, nn_type otherwis
     if (!nn_onnx_has(o, name))
         return otherwise;
     int code = nn_onnx_int(o, name, 0);
-    if (nn_onnx_type_of(code) == NN_OPAQUE || nn_onnx_bits_of(code))
+    if (nn_onnx_type_of(code) == NN_OPAQUE || nn_onnx_bits_of(code) || nn_onnx_small_float_of(code))
         nn_onnx_fail(o, NN_UNSUPPORTED, "nnref does not compute in ONNX's element type %d%s", code,
                      code == ONNX_STRING ? ", strings" : "");
     return nn_onnx_type_of(code);

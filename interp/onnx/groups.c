@@ -55,13 +55,29 @@ static bool has_plain_attributes(const nn_onnx_node *node, bool is_input)
             is_plain = value == 0 || value == ONNX_FLOAT;
         else if (strcmp(name, "output_dtype") == 0)
             is_plain = value == 0 || (nn_type_in(nn_onnx_type_of(value), NN_QUANTIZED) &&
-                                      !nn_onnx_bits_of(value));
+                                      !nn_onnx_bits_of(value) && !nn_onnx_small_float_of(value));
         else if (strcmp(name, "block_size") == 0)
             is_plain = value == 0;
         if (!is_plain)
             return false;
     }
     return true;
+}
+
+/* Types are not known yet, so this goes back through the moves to what made the tensor. */
+static bool holds_small_floats(const nn_onnx_op *o, const nn_onnx_tensor *t)
+{
+    enum { MOST_MOVES = 16 };
+    for (int n = 0; n < MOST_MOVES && t && t->id == NN_OMITTED && t->writer; n++) {
+        const nn_onnx_node *node = t->writer;
+        const nn_onnx_attribute *type =
+            nn_onnx_find_attribute(node, is_standard(node, "Cast") ? "to" : "output_dtype");
+        if (type && type->kind == ONNX_KIND_INT && type->ints[0] != 0)
+            return nn_onnx_small_float_of(type->ints[0]);
+        size_t like = is_standard(node, "QuantizeLinear") ? 2 : is_standard(node, "CastLike");
+        t = like < node->in.count ? node->in.at[like] : NULL;
+    }
+    return t && nn_onnx_value(o, t->id).small_float;
 }
 
 /* A quantizer or dequantizer whose scale a value can carry, or one that only casts. */
@@ -73,6 +89,8 @@ static bool has_fixed_steps(nn_onnx_op *o, const nn_onnx_node *node, bool is_inp
         return false;
     const nn_value *scale = constant_at(o, node, 1), *zero = constant_at(o, node, 2);
     if (!scale || (!zero && node->in.count > 2 && node->in.at[2]))
+        return false;
+    if (is_input && !zero && holds_small_floats(o, node->in.at[0]))
         return false;
     if (zero && is_half_float(zero->tensor.type))
         return holds_only(scale, 1) && holds_only(zero, 0);

@@ -156,8 +156,10 @@ nn_status nn_onnx_infer(nn_onnx_op *o)
         if (node->out.id[k] == NN_OMITTED)
             continue;
         nn_value *value = nn_built_value(o->builder, node->out.id[k]);
-        if (node->op->kind == NN_MOVES && value->tensor.type == first.tensor.type)
+        if (node->op->kind == NN_MOVES && value->tensor.type == first.tensor.type) {
             value->stored_bits = first.stored_bits;
+            value->small_float = first.small_float;
+        }
         if (status == NN_OK) {
             fix_shape(value, results[k].shape);
             value->tensor.data = results[k].data;

@@ -1,6 +1,7 @@
 /* A node of the file becomes a layer, and its row makes the nodes. */
 #include "interp/onnx/refusals.h"
 #include "interp/onnx/scales.h"
+#include "interp/onnx/small_floats.h"
 #include "interp/settings.h"
 
 static nn_graph *built_graph(const nn_onnx_op *o)
@@ -40,6 +41,7 @@ static nn_status apply_row(nn_onnx_op *o)
 {
     const nn_onnx_node *node = o->node;
     o->op = node->row->op;
+    NN_TRY(nn_onnx_check_small_floats(o));
     nn_onnx_enter_group(o);
     nn_onnx_arrange_inputs(o, node->row->traits);
     if (o->status == NN_OK && node->row->lower)

@@ -1,5 +1,6 @@
 /* Operators that have to know how their input is stored, or that only hand it on. */
 #include "interp/onnx/rows.h"
+#include "interp/onnx/small_floats.h"
 
 static nn_status lower_transpose(nn_onnx_op *o)
 {
@@ -50,26 +51,31 @@ static nn_status lower_concat(nn_onnx_op *o)
     return NN_OK;
 }
 
-static nn_status return_cast(nn_onnx_op *o, nn_type type, int bits)
+static nn_status return_cast(nn_onnx_op *o, nn_type type, int bits, nn_small_float small_float)
 {
-    nn_onnx_has(o, "saturate"); /* only for float8 */
+    int x = nn_onnx_decoded(o, nn_onnx_required(o, 0));
+    if (small_float)
+        return nn_onnx_return(o, 0, nn_onnx_encoded(o, small_float, x, NN_OMITTED, NN_OMITTED));
+    nn_onnx_flag(o, "saturate", true); /* only for small floats */
     nn_onnx_has(o, "round_mode");
-    return nn_onnx_return(o, 0, nn_onnx_cast_to_bits(o, nn_onnx_required(o, 0), type, bits));
+    return nn_onnx_return(o, 0, nn_onnx_cast_to_bits(o, x, type, bits));
 }
 
 static nn_status lower_cast(nn_onnx_op *o)
 {
     NN_ONNX_REQUIRE(o, nn_onnx_has(o, "to"), "it names no type");
     int code = nn_onnx_int(o, "to", 0), bits = nn_onnx_bits_of(code);
-    return return_cast(o, bits ? nn_onnx_type_of(code) : nn_onnx_type_attribute(o, "to", NN_F32),
-                       bits);
+    nn_small_float small_float = nn_onnx_small_float_of(code);
+    nn_type type =
+        bits || small_float ? nn_onnx_type_of(code) : nn_onnx_type_attribute(o, "to", NN_F32);
+    return return_cast(o, type, bits, small_float);
 }
 
 static nn_status lower_cast_like(nn_onnx_op *o)
 {
     nn_value like = nn_onnx_value(o, nn_onnx_required(o, 1));
     o->channels_last = nn_onnx_value(o, nn_onnx_input(o, 0)).channels_last;
-    return return_cast(o, like.tensor.type, like.stored_bits);
+    return return_cast(o, like.tensor.type, like.stored_bits, like.small_float);
 }
 
 const nn_onnx_row nn_onnx_layout_rows[] = {

@@ -62,6 +62,7 @@ static nn_status bind_loop_inputs(nn_onnx_subgraph *s, const loop_parts *loop)
                  like = open_value(first.tensor.type, nn_onnx_rank_of(first));
         int id;
         like.stored_bits = first.stored_bits;
+        like.small_float = first.small_float;
         NN_TRY(nn_onnx_add_parameter(s, like, &id));
         NN_TRY(nn_onnx_name_value(s->o.reader, loop->body->inputs.at[k], id));
     }
@@ -175,6 +176,8 @@ static nn_status emit_while(nn_onnx_op *o, const loop_parts *loop, nn_ids in)
         int turns = nn_onnx_insert_axes(o, out.id[LOOP_TURN], 0, 1);
         int shape = NN_ONNX_EMIT(o, concatenation, turns, out.id[fixed + 2 * k + 1]);
         int all = NN_ONNX_EMIT(o, reshape, out.id[fixed + 2 * k], shape);
+        if (all != NN_OMITTED)
+            nn_built_value(o->builder, all)->small_float = loop->scanned[k].small_float;
         int rank = nn_onnx_rank_of(loop->scanned[k]);
         nn_onnx_return(o, loop->carried + k, nn_onnx_set_rank(o, all, rank < 0 ? -1 : rank + 1));
     }

@@ -13,8 +13,9 @@ static void read_quantizer(nn_onnx_op *o, const char *usual_rounding, int usuall
     if (position < 0)
         nn_onnx_fail(o, NN_INVALID, "its rounding_mode is \"%.40s\", not one of %s", name, names);
     o->params.quantizer =
-        (nn_quantizer_params){roundings[position < 0 ? 0 : position], !nn_onnx_int(o, "signed", 1),
-                              nn_onnx_int(o, "narrow", usually_narrow)};
+        (nn_quantizer_params){.rounding = roundings[position < 0 ? 0 : position],
+                              .is_unsigned = !nn_onnx_int(o, "signed", 1),
+                              .is_narrow = nn_onnx_int(o, "narrow", usually_narrow)};
 }
 
 static nn_status keep_parameters(nn_onnx_op *o)

@@ -1,6 +1,7 @@
 /* Quantizers that are layers of their own, and the QLinear and Integer operators. */
 #include "interp/onnx/general/general.h"
 #include "interp/onnx/scales.h"
+#include "interp/onnx/small_floats.h"
 
 static int without_scale(nn_onnx_op *o, int id)
 {
@@ -9,7 +10,7 @@ static int without_scale(nn_onnx_op *o, int id)
 
 static int scale_input(nn_onnx_op *o, size_t k)
 {
-    int id = nn_onnx_parameter(o, nn_onnx_required(o, k));
+    int id = nn_onnx_parameter(o, nn_onnx_decoded(o, nn_onnx_required(o, k)));
     if (id != NN_OMITTED)
         nn_built_value(o->builder, id)->is_scale = true;
     return id;
@@ -83,7 +84,7 @@ static nn_status lower_quantize(nn_onnx_op *o)
     int x = without_scale(o, read_scaling(o)), scale = output_scale_input(o, 1, x),
         zero = nn_onnx_input(o, 2);
     int code = nn_onnx_int(o, "output_dtype", 0);
-    nn_onnx_has(o, "saturate"); /* only for float8 */
+    nn_onnx_flag(o, "saturate", true); /* only for small floats */
     nn_tensor y = {zero != NN_OMITTED ? nn_onnx_type(o, zero)
                    : code             ? nn_onnx_type_of(code)
                                       : NN_U8};
@@ -99,13 +100,17 @@ static nn_status lower_quantize(nn_onnx_op *o)
         scale = nn_onnx_cast(o, scale, precision);
         o->params.elementwise.rounds_quotient = true;
     }
+    nn_small_float small_float =
+        zero != NN_OMITTED ? nn_onnx_value(o, zero).small_float : nn_onnx_small_float_of(code);
+    if (nn_onnx_type(o, scale) == NN_I32)
+        scale = nn_onnx_cast(o, scale, NN_F64);
+    if (small_float)
+        return nn_onnx_return(o, 0, nn_onnx_encoded(o, small_float, x, scale, zero));
     int axis = o->params.axis + (o->params.axis < 0 ? nn_onnx_rank(o, x) : 0);
     if (!bits && axis >= 0 && o->params.move.block == 0 &&
         nn_type_in(nn_onnx_type(o, x), NN_FLOATS) &&
         nn_onnx_read_quant(o, scale, zero, axis, &y.quant))
         return nn_onnx_return(o, 0, nn_onnx_requantize(o, x, y));
-    if (nn_onnx_type(o, scale) == NN_I32)
-        scale = nn_onnx_cast(o, scale, NN_F64);
     int q = nn_onnx_emit_as(o, y.type, &nn_op_quantize_linear, &o->params, NN_IDS(x, scale, zero));
     return nn_onnx_return(o, 0, saturated(o, q, bits));
 }
@@ -113,10 +118,11 @@ static nn_status lower_quantize(nn_onnx_op *o)
 static nn_status lower_dequantize(nn_onnx_op *o)
 {
     int x = read_scaling(o), scale = scale_input(o, 1);
+    o->params.quantizer.coding.type = nn_onnx_value(o, x).small_float;
     nn_type type = float_attribute(o, "output_dtype", nn_onnx_type(o, scale));
     if (nn_type_in(nn_onnx_type(o, x), NN_FLOATS))
         return lower_float_scaling(o, x, NN_F32);
-    bool is_plain = o->params.move.block == 0 && type == NN_F32;
+    bool is_plain = o->params.move.block == 0 && type == NN_F32 && !o->params.quantizer.coding.type;
     int scaled = is_plain ? nn_onnx_scaled_by(o, x, o->node) : NN_OMITTED;
     if (scaled != NN_OMITTED)
         return nn_onnx_return(o, 0, nn_onnx_dequantize(o, scaled));

@@ -37,9 +37,10 @@ bool nn_onnx_read_quant(nn_onnx_op *o, int scale, int zero_point, int axis, nn_q
     bool has_zeros = zero_point != NN_OMITTED;
     if (!nn_onnx_known(o, scale, &scales) || !are_usable_scales(&scales))
         return false;
-    if (has_zeros && (!nn_onnx_known(o, zero_point, &zeros) ||
-                      !nn_type_in(zeros.type, NN_QUANTIZED | NN_BIT(NN_I32)) ||
-                      nn_count(&zeros) != nn_count(&scales)))
+    if (has_zeros &&
+        (!nn_onnx_known(o, zero_point, &zeros) || nn_onnx_value(o, zero_point).small_float ||
+         !nn_type_in(zeros.type, NN_QUANTIZED | NN_BIT(NN_I32)) ||
+         nn_count(&zeros) != nn_count(&scales)))
         return false;
     *quant = (nn_quant){.scale = (float)nn_real_at(&scales, 0).value,
                         .zero_point = has_zeros ? (int32_t)nn_int_at(&zeros, 0) : 0};
@@ -54,6 +55,8 @@ int nn_onnx_with_quant(nn_onnx_op *o, int id, nn_quant quant)
     nn_value value = nn_onnx_value(o, id);
     if (id == NN_OMITTED || nn_same_quant(&value.tensor.quant, &quant))
         return id;
+    if (value.small_float)
+        nn_onnx_fail(o, NN_UNSUPPORTED, "nnref needs a zero point to dequantize these floats");
     if (!nn_type_in(value.tensor.type, NN_QUANTIZED | NN_INTEGERS))
         nn_onnx_fail(o, NN_INVALID, "an input with a scale is %s, not an integer",
                      nn_types[value.tensor.type].name);

@@ -38,6 +38,7 @@ nn_status nn_onnx_add_parameter(nn_onnx_subgraph *s, nn_value like, int *id)
     value.claim = like.claim;
     value.open_dims = like.open_dims;
     value.stored_bits = like.stored_bits;
+    value.small_float = like.small_float;
     value.tensor.data = NULL;
     NN_TRY(nn_build_value(s->o.builder, value, id));
     return nn_onnx_append_id(&s->o, &s->inputs, *id);
@@ -108,5 +109,7 @@ int nn_onnx_merged_output(nn_onnx_op *o, nn_value a, nn_value b)
 {
     int id = nn_onnx_temporary(o, (nn_tensor){a.tensor.type});
     nn_onnx_set_rank(o, id, nn_onnx_rank_of(a) == nn_onnx_rank_of(b) ? nn_onnx_rank_of(a) : -1);
+    if (id != NN_OMITTED)
+        nn_built_value(o->builder, id)->small_float = a.small_float;
     return nn_onnx_set_bits(o, id, a.stored_bits);
 }

@@ -9,12 +9,31 @@ static const struct {
     int code;
     nn_type type;
     int bits;
+    nn_small_float small_float;
 } onnx_types[] = {
-    {ONNX_FLOAT, NN_F32},     {ONNX_UINT8, NN_U8},    {ONNX_INT8, NN_I8},    {ONNX_UINT16, NN_U16},
-    {ONNX_INT16, NN_I16},     {ONNX_INT32, NN_I32},   {ONNX_INT64, NN_I64},  {ONNX_BOOL, NN_BOOL},
-    {ONNX_FLOAT16, NN_F16},   {ONNX_DOUBLE, NN_F64},  {ONNX_UINT32, NN_U32}, {ONNX_UINT64, NN_U64},
-    {ONNX_BFLOAT16, NN_BF16}, {ONNX_UINT4, NN_U8, 4}, {ONNX_INT4, NN_I8, 4}, {ONNX_UINT2, NN_U8, 2},
+    {ONNX_FLOAT, NN_F32},
+    {ONNX_UINT8, NN_U8},
+    {ONNX_INT8, NN_I8},
+    {ONNX_UINT16, NN_U16},
+    {ONNX_INT16, NN_I16},
+    {ONNX_INT32, NN_I32},
+    {ONNX_INT64, NN_I64},
+    {ONNX_BOOL, NN_BOOL},
+    {ONNX_FLOAT16, NN_F16},
+    {ONNX_DOUBLE, NN_F64},
+    {ONNX_UINT32, NN_U32},
+    {ONNX_UINT64, NN_U64},
+    {ONNX_BFLOAT16, NN_BF16},
+    {ONNX_UINT4, NN_U8, 4},
+    {ONNX_INT4, NN_I8, 4},
+    {ONNX_UINT2, NN_U8, 2},
     {ONNX_INT2, NN_I8, 2},
+    {ONNX_FLOAT8E4M3FN, NN_U8, 0, NN_E4M3},
+    {ONNX_FLOAT8E4M3FNUZ, NN_U8, 0, NN_E4M3_FNUZ},
+    {ONNX_FLOAT8E5M2, NN_U8, 0, NN_E5M2},
+    {ONNX_FLOAT8E5M2FNUZ, NN_U8, 0, NN_E5M2_FNUZ},
+    {ONNX_FLOAT4E2M1, NN_U8, 4, NN_E2M1},
+    {ONNX_FLOAT8E8M0, NN_U8, 0, NN_E8M0},
 };
 
 nn_type nn_onnx_type_of(int64_t code)
@@ -33,17 +52,26 @@ int nn_onnx_bits_of(int64_t code)
     return 0;
 }
 
-int nn_onnx_packed_code_of(nn_type type, int bits)
+nn_small_float nn_onnx_small_float_of(int64_t code)
 {
     for (size_t i = 0; i < NN_LENGTH(onnx_types); i++)
-        if (onnx_types[i].type == type && onnx_types[i].bits == bits)
+        if (onnx_types[i].code == code)
+            return onnx_types[i].small_float;
+    return NN_NO_SMALL_FLOAT;
+}
+
+int nn_onnx_packed_code_of(nn_type type, int bits, nn_small_float small_float)
+{
+    for (size_t i = 0; i < NN_LENGTH(onnx_types); i++)
+        if (onnx_types[i].type == type && onnx_types[i].bits == bits &&
+            onnx_types[i].small_float == small_float)
             return onnx_types[i].code;
     return 0;
 }
 
 int nn_onnx_code_of(nn_type type)
 {
-    return nn_onnx_packed_code_of(type, 0);
+    return nn_onnx_packed_code_of(type, 0, NN_NO_SMALL_FLOAT);
 }
 
 nn_status nn_onnx_copy_text(nn_pb_span field, const char **text, nn_arena *arena, nn_error *error)

@@ -3,6 +3,7 @@
 #define NN_INTERP_ONNX_TENSOR_PROTO_H
 
 #include "base/tensor.h"
+#include "bf16/small_floats.h"
 #include "interp/onnx/protobuf.h"
 
 typedef struct {
@@ -13,12 +14,14 @@ typedef struct {
     nn_tensor tensor; /* NN_OPAQUE, without data, for strings and other types that nnref lacks */
 } nn_onnx_data;
 
-/* The types of 4 and 2 bits become NN_I8 and NN_U8, and those that nnref lacks NN_OPAQUE. */
+/* The types of 4 and 2 bits become NN_I8 and NN_U8, small floats NN_U8, and those that nnref lacks
+ * NN_OPAQUE. */
 nn_type nn_onnx_type_of(int64_t code);
-/* 4 or 2 for those, else 0. */
+/* 4 or 2 for the types that are packed, else 0. */
 int nn_onnx_bits_of(int64_t code);
+nn_small_float nn_onnx_small_float_of(int64_t code);
 /* 0 if ONNX has no such type. */
-int nn_onnx_packed_code_of(nn_type type, int bits);
+int nn_onnx_packed_code_of(nn_type type, int bits, nn_small_float small_float);
 int nn_onnx_code_of(nn_type type);
 
 /* Where external data is looked for. Each file is mapped once, until the arena is freed. */

@@ -11,6 +11,7 @@ nn_value nn_onnx_declared_value(const nn_onnx_tensor *t, nn_type otherwise)
     value.claim = declared->has_shape ? NN_SHAPE_FIXES_DIMS : NN_SHAPE_IS_FREE;
     value.open_dims = declared->open_dims;
     value.stored_bits = nn_onnx_bits_of(declared->code);
+    value.small_float = nn_onnx_small_float_of(declared->code);
     return value;
 }
 
@@ -31,5 +32,6 @@ nn_status nn_onnx_build_data(nn_onnx_reader *r, nn_pb_span message, int *id)
     value.role = NN_CONSTANT;
     value.claim = NN_SHAPE_FIXES_DIMS;
     value.stored_bits = data.stored_bits;
+    value.small_float = nn_onnx_small_float_of(data.code);
     return nn_build_value(r->builder, value, id);
 }

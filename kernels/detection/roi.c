@@ -166,15 +166,26 @@ static nn_real aligned_bin(const region *r, const size_t *bin, size_t channel)
     return nn_div(math, nn_sum_total(&sum), nn_exact((double)across.count * (double)down.count));
 }
 
+/* ONNX Runtime and torchvision round a bin's side to float32, which can add a cell to it. */
+static double bin_edge(const region *r, int axis, double cells, size_t bin)
+{
+    const nn_detection_params *params = &r->call->params->detection;
+    if (params->box_scale == 0)
+        return cells * (double)bin / params->bins[axis];
+    float side = (float)(cells / params->bins[axis]);
+    return (float)((double)bin * side);
+}
+
 static nn_real pooled_bin(const region *r, const size_t *bin, size_t channel)
 {
     size_t first[2], end[2];
     for (int axis = 0; axis < 2; axis++) {
         double start = round(r->box.low[axis].value), size = (double)r->size[axis];
-        double cells = round(r->box.high[axis].value) - start + 1;
-        double bins = r->call->params->detection.bins[axis];
-        first[axis] = (size_t)fmin(start + floor(cells * (double)bin[axis] / bins), size);
-        end[axis] = (size_t)fmin(start + ceil(cells * (double)(bin[axis] + 1) / bins), size);
+        double cells = fmax(round(r->box.high[axis].value) - start + 1, 1);
+        first[axis] =
+            (size_t)fmin(fmax(start + floor(bin_edge(r, axis, cells, bin[axis])), 0), size);
+        end[axis] =
+            (size_t)fmin(fmax(start + ceil(bin_edge(r, axis, cells, bin[axis] + 1)), 0), size);
         if (first[axis] >= end[axis])
             return nn_exact(0);
     }

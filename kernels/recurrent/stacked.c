@@ -10,31 +10,43 @@
  * candidate; an LSTM's are input, output, forget and cell. `cell_clip` bounds what each gate's
  * function is given. Past a sequence's length y is 0, and so is the state of an empty sequence.
  *
+ * With `vector_rounding`, a time-major LSTM rounds the whole input, and at each step the states of
+ * the whole batch, to bytes.
+ *
  * A last input may give a back end's y, from which each step then starts. */
 #include "kernels/lanes.h"
+#include "kernels/recurrent/byte_range.h"
 #include "kernels/scratch.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { INPUT, WEIGHTS, RECURRENT_WEIGHTS, BIASES, LENGTHS, STATE, CELL, PEEPHOLES };
 enum { RESULT, LAST_STATE, LAST_CELL };
 
 typedef struct {
     size_t steps, batch, width, directions, units, gates;
+    size_t together; /* how many sequences take their steps side by side */
 } geometry;
 
 /* One sequence in one direction. */
 typedef struct {
     const nn_call *call;
     const geometry *g;
-    size_t direction, input; /* the position of this step's first input */
-    nn_real *state, *next, *cell;
+    size_t direction, item, length;
+    nn_real *x, *state, *next, *cell;
+    size_t input; /* the position of this step's first input */
 } walker;
 
 typedef struct {
     size_t gates;
     void (*step)(const walker *); /* writes `next` */
 } cell_form;
+
+static bool rounds_vectors(const nn_params *params)
+{
+    return params->recurrent.vector_rounding != NN_VECTORS_AS_GIVEN;
+}
 
 static nn_shape state_shape(const nn_params *params, const geometry *g)
 {
@@ -75,8 +87,9 @@ static nn_status prepare_stacked(nn_setup *s)
     NN_REQUIRE(s, g->units > 0 && g->width > 0, "it has no units, or no inputs");
     NN_TRY(check_operands(s, g));
     s->state = g;
-    s->units = g->directions * g->batch;
-    NN_TRY(nn_reserve(s, 3 * g->units, sizeof(nn_real)));
+    g->together = rounds_vectors(s->params) && g->batch > 0 ? g->batch : 1;
+    s->units = g->directions * g->batch / g->together;
+    NN_TRY(nn_reserve(s, g->width + g->units * (1 + 2 * g->together), sizeof(nn_real)));
     for (size_t k = LAST_STATE; k < s->op->outputs.max; k++)
         NN_TRY(nn_set_output(s, k, state_shape(s->params, g)));
     nn_shape y = p->time_major ? NN_SHAPE(g->steps, g->directions, g->batch, g->units)
@@ -120,11 +133,14 @@ static nn_real weighted(const walker *w, size_t gate, size_t unit, const nn_real
     if (c->in[BIASES])
         nn_sum_bias(&sum,
                     nn_real_at(c->in[BIASES], (2 * w->direction + (state != NULL)) * rows + row));
-    if (!state)
+    if (!state && !rounds_vectors(c->params)) {
         nn_sum_dot(&sum, (nn_strip){c->in[INPUT], w->input, 1},
                    (nn_strip){c->in[WEIGHTS], first, 1}, length);
-    for (size_t n = 0; state && n < length; n++)
-        nn_sum_mac(&sum, state[n], nn_real_at(c->in[RECURRENT_WEIGHTS], first + n));
+        return nn_sum_total(&sum);
+    }
+    for (size_t n = 0; n < length; n++)
+        nn_sum_mac(&sum, state ? state[n] : w->x[n],
+                   nn_real_at(c->in[state ? RECURRENT_WEIGHTS : WEIGHTS], first + n));
     return nn_sum_total(&sum);
 }
 
@@ -198,48 +214,133 @@ static void store_row(const walker *w, nn_tensor *to, size_t row, const nn_real 
         nn_store_real(w->call->math, to, row * w->g->units + u, from ? from[u] : nn_exact(0));
 }
 
-static void walk_sequence(walker *w, size_t item, size_t length)
+/* The rows of the operands that belong to a step. */
+static size_t input_row(const walker *w, size_t t)
+{
+    return w->call->params->recurrent.time_major ? t * w->g->batch + w->item
+                                                 : w->item * w->g->steps + t;
+}
+
+static size_t state_row(const walker *w)
+{
+    return w->call->params->recurrent.time_major ? w->direction * w->g->batch + w->item
+                                                 : w->item * w->g->directions + w->direction;
+}
+
+static size_t result_row(const walker *w, size_t t)
+{
+    return w->call->params->recurrent.time_major
+               ? t * w->g->directions * w->g->batch + state_row(w)
+               : input_row(w, t) * w->g->directions + w->direction;
+}
+
+/* The ranges of the input and of the state, where these are rounded to bytes. */
+typedef struct {
+    nn_byte_range input, state;
+} byte_ranges;
+
+/* ONNX Runtime's threads share out a batch, and each takes the range of its own states. */
+static nn_real as_weighed(const walker *w, const nn_byte_range *range, nn_real x, bool is_state)
+{
+    if (!rounds_vectors(w->call->params))
+        return x;
+    return w->call->out[RESULT]->type == NN_SHADOW
+               ? nn_bounded_in(range, x, is_state && w->g->batch > 1)
+               : nn_rounded_in(range, x);
+}
+
+static void take_step(walker *w, size_t n, const byte_ranges *ranges)
 {
     const nn_call *c = w->call;
-    const geometry *g = w->g;
     const nn_tensor *observed = c->in[c->op->inputs.max - 1];
-    bool time_major = c->params->recurrent.time_major, has_cell = c->op->outputs.max > LAST_CELL;
     bool backwards = w->direction == 1 || c->params->recurrent.direction == NN_BACKWARDS;
-    size_t slot = time_major ? w->direction * g->batch + item : item * g->directions + w->direction;
-    load_row(w, c->in[STATE], slot, w->state);
-    load_row(w, has_cell ? c->in[CELL] : NULL, slot, w->cell);
-    for (size_t n = 0; n < g->steps; n++) {
-        size_t t = backwards && n < length ? length - 1 - n : n;
-        size_t line = time_major ? t * g->batch + item : item * g->steps + t;
-        if (n < length) {
-            w->input = line * g->width;
-            ((const cell_form *)c->op->detail)->step(w);
-            nn_real *spent = w->state;
-            w->state = w->next;
-            w->next = spent;
-        }
-        size_t row =
-            time_major ? t * g->directions * g->batch + slot : line * g->directions + w->direction;
-        store_row(w, c->out[RESULT], row, n < length ? w->state : NULL);
-        if (observed && n + 1 < length)
-            load_row(w, observed, row, w->state);
+    size_t t = backwards && n < w->length ? w->length - 1 - n : n;
+    if (n < w->length) {
+        w->input = input_row(w, t) * w->g->width;
+        for (size_t k = 0; k < w->g->width; k++)
+            w->x[k] = as_weighed(w, &ranges->input, nn_real_at(c->in[INPUT], w->input + k), false);
+        for (size_t u = 0; u < w->g->units; u++)
+            w->state[u] = as_weighed(w, &ranges->state, w->state[u], true);
+        ((const cell_form *)c->op->detail)->step(w);
+        memcpy(w->state, w->next, w->g->units * sizeof *w->state);
     }
-    store_row(w, c->out[LAST_STATE], slot, length > 0 ? w->state : NULL);
-    store_row(w, has_cell ? c->out[LAST_CELL] : NULL, slot, length > 0 ? w->cell : NULL);
+    store_row(w, c->out[RESULT], result_row(w, t), n < w->length ? w->state : NULL);
+    if (observed && n + 1 < w->length)
+        load_row(w, observed, result_row(w, t), w->state);
+}
+
+/* Sequence i counts through the items of each direction. Its length must have been checked. */
+static walker walker_of(const nn_call *c, size_t i)
+{
+    const geometry *g = c->state;
+    size_t item = i % g->batch;
+    nn_real *x = c->scratch, *next = x + g->width,
+            *state = next + g->units * (1 + i % g->together * 2);
+    size_t length = c->in[LENGTHS] ? (size_t)nn_int_at(c->in[LENGTHS], item) : g->steps;
+    return (walker){c, g, i / g->batch, item, length, x, state, next, state + g->units};
+}
+
+/* Over the steps of the longest sequence, which for the others takes in their padding. */
+static nn_byte_range input_range(const nn_call *c)
+{
+    const geometry *g = c->state;
+    nn_byte_range range = {0};
+    size_t longest = 0;
+    for (size_t i = 0; i < g->batch; i++)
+        longest = walker_of(c, i).length > longest ? walker_of(c, i).length : longest;
+    for (size_t i = 0; i < longest * g->batch * g->width; i++)
+        nn_take_in(&range, nn_real_at(c->in[INPUT], i));
+    return range;
+}
+
+static nn_byte_range state_range(const nn_call *c, size_t first, size_t n)
+{
+    const geometry *g = c->state;
+    nn_byte_range range = {0};
+    for (size_t i = first; i < first + g->together; i++) {
+        walker w = walker_of(c, i);
+        for (size_t u = 0; n <= w.length && u < g->units; u++)
+            nn_take_in(&range, w.state[u]);
+    }
+    return range;
+}
+
+static void walk_together(const nn_call *c, size_t first)
+{
+    const geometry *g = c->state;
+    bool has_cell = c->op->outputs.max > LAST_CELL, rounds = rounds_vectors(c->params);
+    byte_ranges ranges = {rounds ? input_range(c) : (nn_byte_range){0}};
+    for (size_t i = first; i < first + g->together; i++) {
+        walker w = walker_of(c, i);
+        load_row(&w, c->in[STATE], state_row(&w), w.state);
+        load_row(&w, has_cell ? c->in[CELL] : NULL, state_row(&w), w.cell);
+    }
+    for (size_t n = 0; n < g->steps; n++) {
+        if (rounds)
+            ranges.state = state_range(c, first, n);
+        for (size_t i = first; i < first + g->together; i++) {
+            walker w = walker_of(c, i);
+            take_step(&w, n, &ranges);
+        }
+    }
+    for (size_t i = first; i < first + g->together; i++) {
+        walker w = walker_of(c, i);
+        store_row(&w, c->out[LAST_STATE], state_row(&w), w.length > 0 ? w.state : NULL);
+        store_row(&w, has_cell ? c->out[LAST_CELL] : NULL, state_row(&w),
+                  w.length > 0 ? w.cell : NULL);
+    }
 }
 
 static nn_status run_stacked(const nn_call *c, size_t begin, size_t end)
 {
     const geometry *g = c->state;
-    nn_real *room = c->scratch;
-    for (size_t i = begin; i < end; i++) {
-        size_t item = i % g->batch;
-        int64_t length = c->in[LENGTHS] ? nn_int_at(c->in[LENGTHS], item) : (int64_t)g->steps;
+    for (size_t item = 0; c->in[LENGTHS] && item < g->batch; item++) {
+        int64_t length = nn_int_at(c->in[LENGTHS], item);
         NN_REQUIRE(c, length >= 0 && length <= (int64_t)g->steps,
                    "a length is %" PRId64 ", and there are %zu steps", length, g->steps);
-        walker w = {c, g, i / g->batch, 0, room, room + g->units, room + 2 * g->units};
-        walk_sequence(&w, item, (size_t)length);
     }
+    for (size_t unit = begin; unit < end; unit++)
+        walk_together(c, unit * g->together);
     return NN_OK;
 }
 

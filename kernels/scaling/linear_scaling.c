@@ -4,7 +4,9 @@
  *   DEQUANTIZE_LINEAR (x, scale, zero_point?)  (x - zero_point) * scale
  *
  * There is one scale, or one for each position along `axis`, or with `block` a tensor like x that
- * has one for each block of that many positions along `axis`. */
+ * has one for each block of that many positions along `axis`.
+ *
+ * With a `coding`, the integers and the zero points are the codes of small floats. */
 #include "kernels/lanes.h"
 
 enum { SCALING_X, SCALING_SCALE, SCALING_ZERO };
@@ -52,9 +54,19 @@ static size_t scale_index(const scaling_plan *plan, size_t i)
            i % plan->inner;
 }
 
+static nn_real level_at(const nn_call *c, size_t input, size_t i)
+{
+    nn_small_float type = c->params->quantizer.coding.type;
+    return type ? nn_exact(nn_small_float_value((uint8_t)nn_int_at(c->in[input], i), type))
+                : nn_real_at(c->in[input], i);
+}
+
 static double zero_point_at(const nn_call *c, size_t k)
 {
-    return c->in[SCALING_ZERO] ? (double)nn_int_at(c->in[SCALING_ZERO], k) : 0;
+    if (!c->in[SCALING_ZERO])
+        return 0;
+    return c->params->quantizer.coding.type ? level_at(c, SCALING_ZERO, k).value
+                                            : (double)nn_int_at(c->in[SCALING_ZERO], k);
 }
 
 static nn_real quantize_linear_at(const nn_call *c, size_t i)
@@ -66,13 +78,17 @@ static nn_real quantize_linear_at(const nn_call *c, size_t i)
     if (c->params->elementwise.rounds_quotient && (type == NN_F16 || type == NN_BF16))
         steps.value =
             nn_round(steps.value, type == NN_F16 ? NN_FORMAT_F16 : NN_FORMAT_BF16, NN_NEAREST_EVEN);
-    return nn_exact((isnan(steps.value) ? 0 : nn_round_even(steps.value)) + zero_point_at(c, k));
+    double zero = zero_point_at(c, k);
+    if (c->params->quantizer.coding.type) /* adding 0 would lose the sign of -0 */
+        return nn_exact(nn_small_float_code(zero == 0 ? steps.value : steps.value + zero,
+                                            c->params->quantizer.coding));
+    return nn_exact((isnan(steps.value) ? 0 : nn_round_even(steps.value)) + zero);
 }
 
 static nn_real dequantize_linear_at(const nn_call *c, size_t i)
 {
     size_t k = scale_index(c->state, i);
-    nn_real centred = nn_real_at(c->in[SCALING_X], i);
+    nn_real centred = level_at(c, SCALING_X, i);
     centred.value -= zero_point_at(c, k);
     return nn_mul(c->math, centred, nn_real_at(c->in[SCALING_SCALE], k));
 }

@@ -80,7 +80,7 @@ def rows():
 def further_cases():
     """For attributes that the other scripts' cases do not reach."""
     case, x = onnx_operators.case, onnx_operators.reals(1, 1, 2, 3)
-    yield case("Cast", 25, 9 * x, to=6)
+    yield case("Cast", 25, 9 * abs(x), to=6)  # ONNX leaves a float that is out of range open
     yield case("CastLike", 25, 9 * x, np.int32([0]))
     yield case("LayerNormalization", 17, x, x[0, 0, 0], outputs="ym", stash_type=1)
     yield case("Upsample", 7, x, scales=[1.0, 1.0, 2.0, 2.0])
@@ -196,6 +196,18 @@ def pads_dilated_pool(node):
     return "Pool" in node.op_type and b"SAME" in given.get("auto_pad", b"") and is_dilated
 
 
+def has_open_padding(model, feeds):
+    """A window that holds no cell, or SAME where a transposed filter is shorter than its stride."""
+    node = model.graph.node[0]
+    given = {a.name: helper.get_attribute_value(a) for a in node.attribute}
+    if node.op_type == "ConvTranspose" and b"SAME" in given.get("auto_pad", b""):
+        shapes = {t.name: t.dims for t in model.graph.initializer}
+        shapes |= {name: x.shape for name, x in feeds.items()}
+        return np.greater(given.get("strides", 1), shapes[node.input[1]][2:]).any()
+    sides = zip(given.get("pads", []), 2 * given.get("kernel_shape", []), strict=False)
+    return node.op_type == "MaxPool" and any(pad >= size for pad, size in sides)
+
+
 def is_valid(model):
     context = onnx.checker.C.CheckerContext()
     context.ir_version = model.ir_version
@@ -242,7 +254,7 @@ class Audit:
         pairs = [(x, y) for x, y in zip(before, after, strict=True) if y and agree(plain, x)]
         # The evaluator ignores some attributes, so alone and unmoved it is no witness.
         is_unheeded = after[0] is None and all(agree(x, y, 0) for x, y in pairs)
-        if is_unheeded or pads_dilated_pool(other.graph.node[0]):
+        if is_unheeded or pads_dilated_pool(other.graph.node[0]) or has_open_padding(other, feeds):
             return bool(pairs) and agree(results, plain, 0)
         if pairs and not any(agree(results, y) for _, y in pairs):
             self.note(model, attribute, "the result is no peer's")

@@ -40,6 +40,8 @@ def difference(actual, expected, case):
     if expected.dtype == ml_dtypes.bfloat16:
         # ONNX's own runner allows bfloat16 two last places.
         actual, rtol = actual.view(ml_dtypes.bfloat16), max(rtol, 2**-6)
+    elif expected.dtype.name.startswith(("float8", "float4")):
+        actual, expected = (x.view(expected.dtype).astype(np.float64) for x in (actual, expected))
     elif expected.dtype.type.__module__ == "ml_dtypes":
         expected = expected.astype(actual.dtype)  # nnref holds narrow types in wider ones
     if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):

@@ -163,6 +163,28 @@ def recurrent_cases():
             yield case(op, 14, *inputs, outputs=outputs, hidden_size=4, direction=direction, **more)
     inputs = reals(8, 3, 5), weights(1, 16, 5), weights(1, 16, 4)
     yield case("LSTM", 14, *inputs, outputs="-h", hidden_size=4)
+    for batch, n, per_row in itertools.product((1, 3), (1, 2), (False, True)):
+        # Larger codes saturate ONNX Runtime's kernels on processors without VNNI.
+        codes = [constant(ints(-63, 64, n, width, 16, dtype=np.int8)) for width in (5, 4)]
+        shape = (n, 16)[: 1 + per_row]
+        scales = constant(rng.uniform(4e-3, 8e-3, shape).astype(np.float32))
+        scales = (scales, constant(np.zeros(shape, np.int8))) * 2
+        names = ["HardSigmoid", "Tanh", "Tanh"]
+        functions = {"activations": names, "activation_alpha": [0.3], "activation_beta": [0.4]}
+        lengths = np.int32([7, 1, 4][:batch]) if per_row else None
+        inputs = reals(9, batch, 5), *codes, weights(n, 32), lengths, reals(n, batch, 4) / 3
+        yield case(
+            MICROSOFT + "DynamicQuantizeLSTM",
+            17,
+            *inputs,
+            None,
+            None,
+            *scales,
+            outputs="yhc",
+            hidden_size=4,
+            direction=("forward", "bidirectional")[n - 1],
+            **(functions if n == 1 and per_row else {}),
+        )
 
 
 def detection_cases():
@@ -174,6 +196,9 @@ def detection_cases():
         yield case(
             "RoiAlign", opset, image(), boxes, numbers, mode=mode, sampling_ratio=ratio, **sizes
         )
+    rows = np.hstack([ints(0, 2, 9, 1, dtype=np.float32), boxes])
+    for shape, scale in ([2, 3], 0.5), ([7, 3], 1.0):
+        yield case("MaxRoiPool", 17, image(), rows, pooled_shape=shape, spatial_scale=scale)
     for centred in (0, 1):
         limits = [7], np.float32([0.2]), np.float32([-0.5])
         inputs = np.abs(reals(2, 20, 4)), reals(2, 3, 20)

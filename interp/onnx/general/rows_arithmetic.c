@@ -1,5 +1,6 @@
 /* Arithmetic, comparisons and logic, element by element. */
 #include "interp/onnx/general/general.h"
+#include "interp/onnx/small_floats.h"
 
 #include "kernels/access.h"
 
@@ -87,13 +88,13 @@ static nn_status lower_comparison(nn_onnx_op *o)
 
 static nn_status lower_is_nan(nn_onnx_op *o)
 {
-    int x = nn_onnx_required(o, 0);
+    int x = nn_onnx_decoded(o, nn_onnx_required(o, 0));
     return nn_onnx_return(o, 0, NN_ONNX_TEST(o, not_equal, x, x));
 }
 
 static nn_status lower_is_inf(nn_onnx_op *o)
 {
-    int x = nn_onnx_required(o, 0);
+    int x = nn_onnx_decoded(o, nn_onnx_required(o, 0));
     bool positive = nn_onnx_flag(o, "detect_positive", true);
     bool negative = nn_onnx_flag(o, "detect_negative", true);
     double sought = positive ? HUGE_VAL : negative ? -HUGE_VAL : (double)NAN;

@@ -30,6 +30,22 @@ static nn_status lower_roi_align(nn_onnx_op *o)
     return NN_OK;
 }
 
+/* Each row of the boxes starts with its image's number. */
+static nn_status lower_roi_pool(nn_onnx_op *o)
+{
+    int bins[2] = {0}, rows = nn_onnx_required(o, 1);
+    NN_ONNX_REQUIRE(o, nn_onnx_ints(o, "pooled_shape", bins, 2) == 2,
+                    "its pooled_shape needs two sizes");
+    o->params.detection = (nn_detection_params){.bins = {bins[1], bins[0]},
+                                                .box_scale = nn_onnx_float(o, "spatial_scale", 1)};
+    int boxes = NN_ONNX_ALONG(o, gather, 1, rows, NN_ONNX_LIST(o, 1, 2, 3, 4));
+    int numbers = NN_ONNX_ALONG(o, gather, 1, rows, nn_onnx_scalar(o, NN_I64, 0));
+    nn_onnx_set_inputs(o, NN_IDS(nn_onnx_channels_last(o, nn_onnx_required(o, 0), 4), boxes,
+                                 nn_onnx_cast(o, numbers, NN_I32)));
+    o->channels_last = true;
+    return NN_OK;
+}
+
 /* ONNX leaves the generator open. Without a seed, nnref uses 0. */
 static nn_status lower_multinomial(nn_onnx_op *o)
 {
@@ -89,6 +105,7 @@ static nn_status lower_cross_entropy_loss(nn_onnx_op *o)
 }
 
 const nn_onnx_row nn_onnx_head_rows[] = {
+    {"MaxRoiPool", &nn_op_roi_pooling, lower_roi_pool, NN_ONNX_OWN_LAYOUT | NN_ONNX_IMAGES},
     {"Multinomial", &nn_op_random_multinomial, lower_multinomial},
     {"NegativeLogLikelihoodLoss", NULL, lower_likelihood_loss},
     {"NonMaxSuppression", &nn_op_non_max_suppression_by_class, lower_non_max_suppression},

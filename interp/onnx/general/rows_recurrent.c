@@ -1,5 +1,6 @@
 /* RNN, GRU and LSTM. */
 #include "interp/onnx/general/general.h"
+#include "interp/onnx/reader.h"
 
 #include <string.h>
 
@@ -103,9 +104,54 @@ static nn_status lower_lstm(nn_onnx_op *o)
     return lower_recurrent(o, 3);
 }
 
+/* From codes [directions, width, rows], with scales for each direction or for each row too. */
+static int dequantized_weights(nn_onnx_op *o, size_t k, size_t scale_input)
+{
+    nn_tensor codes, scales, zeros;
+    if (!nn_onnx_known(o, nn_onnx_required(o, k), &codes) ||
+        !nn_onnx_known(o, nn_onnx_required(o, scale_input), &scales) ||
+        !nn_onnx_known(o, nn_onnx_required(o, scale_input + 1), &zeros))
+        nn_onnx_fail(o, NN_UNSUPPORTED, "nnref needs its weights and their scales to be constants");
+    if (o->status != NN_OK)
+        return NN_OMITTED;
+    size_t directions = codes.shape.dim[0], width = codes.shape.dim[1], rows = codes.shape.dim[2];
+    size_t count = nn_count(&scales);
+    if (codes.shape.rank != 3 || !nn_type_in(codes.type, NN_QUANTIZED) ||
+        zeros.type != codes.type || scales.type != NN_F32 || nn_count(&codes) == 0 ||
+        nn_count(&zeros) != count ||
+        (count != 1 && count != directions && count != directions * rows))
+        nn_onnx_fail(o, NN_INVALID, "its scales and zero points do not fit its input %zu", k);
+    nn_tensor w = {NN_F32, NN_SHAPE(directions, rows, width)};
+    if (o->status != NN_OK ||
+        nn_onnx_note(o, nn_tensor_alloc(&w, o->reader->scratch, o->error)) != NN_OK)
+        return NN_OMITTED;
+    for (size_t i = 0; i < nn_count(&w); i++) {
+        size_t row = i / width, channel = row / (directions * rows / count);
+        int64_t code = nn_int_at(&codes, (row / rows * width + i % width) * rows + row % rows);
+        ((float *)w.data)[i] = (float)((double)(code - nn_int_at(&zeros, channel)) *
+                                       nn_real_at(&scales, channel).value);
+    }
+    return nn_onnx_constant(o, w);
+}
+
+static nn_status lower_dynamic_lstm(nn_onnx_op *o)
+{
+    enum { WEIGHTS = 1, RECURRENT_WEIGHTS, SCALES = 8, RECURRENT_SCALES = 10, INPUTS = 12 };
+    NN_ONNX_REQUIRE(o, o->in.count == INPUTS, "it has %zu inputs", o->in.count);
+    int weights = dequantized_weights(o, WEIGHTS, SCALES);
+    int recurrent = dequantized_weights(o, RECURRENT_WEIGHTS, RECURRENT_SCALES);
+    nn_onnx_set_inputs(o, (nn_ids){SCALES, o->in.id});
+    NN_TRY(o->status);
+    o->in.id[WEIGHTS] = weights;
+    o->in.id[RECURRENT_WEIGHTS] = recurrent;
+    o->params.recurrent.vector_rounding = NN_VECTORS_ASYMMETRIC;
+    return lower_lstm(o);
+}
+
 const nn_onnx_row nn_onnx_recurrent_rows[] = {
     {"GRU", &nn_op_stacked_gru, lower_gru},
     {"LSTM", &nn_op_stacked_lstm, lower_lstm},
     {"RNN", &nn_op_stacked_rnn, lower_rnn},
+    {"com.microsoft:DynamicQuantizeLSTM", &nn_op_stacked_lstm, lower_dynamic_lstm},
     {0},
 };

@@ -36,7 +36,7 @@ static nn_status declare_port(onnx_cutter *c, int id, nn_onnx_tensor *t)
 
     nn_tensor stored = {value->tensor.type, shapes ? shapes[id] : value->tensor.shape}, shown;
     NN_TRY(nn_to_file_layout(value, &stored, &shown, c->draft.arena, c->draft.error));
-    int code = nn_onnx_packed_code_of(value->tensor.type, value->stored_bits);
+    int code = nn_onnx_packed_code_of(value->tensor.type, value->stored_bits, value->small_float);
     bool is_fixed = shapes || (value->claim == NN_SHAPE_FIXES_DIMS && value->open_dims == 0);
     return nn_onnx_declare(&c->draft, t,
                            (nn_onnx_declaration){code, shapes || value->claim != NN_SHAPE_IS_FREE,

@@ -115,3 +115,40 @@ Test(onnx_newer, every_missing_operator_is_named_even_among_many)
     for (int k = 0; k < 30; k++)
         expect_contains(message, nn_arena_format(test_arena(), "Unheard%02d", k));
 }
+
+/* E4M3 has three bits of fraction, so 40 / 3 becomes 13 and 5 / 3 becomes 1.625. */
+Test(onnx_newer, small_floats_keep_their_type_through_other_nodes)
+{
+    const char *texts[] = {
+        "const z e4m3 - = 0; QuantizeLinear x s z -> q; Identity q -> r; DequantizeLinear r s z -> "
+        "d",
+        "QuantizeLinear x s -> q output_dtype=17; Identity q -> r; DequantizeLinear r s -> d"};
+    for (size_t k = 0; k < NN_LENGTH(texts); k++)
+        expect_onnx(model_of(nn_arena_format(test_arena(),
+                                             "const s float32 - = 1.5; %s; Neg d -> y", texts[k])),
+                    F32(SHAPE(4), 19.5, 1.03125, -2.4375, -19.5), 0, X);
+    expect_onnx(
+        model_of(
+            "const s e8m0 - = 129; Cast x -> q to=23; DequantizeLinear q s -> y output_dtype=1"),
+        F32(SHAPE(4), -24, -4, 8, 24), 0, X);
+    expect_contains(onnx_refusal(model_of("Cast x -> q to=17; Add q q -> y")), "floats of 8 bits");
+}
+
+/* The second box lies outside the image. */
+Test(onnx_newer, a_region_is_pooled_by_its_largest_values)
+{
+    expect_onnx(onnx_model("input x float32 1,1,2,4; const r float32 2,5 = 0,-2,0,4,2,0,20,0,24,2;"
+                           "MaxRoiPool x r -> y pooled_shape=[1,2] spatial_scale=0.5; output y;"),
+                F32(SHAPE(2, 1, 1, 2), 5, 7, 0, 0), 0,
+                F32(SHAPE(1, 1, 2, 4), 1, 2, 7, 9, 5, 3, 4, 9));
+}
+
+/* Every gate is 1 but the candidate, which is the second input. That rounds from 1.4 to 1 step. */
+Test(onnx_newer, a_dynamic_lstm_rounds_its_input_to_bytes)
+{
+    const char *path = onnx_model(
+        "input x float32 1,1,2; const w int8 1,2,4 = 0,0,0,0,0,0,0,1; const r int8 1,1,4 = 0;"
+        "const b float32 1,8 = 99,99,99,0,0,0,0,0; const s float32 1 = 0.5; const z int8 1 = 0;"
+        "com.microsoft:DynamicQuantizeLSTM x w r b - - - - s z s z -> y hidden_size=1; output y;");
+    expect_onnx(path, F32(SHAPE(1, 1, 1, 1), tanh(tanh(0.5))), 1e-6, F32(SHAPE(1, 1, 2), 255, 1.4));
+}

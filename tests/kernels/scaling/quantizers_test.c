@@ -8,7 +8,7 @@ Test(int_quant, clamps_rounds_and_scales_back)
     expect_in_every_type(c, F32(SHAPE(5), 0, 1, -1, 1.5, -2));
     cr_expect(shadow_at(c, "onnx", 0).error < 1e-6, "a power of two leaves no doubt about a tie");
 
-    c.params.quantizer = (nn_quantizer_params){NN_STEPS_CEILING, true, true};
+    c.params.quantizer = (nn_quantizer_params){.rounding = NN_STEPS_CEILING, true, true};
     c.in[2] = F32(SCALAR, 2);
     expect_output(c, "onnx", F32(SHAPE(5), 0.5, 1, -1, 2, -1));
     c.in[1] = F32(SHAPE(2), 1, 2);
