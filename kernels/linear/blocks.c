@@ -6,7 +6,8 @@
  * scales, and without any it is half the range.
  *
  * ALLOW_ROUNDING (x; block) copies x, and marks where the model lets a back end round each block to
- * int8. For a device that does, its shadow has that rounding's bound. */
+ * int8. For a device that does, its shadow has that rounding's bound. With `beta`, the model itself
+ * rounds there, and every shadow allows for that share of each value. */
 #include "kernels/lanes.h"
 #include "kernels/packed.h"
 
@@ -85,7 +86,7 @@ static void allow_in_block(const nn_call *c, size_t first, size_t end)
         peak = fmax(peak, fabs(nn_real_at(c->in[0], i).value));
     for (size_t i = first; i < end; i++) {
         nn_real x = nn_real_at(c->in[0], i);
-        x.error += peak * HALF_STEP;
+        x.error += peak * (c->params->beta > 0 ? c->params->beta : HALF_STEP);
         nn_store_real(c->math, c->out[0], i, x);
     }
 }
@@ -93,7 +94,8 @@ static void allow_in_block(const nn_call *c, size_t first, size_t end)
 static nn_status run_allowance(const nn_call *c, size_t begin, size_t end)
 {
     size_t depth = nn_last_dim(c->in[0]), block = (size_t)c->params->linear.block;
-    if (!c->math->losses.int8_activations) {
+    if (!c->math->losses.int8_activations &&
+        !(c->params->beta > 0 && c->out[0]->type == NN_SHADOW)) {
         nn_move(c->math, c->out[0], begin * depth, c->in[0], begin * depth, (end - begin) * depth);
         return NN_OK;
     }

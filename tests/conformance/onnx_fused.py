@@ -128,6 +128,9 @@ def decoder_cases():
         how = {"is_causal": causal, "softcap": cap, "outputs": "ykv" if past else "y"}
         for mask in (None, flags(2, 1, 5, past + 5) > 0, reals(5, past + 5)):
             yield case("Attention", 23, *parts, mask, *caches, **how)
+    for steps, causal in itertools.product((4, 16), (0, 1)):
+        parts = [reals(1, 2, steps, 16, dtype=np.float16) for _ in range(3)]
+        yield case("Attention", 23, *parts, is_causal=causal)
     parts = [reals(2, 5, heads * 16) for heads in (4, 2, 2)]
     given = *parts, None, None, np.int32([4, 4]), np.array(5, np.int32)
     how = {"num_heads": 4, "kv_num_heads": 2, "outputs": "ykv"}

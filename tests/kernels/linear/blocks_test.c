@@ -21,6 +21,8 @@ Test(allow_rounding, changes_only_the_bound)
     nn_case c = {&nn_op_allow_rounding, {.linear.block = 2}, {x}};
     expect_in_every_type(c, x);
     cr_assert_eq(shadow_at(c, "litert", 0).error, 0);
+    nn_case own = {c.op, {.beta = 0.25F, .linear.block = 1}, {x}};
+    cr_assert_float_eq(shadow_at(own, "litert", 1).error, 2, 1e-6);
 
     nn_profile profile = nn_profile_at(0);
     nn_method method = {&profile, .goal = NN_SHADOWS, .losses.int8_activations = true};

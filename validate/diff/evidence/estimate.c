@@ -117,6 +117,15 @@ static void allow_for_printing(const nn_layer_call *call, int id, nn_estimate *e
     e->typical = (nn_typical_error){0};
 }
 
+/* The bound of the last then holds the errors of those before, and tells no term's magnitude. */
+static bool has_several_sums(const nn_layer_call *call)
+{
+    size_t sums = 0;
+    for (size_t n = 0; n < call->layer->node_count; n++)
+        sums += call->replay->graph->nodes[call->layer->first_node + n].op->accumulator_at != NULL;
+    return sums > 1;
+}
+
 static nn_status finish_estimate(const nn_layer_call *call, const nn_variant *seen,
                                  const nn_accuracy *accuracy, int id, nn_arena *arena,
                                  nn_estimate *e)
@@ -125,7 +134,7 @@ static nn_status finish_estimate(const nn_layer_call *call, const nn_variant *se
     nn_bounds bounds = nn_stored_bounds(&e->like, seen->params.activation);
     e->low = bounds.low;
     e->high = bounds.high;
-    if (accuracy->input_steps == 0)
+    if (accuracy->input_steps == 0 && !(accuracy->inside && has_several_sums(call)))
         e->terms =
             nn_count_terms(call->node->op, seen, call->sample ? nn_count(planned) : e->count);
     if (e->terms > 0)
@@ -144,9 +153,10 @@ static nn_status finish_estimate(const nn_layer_call *call, const nn_variant *se
     return NN_OK;
 }
 
-static bool is_one_sum(const nn_op *op, const nn_accuracy *accuracy)
+static bool is_one_sum(const nn_layer_call *call, const nn_accuracy *accuracy)
 {
-    return accuracy->input_steps == 0 &&
+    const nn_op *op = call->node->op;
+    return accuracy->input_steps == 0 && !has_several_sums(call) &&
            (op->family <= NN_FAMILY_BATCH_MATMUL || op->family == NN_FAMILY_MEAN ||
             op->family == NN_FAMILY_SUM);
 }
@@ -164,7 +174,7 @@ static nn_input_doubt apply_accuracy(const nn_accuracy *a, nn_profile *profile, 
     if (a->inputs || a->stores)
         call->method.precision = a->inputs ? a->inputs : a->stores;
     /* A sum's bounds are derived from those of float32, which tell its terms' magnitudes. */
-    nn_format inside = a->inside && is_one_sum(call->node->op, a) ? NN_FORMAT_F32 : a->inside;
+    nn_format inside = a->inside && is_one_sum(call, a) ? NN_FORMAT_F32 : a->inside;
     call->method.losses = (nn_losses){inside, a->exponential, a->quotient, a->int8_activations};
     bool rounds_inputs = is_narrow(inside) && nn_storage_of(call->replay, call->position,
                                                             NN_FORMAT_UNSET) <= NN_STORED_INT16;
