@@ -105,6 +105,22 @@ static nn_status read_node(assignment_reader *r, const json_t *node, bool *is_li
     return NN_OK;
 }
 
+/* Its rows are devices, and one more whose "device" is "Actually running on NPU". */
+static nn_status read_subgraphs(assignment_reader *r, const json_t *row)
+{
+    static const char running[] = "Actually running on";
+    const char *device = NULL;
+    int count = -1;
+    NN_TRY(nn_json_get_text(row, "device", &device, r->error));
+    NN_TRY(nn_json_get_int(row, "count", 0, INT_MAX, &count, r->error));
+    NN_REQUIRE(r, device && count >= 0, "it needs \"device\" and \"count\"");
+    if (strncasecmp(device, running, strlen(running)) == 0)
+        r->result->running_subgraphs = count;
+    else if (side_of(device, strlen(device)) == ON_NPU)
+        r->result->npu_subgraphs = count;
+    return NN_OK;
+}
+
 static nn_status read_report(assignment_reader *r, const json_t *root)
 {
     const json_t *devices = json_object_get(root, "deviceStat");
@@ -115,6 +131,10 @@ static nn_status read_report(assignment_reader *r, const json_t *root)
     for (size_t k = 0; k < json_array_size(devices); k++)
         if (read_device(r, json_array_get(devices, k), &total) != NN_OK)
             return nn_error_within(r->error, "deviceStat[%zu]", k);
+    const json_t *subgraphs = json_object_get(root, "subgraphStat");
+    for (size_t k = 0; k < json_array_size(subgraphs); k++)
+        if (read_subgraphs(r, json_array_get(subgraphs, k)) != NN_OK)
+            return nn_error_within(r->error, "subgraphStat[%zu]", k);
     nn_assignment *a = r->result;
     NN_REQUIRE(r, total < 0 || (size_t)total >= a->npu_nodes + a->cpu_nodes,
                "its devices have %zu nodes, and \"all\" only %d", a->npu_nodes + a->cpu_nodes,

@@ -74,3 +74,19 @@ Test(assignment, other_files_are_refused)
     expect_refusal(scratch_text("d.log", OPERATORS " NPU 1,042 CPU 7\n"),
                    "not a device and its count");
 }
+
+Test(assignment, a_report_says_how_many_subgraphs_ran)
+{
+    for (int ran = 0; ran <= 2; ran++) {
+        char text[400];
+        snprintf(text, sizeof text,
+                 "{\"deviceStat\": [{\"name\": \"NPU\", \"nodeNum\": 3}], \"subgraphStat\": ["
+                 "{\"device\": \"CPU\", \"count\": 7}, {\"device\": \"NPU\", \"count\": 2},"
+                 "{\"device\": \"Actually running on NPU\", \"count\": %d}]}",
+                 ran);
+        nn_outcome outcome = check_with(scratch_text("report.json", text), "--json");
+        expect_status(outcome, ran < 2);
+        cr_expect_eq(number_at(parsed(outcome.out), "assignment.npu_subgraphs"), 2);
+        cr_expect_eq(number_at(parsed(outcome.out), "assignment.running_subgraphs"), ran);
+    }
+}

@@ -150,3 +150,38 @@ Test(onnx_repairs, a_bias_keeps_its_real_values)
     expect_onnx(scratch_path("fixed.onnx"), F32(NN_SHAPE(1, 2, 2, 2), 7, 7, 7, 7, 22, 22, 22, 22),
                 0, F32(NN_SHAPE(1, 2, 2, 2), 1, 1, 1, 1, 1, 1, 1, 1));
 }
+
+Test(onnx_rules, a_masked_fill_may_set_the_scale)
+{
+    expect_onnx_defect_and_cure(
+        QUANTIZED_INPUT("1,4") "const m bool 1,4 = 1,0; const f float32 - = %s;"
+                               "Where m x f -> y;" QUANTIZED_OUTPUT("16"),
+        "-2000", "-20", "fill-sets-scale", "warning", 2, "about 8 of");
+}
+
+static float large(size_t sample, size_t i)
+{
+    return 200 + (float)sample + (float)(i % 2);
+}
+
+/* Both inputs become about 255, and 255 x (127 + 127) is beyond int16. */
+Test(onnx_rules, pairs_saturate_in_dynamic_quantization)
+{
+    char flags[600];
+    snprintf(flags, sizeof flags, "--target x86 %s", samples_flag(1, 2, large));
+    expect_onnx_defect_and_cure(
+        "input x float32 1,2; const w int8 2,2 = %s; DynamicQuantizeLinear x -> q s z;"
+        "MatMulInteger q w z -> y; output y;",
+        "127,1,127,1", "127,127,1,1", "pair-saturation", "warning", 1, "1 pairs", flags);
+}
+
+/* The squares of 200 and 201 add up to 80,401. */
+Test(onnx_rules, an_l2_norm_overflows_along_its_own_axis)
+{
+    char flags[600];
+    snprintf(flags, sizeof flags, "--precision f16 %s", samples_flag(1, 2, large));
+    expect_onnx_defect_and_cure("input x float32 2,1; LpNormalization x -> y axis=%s; output y;",
+                                "0", "1", "fp16-overflow", "warning", 0, "80401", flags);
+    expect_onnx_defect_and_cure("input x float32 1,2; %s x -> y; output y;", "ReduceL2", "ReduceL1",
+                                "fp16-overflow", "warning", 0, "80401", flags);
+}

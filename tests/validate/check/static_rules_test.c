@@ -198,3 +198,40 @@ Test(check_static, invalid_model)
     expect_defect_and_cure(FLOAT_INPUT("4") "k float32 %s = 1; y float32 4; ADD x k -> y Add{};",
                            "3", "4", "invalid-model", "error", 1, "ADD");
 }
+
+Test(check_static, a_bias_of_zeros_is_right_at_any_scale)
+{
+    const char *model = sketch(DENSE_LAYER(WEIGHTS, "s=0.7 = 0", "s=1"));
+    expect_finding((expected_finding){"bias-scale", "note", 1, "all 0"}, model);
+    expect_finding((expected_finding){"bias-scale", "warning", 1, "all 0", "--target nnapi"},
+                   model);
+    expect_finding((expected_finding){"bias-scale", "error", 1, "is off"},
+                   sketch(DENSE_LAYER(WEIGHTS, "s=0.7 = 0,1", "s=1")));
+}
+
+/* Products are multiples of 0.25, and reach 64 x 64. */
+#define SQUARED INT8_INPUT("1,4", "s=0.5") "y int8 1,4 s=%s; MUL x x -> y Mul{};"
+
+Test(check_static, output_scale)
+{
+    expect_defect_and_cure(SQUARED, "0.0009", "0.001", "output-scale", "warning", 1, "is clipped");
+    expect_defect_and_cure(SQUARED, "8200", "8100", "output-scale", "warning", 1, "half of");
+    expect_defect_and_cure(DENSE_LAYER(WEIGHTS, BIAS, "s=%s"), "1e-30", "1", "output-scale",
+                           "warning", 1, "is clipped");
+}
+
+Test(check_static, fill_sets_scale)
+{
+    expect_defect_and_cure(
+        INT8_INPUT("1,4", "s=40 z=127") "m bool 1,4 = 1,0; f int8 - s=40 z=127 = %s;"
+                                        "y int8 1,4 s=40 z=127; SELECT_V2 m x f -> y;",
+        "-123", "126", "fill-sets-scale", "warning", 1, "-10000");
+}
+
+Test(check_static, hybrid_depthwise_scale)
+{
+    expect_defect_and_cure(
+        FLOAT_INPUT("1,1,1,2") "w int8 1,1,1,2 %s = 3; b float32 2 = 0; y float32 1,1,1,2;"
+                               "DEPTHWISE_CONV_2D x w b -> y DepthwiseConv2D{" UNIT_STRIDES "};",
+        "s=0.5", "s=0.5,0.5 axis=3", "hybrid-depthwise-scale", "error", 1, "2 channels");
+}

@@ -19,6 +19,7 @@ static nn_status bias_scale(nn_checker *c, const nn_layer_view *v)
         return NN_OK; /* a QLinear operator's bias has the right scale by definition */
     size_t wrong = 0, worst = 0;
     double worst_gap = 0;
+    bool only_zeros = nn_has_plain_bias(v);
     for (size_t k = 0; k < v->channels; k++) {
         double stated = nn_stated_scale(bias, k), wanted = product_scale(v, k);
         double gap = fabs(stated - wanted);
@@ -28,6 +29,7 @@ static nn_status bias_scale(nn_checker *c, const nn_layer_view *v)
             gap <= bias_tolerance * fmin(stated, wanted) || stated == (float)fmin(wanted, 1e38))
             continue;
         wrong++;
+        only_zeros = only_zeros && nn_centred_at(bias, k) == 0;
         if (gap / wanted > worst_gap) {
             worst_gap = gap / wanted;
             worst = k;
@@ -35,6 +37,13 @@ static nn_status bias_scale(nn_checker *c, const nn_layer_view *v)
     }
     if (wrong == 0)
         return NN_OK;
+    /* Zero is zero at any scale, so only a back end that tests the scale minds. */
+    bool is_tested = c->target && nn_words_have(c->target->rules, "feature-level");
+    if (only_zeros)
+        return nn_find_as(c, is_tested ? NN_SEVERITY_WARNING : NN_SEVERITY_NOTE, v, v->bias_id,
+                          "the bias scale is off in %zu of %zu channels, whose biases are all 0, "
+                          "so no result changes",
+                          wrong, v->channels);
     return nn_find(c, v, v->bias_id,
                    "the bias scale is off in %zu of %zu channels, by up to %.3g%%: channel %zu has "
                    "%.7g, where input scale x weight scale is %.7g",
@@ -46,7 +55,8 @@ const nn_check_rule nn_check_bias_scale = {
     "bias-scale",
     NN_SEVERITY_ERROR,
     .condition = "An int32 or int64 bias's scale differs from input scale x weight scale by more "
-                 "than one part in a million, in any channel.",
+                 "than one part in a million, in any channel. Where those biases are 0, it is a "
+                 "note, and for NNAPI a warning.",
     .harm = "NNAPI refuses the layer. TFLite ignores the bias's own scale and some NPUs use it, so "
             "they disagree.",
     .fix = "Requantize the bias at input scale x weight scale.",

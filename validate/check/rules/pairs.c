@@ -3,33 +3,59 @@
 #include "kernels/spatial/window.h"
 #include "validate/check/rule.h"
 
-/* FULLY_CONNECTED is a 1x1 convolution of an image with one column. */
+/* A matrix product is a 1x1 convolution of an image with one column. */
 typedef struct {
-    const nn_tensor *x;
+    const nn_tensor *x, *w;
     nn_geometry geometry;
-    size_t batches, x_depth, depth;
+    size_t batches, x_depth, depth, units;
+    bool has_units_last; /* in the weights */
     int64_t to_unsigned;
 } convolution;
 
+/* The bytes that an operand was made of. A zero point that is computed, as in dynamic quantization,
+ * is subtracted by nodes of the layer. */
+static const nn_tensor *stored_bytes(const nn_checker *c, const nn_layer_view *v, int id)
+{
+    const nn_node *nodes = &c->g->graph->nodes[v->layer->first_node];
+    for (size_t n = v->layer->node_count; id != NN_OMITTED && n-- > 0;)
+        if (!nn_type_in(c->g->tensors[id]->type, NN_8_BITS) && nn_ids_have(nodes[n].out, id) &&
+            nn_words_have("CAST SUB", nodes[n].op->name))
+            id = nodes[n].in.id[0];
+    const nn_tensor *t = id == NN_OMITTED ? NULL : nn_sampled(c, id);
+    return t && t->data && nn_type_in(t->type, NN_8_BITS) && nn_count(t) > 0 ? t : NULL;
+}
+
 static bool lay_out(const nn_checker *c, const nn_layer_view *v, convolution *conv)
 {
-    const nn_tensor *x = nn_sampled(c, v->x_id), *w = v->weights;
-    if (!x || !x->data)
+    if (!v->node || !nn_layer_is(v, "CONV_2D FULLY_CONNECTED BATCH_MATMUL") || v->in.count < 2)
         return false;
-    *conv = (convolution){x, .depth = nn_last_dim(w), .to_unsigned = x->type == NN_I8 ? 128 : 0};
-    if (nn_layer_is(v, "FULLY_CONNECTED")) {
+    const nn_tensor *x = stored_bytes(c, v, v->in.id[0]), *w = stored_bytes(c, v, v->in.id[1]);
+    if (!x || !w || w->type != NN_I8 || w->shape.rank < 2)
+        return false;
+    const nn_linear_params *linear = &v->node->params.linear;
+    *conv = (convolution){x,
+                          w,
+                          .depth = nn_last_dim(w),
+                          .units = w->shape.dim[0],
+                          .has_units_last = nn_layer_is(v, "BATCH_MATMUL") && !linear->transpose_w,
+                          .to_unsigned = x->type == NN_I8 ? 128 : 0};
+    if (conv->has_units_last) {
+        conv->depth = w->shape.dim[0];
+        conv->units = nn_last_dim(w);
+    }
+    if (!nn_layer_is(v, "CONV_2D")) {
         nn_slide single = {1, 1, 1, 1, 1};
         conv->geometry = (nn_geometry){single, single};
         conv->x_depth = conv->depth;
         conv->batches = nn_count(x) / conv->depth;
-        return w->shape.rank == 2;
+        return w->shape.rank == 2 && !linear->transpose_x;
     }
     if (x->shape.rank != 4 || w->shape.rank != 4)
         return false;
     nn_error ignored;
     conv->batches = x->shape.dim[0];
     conv->x_depth = x->shape.dim[3];
-    return conv->x_depth >= conv->depth && v->channels % (conv->x_depth / conv->depth) == 0 &&
+    return conv->x_depth >= conv->depth && conv->units % (conv->x_depth / conv->depth) == 0 &&
            nn_geometry_of(&v->node->params.window, &x->shape, w->shape.dim[1], w->shape.dim[2],
                           &conv->geometry, &ignored) == NN_OK;
 }
@@ -70,22 +96,28 @@ static int64_t slide_pair(const convolution *conv, size_t tap, size_t channel, c
     return worst;
 }
 
+static bool has_steps(const nn_layer_view *v)
+{
+    return v->is_scaled && nn_has_one_scale(v->y);
+}
+
 static nn_status watch_pairs(nn_checker *c, const nn_layer_view *v, int id)
 {
     convolution conv;
-    if (!nn_layer_is(v, "CONV_2D FULLY_CONNECTED") || !v->channel || !v->is_scaled ||
-        v->weights->type != NN_I8 || !nn_type_in(v->x->type, NN_8_BITS) || !lay_out(c, v, &conv))
+    if (!lay_out(c, v, &conv))
         return NN_OK;
     nn_watch *watch = &c->watches[id];
     size_t taps = conv.geometry.rows.taps * conv.geometry.columns.taps;
-    size_t per_group = v->channels / (conv.x_depth / conv.depth);
-    for (size_t row = 0; row < v->channels * taps; row++) {
+    size_t per_group = conv.units / (conv.x_depth / conv.depth);
+    size_t next = conv.has_units_last ? conv.units : 1;
+    for (size_t row = 0; row < conv.units * taps; row++) {
         size_t unit = row / taps;
-        double step = nn_has_one_scale(v->y) ? v->y->quant.scale : 1;
-        double gain = v->x->quant.scale * nn_stated_scale(v->weights, unit) / step;
+        double gain =
+            has_steps(v) ? v->x->quant.scale * nn_stated_scale(v->weights, unit) / v->y->quant.scale
+                         : 1;
         for (size_t k = 0; k + 1 < conv.depth; k += 2) {
-            size_t i = row * conv.depth + k;
-            const int64_t w[] = {nn_int_at(v->weights, i), nn_int_at(v->weights, i + 1)};
+            size_t i = conv.has_units_last ? k * next + row : row * conv.depth + k;
+            const int64_t w[] = {nn_int_at(conv.w, i), nn_int_at(conv.w, i + next)};
             if (excess_of(UINT8_MAX * (w[0] + w[1])) == 0)
                 continue; /* no input can saturate these */
             int64_t excess = slide_pair(&conv, row % taps, unit / per_group * conv.depth + k, w,
@@ -101,16 +133,18 @@ static nn_status pair_saturation(nn_checker *c, const nn_layer_view *v, int id)
     const nn_watch *w = &c->watches[id];
     if (w->saturated_pairs == 0)
         return NN_OK;
-    return nn_find(
-        c, v, v->weights_id, "%.0f pairs of products leave int16; the worst is off by %.3g%s",
-        w->saturated_pairs, w->worst_pair, nn_has_one_scale(v->y) ? " of the output's steps" : "");
+    return nn_find(c, v, v->weights_id,
+                   "%.0f pairs of products leave int16; the worst is off by %.3g%s",
+                   w->saturated_pairs, w->worst_pair,
+                   has_steps(v) ? " of the output's steps" : " in the integer sum");
 }
 
 const nn_check_rule nn_check_pair_saturation = {
     "pair-saturation",
     NN_SEVERITY_WARNING,
     NN_FOR_SOME_TARGETS,
-    .condition = "In CONV_2D or FULLY_CONNECTED, with the input as uint8 and int8 weights, the "
+    .condition = "In a convolution or a matrix product, also a dynamically quantized one, with the "
+                 "input as uint8 and int8 weights, the "
                  "products of two adjacent channels add up to a value outside int16.",
     .harm = "OpenVINO and ONNX Runtime clamp that sum on x86 without VNNI, and can be off by tens "
             "of steps.",

@@ -83,13 +83,38 @@ static double magnitude_of(const nn_watch *w)
     return w->high >= w->low ? fmax(w->high, -w->low) : 0;
 }
 
-static double largest_sum_of_squares(const nn_tensor *t)
+/* Over the axes from `first` up to but excluding `end`. */
+static double largest_sum_of_squares(const nn_tensor *t, int first, int end)
 {
-    double largest = 0, sum = 0;
-    for (size_t i = 0, count = nn_count(t), depth = nn_last_dim(t); i < count; i++) {
-        double value = nn_real_at(t, i).value;
-        sum = (i % depth == 0 ? 0 : sum) + value * value;
+    first += first < 0 ? t->shape.rank : 0;
+    end += end <= 0 ? t->shape.rank : 0;
+    if (first < 0 || first >= end || end > t->shape.rank || nn_count(t) == 0)
+        return 0;
+    size_t terms = nn_span(&t->shape, first, end), stride = nn_span(&t->shape, end, t->shape.rank);
+    double largest = 0;
+    for (size_t line = 0; line < nn_count(t) / terms; line++) {
+        size_t start = line / stride * terms * stride + line % stride;
+        double sum = 0;
+        for (size_t k = 0; k < terms; k++) {
+            double value = nn_real_at(t, start + k * stride).value;
+            sum += value * value;
+        }
         largest = fmax(largest, sum);
+    }
+    return largest;
+}
+
+/* An operator such as ReduceL2 is several nodes, of which one adds up. */
+static double largest_inner_sum(const nn_checker *c, const nn_layer_view *v)
+{
+    double largest = 0;
+    for (size_t n = 0; n < v->layer->node_count; n++) {
+        const nn_node *node = &c->g->graph->nodes[v->layer->first_node + n];
+        if (!nn_words_have("REDUCE_SUM", node->op->name) || node->out.id[0] == NN_OMITTED)
+            continue;
+        const nn_tensor *sums = nn_sampled(c, node->out.id[0]);
+        for (size_t i = 0; sums->data && nn_is_float(sums) && i < nn_count(sums); i++)
+            largest = fmax(largest, fabs(nn_real_at(sums, i).value));
     }
     return largest;
 }
@@ -102,6 +127,7 @@ static nn_status watch_sums(nn_checker *c, const nn_layer_view *v, int id)
         return NN_OK;
     nn_watch *w = &c->watches[id];
     const nn_window *window = &v->node->params.window;
+    int axis = v->node->params.axis;
     double area = (double)window->rows.size * window->columns.size, sum = 0;
     if (nn_layer_is(v, "MEAN"))
         sum = magnitude_of(w) * (double)nn_count(x) / (double)nn_count(y);
@@ -109,9 +135,11 @@ static nn_status watch_sums(nn_checker *c, const nn_layer_view *v, int id)
         sum = magnitude_of(w) * area;
     else if (nn_layer_is(v, "L2_POOL_2D"))
         sum = magnitude_of(w) * magnitude_of(w) * area;
-    else if (nn_layer_is(v, "L2_NORMALIZATION LAYER_NORMALIZATION RMS_NORMALIZATION"))
-        sum = largest_sum_of_squares(x);
-    w->largest_sum = fmax(w->largest_sum, sum);
+    else if (nn_layer_is(v, "L2_NORMALIZATION"))
+        sum = largest_sum_of_squares(x, axis, axis + 1);
+    else if (nn_layer_is(v, "LAYER_NORMALIZATION RMS_NORMALIZATION"))
+        sum = largest_sum_of_squares(x, axis, 0);
+    w->largest_sum = fmax(w->largest_sum, fmax(sum, largest_inner_sum(c, v)));
     return NN_OK;
 }
 

@@ -51,6 +51,42 @@ const nn_check_rule nn_check_weight_minus_128 = {
     .layer = weight_minus_128,
 };
 
+static nn_status hybrid_depthwise_scale(nn_checker *c, const nn_layer_view *v)
+{
+    if (!has_tflite_int8_weights(c, v) || !nn_layer_is(v, "DEPTHWISE_CONV_2D") || !v->x ||
+        !nn_is_float(v->x) || v->weights->quant.channels > 1 || v->channels == 1)
+        return NN_OK;
+    return nn_find(
+        c, v, v->weights_id,
+        "the activations are float, and the int8 weights have one scale for %zu channels",
+        v->channels);
+}
+
+static nn_status repeat_scale(nn_checker *c, const nn_layer_view *v)
+{
+    nn_tensor weights = *v->weights;
+    float *scales;
+    NN_NEW(&c->arena, c->error, scales, v->channels);
+    for (size_t k = 0; k < v->channels; k++)
+        scales[k] = nn_scale_of(v->weights, 0);
+    weights.quant =
+        (nn_quant){scales[0], v->weights->quant.zero_point, v->channels, v->channel_axis, scales};
+    weights.data = NULL;
+    return nn_add_repair(c, v, NN_REPAIR_CONSTANT, v->weights_id, weights);
+}
+
+const nn_check_rule nn_check_hybrid_depthwise_scale = {
+    "hybrid-depthwise-scale",
+    NN_SEVERITY_ERROR,
+    .condition = "A .tflite DEPTHWISE_CONV_2D has float activations, and int8 weights with one "
+                 "scale for several channels.",
+    .harm = "LiteRT's kernel takes a scale for each channel from that list of one, so only channel "
+            "0 is right.",
+    .fix = "Give each channel a copy of the scale.",
+    .layer = hybrid_depthwise_scale,
+    .repair = repeat_scale,
+};
+
 typedef struct {
     size_t count, first;
 } tally;
