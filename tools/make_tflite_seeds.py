@@ -210,6 +210,7 @@ def signals(b: Builder) -> None:
     b.op("COMPLEX_ABS", [turned], (2, 3))
     b.op("IMAG", [turned], (2, 3))
     b.op("ATAN2", [x, x], (2, 4))
+    b.op("SIGN", [x], (2, 4))
     b.op("BITCAST", [x], b.tensor((2, 4, 2), "int16"))
     b.op("FAKE_QUANT", [x], (2, 4), table="FakeQuant", min=-1, max=2, numBits=4)
     b.op("RANGE", [b.tensor((), data=value) for value in (0, 2, 0.5)], (4,))
