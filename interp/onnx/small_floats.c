@@ -38,7 +38,7 @@ int nn_onnx_encoded(nn_onnx_op *o, nn_small_float type, int x, int scale, int ze
 {
     nn_small_coding *coding = &o->params.quantizer.coding;
     *coding = (nn_small_coding){type, !nn_onnx_flag(o, "saturate", true)};
-    coding->power = nn_onnx_choice(o, "round_mode", "up|down|nearest");
+    coding->power = (unsigned)nn_onnx_choice(o, "round_mode", "up|down|nearest");
     if (scale == NN_OMITTED)
         scale = nn_onnx_parameter(o, nn_onnx_scalar(o, NN_F64, 1));
     int id = nn_onnx_emit_as(o, NN_U8, &nn_op_quantize_linear, &o->params, NN_IDS(x, scale, zero));

@@ -112,7 +112,8 @@ def cases_of(name, seed):
     """A case that LiteRT runs in each kind of arithmetic."""
     own = name not in op_recipes.RECIPES
     draw, dtypes = (tflite_recipes if own else op_recipes).RECIPES[name][:2]
-    kinds = [dtypes[0], *["int16"] * (not own and "int16" in dtypes)]
+    # In int16, LiteRT's DIV makes 1 of some zeros: its fault with tiny quotients.
+    kinds = [dtypes[0], *["int16"] * (not own and "int16" in dtypes and name != "DIV")]
     for kind in kinds + ["hybrid"] * bool(WEIGHTED.fullmatch(name)):
         for number in range(8):
             dtype, rng = kind.replace("hybrid", "float32"), generator(seed, name, kind, number)
@@ -133,9 +134,16 @@ def litert_result(case, model):
     return result if status == "ok" else None
 
 
+def litert_repeats_it(case, model):
+    """Its fault in a time-major BIDIRECTIONAL_SEQUENCE_RNN of dynamic range."""
+    is_hybrid = any(tensor.dtype == "int8" for tensor in case.tensors)
+    options = getattr(*union_of(model))
+    return case.name == "BIDIRECTIONAL_SEQUENCE_RNN" and is_hybrid and options.timeMajor
+
+
 def outcome(nnref, case, model, path, with_defaults=False):
     """One of "agrees", "refused" and "unrun", or what differs. Also LiteRT's result."""
-    expected = litert_result(case, model)
+    expected = None if litert_repeats_it(case, model) else litert_result(case, model)
     if expected is None or not all(np.isfinite(y).all() for y in expected):
         return "unrun", None
     for index, value in zip(case.outputs, expected, strict=True):
