@@ -219,6 +219,21 @@ static bool errs_throughout(const ballot *b, const nn_inferred_span *s)
            (outside >= 4 && 2 * shows_in * outside >= count);
 }
 
+/* A wide bound would take in a few values that are far out among right ones, but no rounding errs
+ * like that. So other layers have to show it. A step and a half is the most that an 8-bit NPU's
+ * softmax adds at its peak. */
+static bool has_lone_errors(const ballot *b, const nn_inferred_span *s)
+{
+    const nn_evidence *exact = &s->look.evidence;
+    const nn_accuracy *accuracy = &b->inference->rows[b->first].accuracy;
+    /* A model may end in its only sigmoid, of one value. */
+    if (b->inference->replay->profiles[0].device.is_pinned || nn_is_exact(accuracy) ||
+        (accuracy->absolute > 0 && exact->dump.outside == exact->count))
+        return false;
+    return exact->largest.in_steps && exact->dump.outside < 4 &&
+           exact->largest.max > exact->resolution.max + 1.5;
+}
+
 /* Narrow sums are noisy in every channel: on LiteRT's GPU kernels the worst has twice the spread of
  * all. Errors that keep to a few channels are those of their weights. */
 static bool keeps_to_few_channels(const attempt *a)
@@ -283,7 +298,8 @@ static nn_status count_votes(const ballot *b, bool *is_admitted)
         bool is_sign = !keeps_to_few_channels(&b->attempts[i]);
         t.showing += is_sign;
         t.narrower += !is_sign;
-        is_shown = is_shown || (is_sign && errs_throughout(b, &spans[i]));
+        is_shown = is_shown ||
+                   (is_sign && errs_throughout(b, &spans[i]) && !has_lone_errors(b, &spans[i]));
     }
     *is_admitted = !is_outvoted(b, t) && (is_shown || b->round == UNWITNESSED);
     return NN_OK;
@@ -304,7 +320,8 @@ static nn_status hold_ballot(const ballot *b)
         if (is_unexplained(s) && is_in_scope(b, &s->span, s->span.count - 1)) {
             if (!is_witness(b, &s->span, s->span.count - 1))
                 NN_TRY(try_arithmetic(b, s, &b->attempts[i]));
-            take_attempt(s, &b->attempts[i], bit);
+            if (b->round != UNWITNESSED || !has_lone_errors(b, s))
+                take_attempt(s, &b->attempts[i], bit);
         }
         is_shown =
             is_shown || (s->fits && s->needs & bit && is_in_scope(b, &s->span, s->span.count - 1));
