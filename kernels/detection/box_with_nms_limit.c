@@ -25,11 +25,11 @@ static nn_status prepare(nn_setup *s)
     size_t most = rows * (classes - 1);
     NN_TRY(nn_set_picked_outputs(s, most));
     NN_TRY(nn_reserve(s, rows * classes, sizeof(nn_corners)));
-    return nn_reserve(s, most, sizeof(nn_candidate));
+    return nn_reserve(s, most, sizeof(nn_scored_box));
 }
 
 static size_t pick_in_image(const nn_call *c, const nn_corners *boxes, size_t first_row,
-                            size_t end_row, nn_candidate *kept)
+                            size_t end_row, nn_scored_box *kept)
 {
     const nn_detection_params *params = &c->params->detection;
     nn_suppression rules = {
@@ -47,7 +47,7 @@ static size_t pick_in_image(const nn_call *c, const nn_corners *boxes, size_t fi
             size_t box = row * classes + label;
             nn_real score = nn_real_at(c->in[SCORES], box);
             if (score.value > params->score_threshold)
-                kept[total + count++] = (nn_candidate){score, box, label};
+                kept[total + count++] = (nn_scored_box){score, box, label};
         }
         total += nn_suppress(c->math, &rules, boxes, kept + total, count);
     }
@@ -62,7 +62,7 @@ static nn_status run(const nn_call *c, size_t begin, size_t end)
     size_t rows = nn_first_dim(c->in[SCORES]), written = 0;
     void *spare = c->scratch;
     nn_corners *boxes = nn_carve(&spare, nn_count(c->in[SCORES]), sizeof *boxes);
-    nn_candidate *kept = spare;
+    nn_scored_box *kept = spare;
     for (size_t i = 0; i < nn_count(c->in[SCORES]); i++)
         NN_TRY(nn_read_corners(c, c->in[BOXES], i, &boxes[i]));
 

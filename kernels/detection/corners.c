@@ -54,7 +54,7 @@ nn_status nn_read_image_number(const nn_call *c, const nn_tensor *t, size_t inde
     return NN_OK;
 }
 
-nn_real nn_extent(const nn_math *math, const nn_corners *box, int axis)
+nn_real nn_box_extent(const nn_math *math, const nn_corners *box, int axis)
 {
     return nn_sub(math, box->high[axis], box->low[axis]);
 }
@@ -71,7 +71,7 @@ nn_real nn_centre(const nn_math *math, const nn_corners *box, int axis)
 
 static nn_real area(const nn_math *math, const nn_corners *box)
 {
-    return nn_mul(math, nn_extent(math, box, NN_X), nn_extent(math, box, NN_Y));
+    return nn_mul(math, nn_box_extent(math, box, NN_X), nn_box_extent(math, box, NN_Y));
 }
 
 nn_real nn_iou(const nn_math *math, const nn_corners *a, const nn_corners *b)
@@ -93,7 +93,7 @@ nn_corners nn_apply_deltas(const nn_math *math, const nn_corners *box, const nn_
     nn_corners result;
     for (int axis = 0; axis < 2; axis++) {
         size_t first = 4 * index + (size_t)axis;
-        nn_real extent = nn_extent(math, box, axis);
+        nn_real extent = nn_box_extent(math, box, axis);
         nn_real shift = nn_mul(math, nn_real_at(deltas, first), extent);
         nn_real centre = nn_add(math, nn_centre(math, box, axis), shift);
         nn_real reach =

@@ -26,7 +26,7 @@ nn_status nn_read_corners(const nn_call *c, const nn_tensor *t, size_t index, nn
 nn_status nn_read_image_number(const nn_call *c, const nn_tensor *t, size_t index, size_t images,
                                size_t *image);
 
-nn_real nn_extent(const nn_math *math, const nn_corners *box, int axis);
+nn_real nn_box_extent(const nn_math *math, const nn_corners *box, int axis);
 nn_real nn_centre(const nn_math *math, const nn_corners *box, int axis);
 
 /* The intersection's area over the union's; 0 if either box is empty. */

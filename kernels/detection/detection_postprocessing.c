@@ -30,7 +30,7 @@ typedef struct {
     const ssd_plan *plan;
     size_t image;
     nn_corners *boxes; /* with y first, as they are stored */
-    nn_candidate *kept;
+    nn_scored_box *kept;
 } ssd_image;
 
 static nn_status check_params(nn_setup *s, size_t columns)
@@ -104,7 +104,7 @@ static nn_status prepare(nn_setup *s)
     NN_TRY(nn_set_output(s, KEPT_LABELS, NN_SHAPE(images, plan->rows)));
     NN_TRY(nn_set_output(s, COUNTS, NN_SHAPE(images)));
     NN_TRY(nn_reserve(s, plan->anchors, sizeof(nn_corners)));
-    return nn_reserve(s, plan->candidates, sizeof(nn_candidate));
+    return nn_reserve(s, plan->candidates, sizeof(nn_scored_box));
 }
 
 static nn_real input_at(const ssd_image *m, size_t input, size_t i)
@@ -140,14 +140,14 @@ static nn_status decode_box(const ssd_image *m, size_t anchor)
     return NN_OK;
 }
 
-static nn_candidate candidate_at(const ssd_image *m, size_t anchor, size_t column)
+static nn_scored_box candidate_at(const ssd_image *m, size_t anchor, size_t column)
 {
     size_t i = (m->image * m->plan->anchors + anchor) * m->plan->columns + column;
     nn_real score = input_at(m, SCORES, i);
-    return (nn_candidate){isnan(score.value) ? nn_exact(-INFINITY) : score, anchor, column};
+    return (nn_scored_box){isnan(score.value) ? nn_exact(-INFINITY) : score, anchor, column};
 }
 
-static void store_row(const ssd_image *m, size_t row, const nn_candidate *detection)
+static void store_row(const ssd_image *m, size_t row, const nn_scored_box *detection)
 {
     const nn_call *c = m->call;
     size_t i = m->image * m->plan->rows + row;
@@ -165,7 +165,7 @@ static size_t detect_in_each_class(const ssd_image *m)
     for (size_t column = plan->first_class; column < plan->columns; column++) {
         size_t count = 0;
         for (size_t anchor = 0; anchor < plan->anchors; anchor++) {
-            nn_candidate candidate = candidate_at(m, anchor, column);
+            nn_scored_box candidate = candidate_at(m, anchor, column);
             if (candidate.score.value >= plan->least_score)
                 m->kept[total + count++] = candidate;
         }
@@ -195,14 +195,14 @@ static size_t detect_among_anchors(const ssd_image *m)
     for (size_t anchor = 0; anchor < plan->anchors; anchor++) {
         nn_real score = best_score(m, anchor);
         if (score.value >= plan->least_score)
-            m->kept[count++] = (nn_candidate){score, anchor};
+            m->kept[count++] = (nn_scored_box){score, anchor};
     }
     count = nn_suppress(&plan->math, &plan->rules, m->boxes, m->kept, count);
 
     size_t classes = plan->columns - plan->first_class;
     size_t filled = nn_fewer(classes, (size_t)params->classes_per_box);
     size_t rows_per_box = params->tflite_classes ? (size_t)params->classes_per_box : filled;
-    nn_candidate *ranked = m->kept + plan->anchors;
+    nn_scored_box *ranked = m->kept + plan->anchors;
     for (size_t i = 0; i < count; i++) {
         for (size_t k = 0; k < classes; k++)
             ranked[k] = candidate_at(m, m->kept[i].box, plan->first_class + k);

@@ -28,7 +28,7 @@ static nn_status prepare(nn_setup *s)
     size_t most = dim[0] * nn_fewer(per_image, limit);
     NN_TRY(nn_set_picked_outputs(s, most));
     NN_TRY(nn_reserve(s, per_image, sizeof(nn_corners)));
-    return nn_reserve(s, per_image, sizeof(nn_candidate));
+    return nn_reserve(s, per_image, sizeof(nn_scored_box));
 }
 
 static nn_corners proposal_at(const nn_call *c, size_t image, size_t index)
@@ -50,7 +50,7 @@ static bool is_usable(const nn_call *c, const nn_corners *box, size_t image)
 {
     for (int axis = 0; axis < 2; axis++) {
         double size = nn_real_at(c->in[IMAGE_SIZES], 2 * image + (axis == NN_X)).value;
-        if (!(nn_extent(c->math, box, axis).value > c->params->detection.min_size &&
+        if (!(nn_box_extent(c->math, box, axis).value > c->params->detection.min_size &&
               nn_centre(c->math, box, axis).value < size))
             return false;
     }
@@ -58,14 +58,14 @@ static bool is_usable(const nn_call *c, const nn_corners *box, size_t image)
 }
 
 static size_t pick_in_image(const nn_call *c, size_t image, size_t per_image, nn_corners *boxes,
-                            nn_candidate *kept)
+                            nn_scored_box *kept)
 {
     const nn_detection_params *params = &c->params->detection;
     size_t count = 0, usable = 0;
     for (size_t i = 0; i < per_image; i++) {
         nn_real score = nn_real_at(c->in[SCORES], image * per_image + i);
         if (score.value == score.value)
-            kept[count++] = (nn_candidate){score, i};
+            kept[count++] = (nn_scored_box){score, i};
     }
     count = nn_keep_best(kept, count, candidate_limit(params));
     for (size_t i = 0; i < count; i++) {
@@ -85,7 +85,7 @@ static nn_status run(const nn_call *c, size_t begin, size_t end)
     size_t per_image = nn_span(shape, 1, 4), written = 0;
     void *spare = c->scratch;
     nn_corners *boxes = nn_carve(&spare, per_image, sizeof *boxes);
-    nn_candidate *kept = spare;
+    nn_scored_box *kept = spare;
     for (size_t anchor = 0; anchor < nn_first_dim(c->in[ANCHORS]); anchor++)
         NN_TRY(nn_read_corners(c, c->in[ANCHORS], anchor, &(nn_corners){0}));
 

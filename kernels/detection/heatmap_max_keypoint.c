@@ -122,7 +122,7 @@ static void find_keypoint(const nn_call *c, const nn_corners *box, size_t index,
         nn_real share = nn_div(math, cells, nn_exact((double)side));
         nn_store_real(
             math, c->out[POINTS], 2 * i + (size_t)axis,
-            nn_add(math, nn_mul(math, share, nn_extent(math, box, axis)), box->low[axis]));
+            nn_add(math, nn_mul(math, share, nn_box_extent(math, box, axis)), box->low[axis]));
     }
 }
 

@@ -38,7 +38,7 @@ static nn_status prepare(nn_setup *s)
     for (size_t k = 0; k <= last; k++)
         NN_TRY(nn_set_output(s, k, k < last ? NN_SHAPE((size_t)limit) : (nn_shape){0}));
     NN_TRY(nn_reserve(s, count, sizeof(nn_corners)));
-    return nn_reserve(s, count, sizeof(nn_candidate));
+    return nn_reserve(s, count, sizeof(nn_scored_box));
 }
 
 static nn_status read_rules(const nn_call *c, nn_suppression *rules)
@@ -71,12 +71,12 @@ static nn_status run(const nn_call *c, size_t begin, size_t end)
     size_t total = nn_count(c->in[SCORES]), count = 0;
     void *spare = c->scratch;
     nn_corners *boxes = nn_carve(&spare, total, sizeof *boxes);
-    nn_candidate *kept = spare;
+    nn_scored_box *kept = spare;
     for (size_t i = 0; i < total; i++) {
         nn_real score = nn_real_at(c->in[SCORES], i);
         boxes[i] = ordered_corners_at(c->in[BOXES], i);
         if (score.value >= rules.least_score)
-            kept[count++] = (nn_candidate){score, i};
+            kept[count++] = (nn_scored_box){score, i};
     }
     count = nn_suppress(c->math, &rules, boxes, kept, count);
 
@@ -126,7 +126,7 @@ static nn_status prepare_by_class(nn_setup *s)
     size_t each = (size_t)nn_clamp_int(limit, 0, (int64_t)boxes);
     NN_TRY(nn_set_output(s, 0, NN_SHAPE(scores[0] * scores[1] * each, 3)));
     NN_TRY(nn_reserve(s, boxes, sizeof(nn_corners)));
-    return nn_reserve(s, boxes, sizeof(nn_candidate));
+    return nn_reserve(s, boxes, sizeof(nn_scored_box));
 }
 
 static nn_corners centred_box_at(const nn_call *c, size_t index)
@@ -152,7 +152,7 @@ static nn_status run_by_class(const nn_call *c, size_t begin, size_t end)
     rules.least_score = least ? nn_just_above(nn_real_at(least, 0).value) : -HUGE_VAL;
     void *spare = c->scratch;
     nn_corners *boxes = nn_carve(&spare, lists ? dim[2] : 0, sizeof *boxes);
-    nn_candidate *kept = spare;
+    nn_scored_box *kept = spare;
     for (size_t list = 0; list < lists; list++) {
         size_t image = list / dim[1], count = 0;
         for (size_t i = 0; i < dim[2]; i++) {
@@ -162,7 +162,7 @@ static nn_status run_by_class(const nn_call *c, size_t begin, size_t end)
             boxes[i] = c->params->detection.centred
                            ? centred_box_at(c, image * dim[2] + i)
                            : ordered_corners_at(c->in[BOXES], image * dim[2] + i);
-            kept[count++] = (nn_candidate){score, i};
+            kept[count++] = (nn_scored_box){score, i};
         }
         count = nn_suppress(c->math, &rules, boxes, kept, count);
         for (size_t i = 0; i < count; i++) {

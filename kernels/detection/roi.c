@@ -108,7 +108,7 @@ static sample_line line_of(const region *r, int axis, size_t bin)
 {
     const nn_math *math = r->call->math;
     const nn_detection_params *params = &r->call->params->detection;
-    nn_real extent = nn_extent(math, &r->box, axis);
+    nn_real extent = nn_box_extent(math, &r->box, axis);
     if (!params->half_pixel)
         extent = nn_max(extent, nn_exact(1));
     bool may_leave = params->box_scale != 0;

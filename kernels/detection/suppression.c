@@ -22,21 +22,21 @@ size_t nn_fewer(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-static bool is_better(const nn_candidate *a, const nn_candidate *b)
+static bool is_better(const nn_scored_box *a, const nn_scored_box *b)
 {
     if (a->score.value != b->score.value)
         return a->score.value > b->score.value;
     return a->label != b->label ? a->label < b->label : a->box < b->box;
 }
 
-static bool is_grouped_before(const nn_candidate *a, const nn_candidate *b)
+static bool is_grouped_before(const nn_scored_box *a, const nn_scored_box *b)
 {
     return a->label != b->label ? a->label < b->label : is_better(a, b);
 }
 
-static void swap(nn_candidate *a, nn_candidate *b)
+static void swap(nn_scored_box *a, nn_scored_box *b)
 {
-    nn_candidate held = *a;
+    nn_scored_box held = *a;
     *a = *b;
     *b = held;
 }
@@ -57,7 +57,7 @@ static nn_real decayed(const nn_math *math, const nn_suppression *rules, nn_real
 }
 
 size_t nn_suppress(const nn_math *math, const nn_suppression *rules, const nn_corners *boxes,
-                   nn_candidate *candidates, size_t count)
+                   nn_scored_box *candidates, size_t count)
 {
     size_t picked = 0;
     for (; picked < count && picked < rules->limit; picked++) {
@@ -69,7 +69,7 @@ size_t nn_suppress(const nn_math *math, const nn_suppression *rules, const nn_co
 
         size_t left = picked + 1;
         for (size_t i = left; i < count; i++) {
-            nn_candidate other = candidates[i];
+            nn_scored_box other = candidates[i];
             nn_real iou = nn_iou(math, &boxes[other.box], &boxes[candidates[picked].box]);
             other.score = decayed(math, rules, other.score, iou);
             if (!(iou.value >= rules->removing_iou) && other.score.value >= rules->least_score)
@@ -80,9 +80,9 @@ size_t nn_suppress(const nn_math *math, const nn_suppression *rules, const nn_co
     return picked;
 }
 
-typedef bool (*ordering)(const nn_candidate *, const nn_candidate *);
+typedef bool (*ordering)(const nn_scored_box *, const nn_scored_box *);
 
-static void sift_down(nn_candidate *heap, size_t count, size_t parent, ordering is_before)
+static void sift_down(nn_scored_box *heap, size_t count, size_t parent, ordering is_before)
 {
     for (size_t child = 2 * parent + 1; child < count; child = 2 * parent + 1) {
         if (child + 1 < count && is_before(&heap[child], &heap[child + 1]))
@@ -95,7 +95,7 @@ static void sift_down(nn_candidate *heap, size_t count, size_t parent, ordering 
 }
 
 /* Heapsort, because qsort may allocate and a run must not. */
-static void sort(nn_candidate *candidates, size_t count, ordering is_before)
+static void sort(nn_scored_box *candidates, size_t count, ordering is_before)
 {
     for (size_t parent = count / 2; parent-- > 0;)
         sift_down(candidates, count, parent, is_before);
@@ -105,13 +105,13 @@ static void sort(nn_candidate *candidates, size_t count, ordering is_before)
     }
 }
 
-size_t nn_keep_best(nn_candidate *candidates, size_t count, size_t limit)
+size_t nn_keep_best(nn_scored_box *candidates, size_t count, size_t limit)
 {
     sort(candidates, count, is_better);
     return nn_fewer(count, limit);
 }
 
-void nn_group_by_label(nn_candidate *candidates, size_t count)
+void nn_group_by_label(nn_scored_box *candidates, size_t count)
 {
     sort(candidates, count, is_grouped_before);
 }
@@ -126,7 +126,7 @@ nn_status nn_set_picked_outputs(nn_setup *s, size_t most)
 }
 
 void nn_store_picked(const nn_call *c, size_t first_row, int64_t image, const nn_corners *boxes,
-                     const nn_candidate *picked, size_t count)
+                     const nn_scored_box *picked, size_t count)
 {
     size_t images = c->out_count - 1;
     for (size_t i = 0; i < count; i++) {

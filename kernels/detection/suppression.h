@@ -9,7 +9,7 @@
 typedef struct {
     nn_real score;
     size_t box, label;
-} nn_candidate;
+} nn_scored_box;
 
 /* Each threshold includes its own value. nn_just_above makes one that does not. */
 typedef struct {
@@ -32,19 +32,19 @@ size_t nn_fewer(size_t a, size_t b);
 /* Picks the best candidate, lets it suppress the others, and repeats. Those picked end up at the
  * front in that order, with their lowered scores. Returns their number. */
 size_t nn_suppress(const nn_math *math, const nn_suppression *rules, const nn_corners *boxes,
-                   nn_candidate *candidates, size_t count);
+                   nn_scored_box *candidates, size_t count);
 
 /* Sorts the best first, and returns how many are within the limit. */
-size_t nn_keep_best(nn_candidate *candidates, size_t count, size_t limit);
+size_t nn_keep_best(nn_scored_box *candidates, size_t count, size_t limit);
 /* Sorts by label, and each label's best first. */
-void nn_group_by_label(nn_candidate *candidates, size_t count);
+void nn_group_by_label(nn_scored_box *candidates, size_t count);
 
 /* For operations whose outputs are scores, boxes, perhaps labels, and image numbers, with a row for
  * each box that was picked. prepare gives the most rows, and a run shrinks them to those written.
  */
 nn_status nn_set_picked_outputs(nn_setup *s, size_t most);
 void nn_store_picked(const nn_call *c, size_t first_row, int64_t image, const nn_corners *boxes,
-                     const nn_candidate *picked, size_t count);
+                     const nn_scored_box *picked, size_t count);
 void nn_shrink_picked_outputs(const nn_call *c, size_t rows);
 
 #endif

@@ -16,7 +16,7 @@ enum { MOST_ROWS = 4 };
 
 /* 128 bits are SSE2's and NEON's, which need no flag. */
 #define TARGET
-#define ISA(name) portable_##name
+#define ISA(name) packed_portable_##name
 #define VECTORS 2
 #define FUSED(w, x, sums) ((sums) + (w) * (x))
 #if defined(__GNUC__) && (defined(__x86_64__) || NN_ARM64)
@@ -35,7 +35,7 @@ enum { MOST_ROWS = 4 };
 #include <immintrin.h>
 
 #define TARGET NN_AVX2
-#define ISA(name) avx2_##name
+#define ISA(name) packed_avx2_##name
 #define LANES 8
 #define VECTORS 2
 #define FUSED(w, x, sums) _mm256_fmadd_pd(w, _mm256_set1_pd(x), sums)
@@ -43,7 +43,7 @@ enum { MOST_ROWS = 4 };
 #include "kernels/fast/packed/tiles.inc"
 
 #define TARGET NN_AVX512
-#define ISA(name) avx512_##name
+#define ISA(name) packed_avx512_##name
 #define LANES 16
 #define VECTORS 4
 #define FUSED(w, x, sums) _mm512_fmadd_pd(w, _mm512_set1_pd(x), sums)
@@ -55,8 +55,8 @@ nn_tile_kernels nn_tile_kernels_for(nn_isa isa)
 {
 #if NN_X86
     if (isa == NN_ISA_AVX2 || isa == NN_ISA_AVX512)
-        return isa == NN_ISA_AVX2 ? avx2_kernels : avx512_kernels;
+        return isa == NN_ISA_AVX2 ? packed_avx2_kernels : packed_avx512_kernels;
 #endif
     (void)isa;
-    return portable_kernels;
+    return packed_portable_kernels;
 }
