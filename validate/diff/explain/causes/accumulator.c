@@ -23,7 +23,7 @@ static int bits_of_sums(const nn_estimate *e)
 /* The sound estimate, after the sums of `summed` have gone through a register of this width. */
 static nn_estimate *through_register(nn_search *q, const nn_estimate *summed, int bits, bool wraps)
 {
-    nn_estimate *e = nn_draft(q, q->sound);
+    nn_estimate *e = nn_draft_of(q, q->sound);
     int64_t max = (INT64_C(1) << (bits - 1)) - 1;
     for (size_t i = 0; e && i < e->count; i++) {
         int64_t sum = sum_at(summed, i);
@@ -132,7 +132,7 @@ void nn_propose_pair_saturation(nn_search *q)
         (!is_dense && (q->op != &nn_op_conv_2d || nn_last_dim(x) != nn_last_dim(w) ||
                        !nn_find_window(q, &g) || !q->writes_in_place)))
         return;
-    nn_estimate *e = nn_draft(q, q->sound);
+    nn_estimate *e = nn_draft_of(q, q->sound);
     size_t depth = is_matrix ? nn_last_dim(x) : nn_last_dim(w);
     for (size_t i = 0; e && i < e->count; i++) {
         size_t unit = i % e->channels, place = nn_whole_index(q, i);

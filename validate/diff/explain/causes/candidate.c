@@ -100,7 +100,7 @@ nn_estimate *nn_recompute(nn_search *q, const nn_variant *variant)
     return e && e->at && (!q->sound || e->count == q->sound->count) ? e : NULL;
 }
 
-nn_estimate *nn_draft(nn_search *q, const nn_estimate *estimate)
+nn_estimate *nn_draft_of(nn_search *q, const nn_estimate *estimate)
 {
     if (!estimate || nn_search_is_over(q))
         return NULL;
@@ -118,7 +118,7 @@ nn_estimate *nn_draft(nn_search *q, const nn_estimate *estimate)
 
 nn_estimate *nn_keep(nn_search *q, const nn_estimate *estimate)
 {
-    nn_estimate *draft = nn_draft(q, estimate);
+    nn_estimate *draft = nn_draft_of(q, estimate);
     nn_estimate *kept = draft ? nn_arena_copy(q->arena, draft, 1, sizeof *draft) : NULL;
     q->draft.at = NULL;
     return kept;
@@ -132,7 +132,7 @@ static double value_or_zero(const nn_estimate *from, const nn_estimate *to, size
 nn_estimate *nn_draft_blend(nn_search *q, const nn_estimate *from, const nn_estimate *to,
                             double gain)
 {
-    nn_estimate *blend = to && isfinite(gain) ? nn_draft(q, from ? from : to) : NULL;
+    nn_estimate *blend = to && isfinite(gain) ? nn_draft_of(q, from ? from : to) : NULL;
     for (size_t i = 0; blend && i < blend->count; i++) {
         double start = value_or_zero(from, to, i);
         blend->at[i].value = start + gain * (to->at[i].value - start);

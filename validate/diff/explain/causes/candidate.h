@@ -112,7 +112,7 @@ nn_estimate *nn_recompute(nn_search *q, const nn_variant *variant);
 /* The variant's finished results, as an estimate without error. */
 nn_estimate *nn_estimate_of_results(nn_search *q, const nn_variant *variant);
 /* A copy to change and test. The next draft takes its place. */
-nn_estimate *nn_draft(nn_search *q, const nn_estimate *estimate);
+nn_estimate *nn_draft_of(nn_search *q, const nn_estimate *estimate);
 /* A draft of from + gain * (to - from). */
 nn_estimate *nn_draft_blend(nn_search *q, const nn_estimate *from, const nn_estimate *to,
                             double gain);

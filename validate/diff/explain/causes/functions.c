@@ -106,7 +106,7 @@ static const struct {
 static void test_curve(nn_search *q, double (*function)(double), const char *name)
 {
     const nn_tensor *x = &q->operands.in[0];
-    nn_estimate *e = nn_count(x) == q->whole->count ? nn_draft(q, q->sound) : NULL;
+    nn_estimate *e = nn_count(x) == q->whole->count ? nn_draft_of(q, q->sound) : NULL;
     for (size_t i = 0; e && i < e->count; i++) {
         double input = nn_operand_at(q, x, nn_whole_index(q, i)), value = function(input);
         e->at[i].value = e->format ? value : value / nn_scale_of(&e->like, 0) + e->zero;
@@ -142,7 +142,7 @@ static void test_unbiased_variance(nn_search *q)
 static void test_added_relu(nn_search *q)
 {
     bool is_real = q->sound->format || nn_is_quantized(&q->sound->like);
-    nn_estimate *e = is_real && q->sound->low < q->sound->zero ? nn_draft(q, q->sound) : NULL;
+    nn_estimate *e = is_real && q->sound->low < q->sound->zero ? nn_draft_of(q, q->sound) : NULL;
     if (e)
         e->low = e->zero;
     nn_test_estimate(q, e, "clamps its results at 0, as a ReLU would");

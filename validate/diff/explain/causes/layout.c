@@ -49,7 +49,7 @@ static size_t source_of(const nn_shape *shape, const int *order, bool as_written
 
 static void test_output_order(nn_search *q, const axis_order *o, bool as_written)
 {
-    nn_estimate *e = nn_draft(q, q->sound);
+    nn_estimate *e = nn_draft_of(q, q->sound);
     if (!e)
         return;
     for (size_t i = 0; i < e->count; i++)

@@ -87,7 +87,7 @@ void nn_propose_weights_narrowed(nn_search *q)
         return;
     }
     const nn_estimate *reach = reach_of_one_code(q);
-    nn_estimate *e = nn_draft(q, q->sound);
+    nn_estimate *e = nn_draft_of(q, q->sound);
     if (!reach || !e || reach->count != e->count)
         return;
     char list[LISTED * 24 + 32] = "";

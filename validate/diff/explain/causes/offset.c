@@ -64,7 +64,7 @@ static void test_one_constant(nn_search *q, const nn_extent *extents, int axes)
             else if (axis == axes && !join_group(q, i, &g))
                 return;
         }
-        if (!e && (!is_telling(&g) || !(e = nn_draft(q, q->sound))))
+        if (!e && (!is_telling(&g) || !(e = nn_draft_of(q, q->sound))))
             return;
     }
     char where[256] = "";
@@ -98,7 +98,8 @@ static void test_constants_along(nn_search *q, const nn_extent *extent, const ch
             groups[k].is_wrong || !nn_is_exact(q->accuracy) ? constant_of(q, &groups[k]) : 0;
         largest = fmax(largest, fabs(groups[k].errors));
     }
-    nn_estimate *e = 2 * telling > extent->hit && isfinite(largest) ? nn_draft(q, q->sound) : NULL;
+    nn_estimate *e =
+        2 * telling > extent->hit && isfinite(largest) ? nn_draft_of(q, q->sound) : NULL;
     for (size_t i = 0; e && i < e->count; i++)
         e->at[i].value += groups[i / extent->inner % extent->length].errors;
     nn_test_estimate(q, e,

@@ -5,7 +5,7 @@
 void nn_propose_float16_overflow(nn_search *q)
 {
     double largest = nn_largest_finite(NN_FORMAT_F16);
-    nn_estimate *e = q->actual && q->sound->format ? nn_draft(q, q->sound) : NULL;
+    nn_estimate *e = q->actual && q->sound->format ? nn_draft_of(q, q->sound) : NULL;
     size_t overflowed = 0;
     for (size_t i = 0; e && i < e->count; i++) {
         double y = nn_stored_at(q->actual, i);
@@ -53,7 +53,7 @@ void nn_propose_inner_overflow(nn_search *q)
     /* An exponential overflows from 11.09 on. */
     const nn_estimate *half = squares > 11 * 11 ? results_in(q, NN_FORMAT_F16) : NULL;
     const nn_estimate *ranged = half ? results_in(q, NN_FORMAT_TF32) : NULL;
-    nn_estimate *e = ranged ? nn_draft(q, q->sound) : NULL;
+    nn_estimate *e = ranged ? nn_draft_of(q, q->sound) : NULL;
     size_t overflowed = 0;
     for (size_t i = 0; e && i < e->count; i++) {
         double y = nn_stored_at(q->actual, i), with = half->at[i].value,
@@ -80,7 +80,7 @@ void nn_propose_unshifted_softmax(nn_search *q)
     nn_estimate *e = q->op == &nn_op_softmax && q->is_direct && q->sound->format &&
                              nn_count(x) == q->sound->count &&
                              (axis == -1 || axis == x->shape.rank - 1)
-                         ? nn_draft(q, q->sound)
+                         ? nn_draft_of(q, q->sound)
                          : NULL;
     size_t length = nn_last_dim(x), rows = 0;
     for (size_t start = 0; e && start < e->count; start += length) {

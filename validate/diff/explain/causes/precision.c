@@ -45,7 +45,7 @@ void nn_propose_short_multiplier(nn_search *q)
     const double *multipliers = q->sound->multipliers;
     for (int bits = 3; multipliers && bits <= 14; bits++)
         for (int cuts = 0; cuts < 2; cuts++) {
-            nn_estimate *e = nn_draft(q, q->sound);
+            nn_estimate *e = nn_draft_of(q, q->sound);
             double most = 0;
             for (size_t c = 0; e && c < e->channels; c++) {
                 double gain = multipliers[c] != 0

@@ -21,7 +21,7 @@ static void test_rearrangement(nn_search *q, const rearrangement *r, const char 
     for (size_t i = 0; i < q->sound->count; i++)
         if (nn_is_outside(q->sound, source_of(r, i), nn_stored_at(q->actual, i)))
             return;
-    nn_estimate *e = nn_draft(q, q->sound);
+    nn_estimate *e = nn_draft_of(q, q->sound);
     for (size_t i = 0; e && i < e->count; i++)
         e->at[i] = q->sound->at[source_of(r, i)];
     if (r->reverses)

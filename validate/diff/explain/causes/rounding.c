@@ -18,7 +18,7 @@ void nn_propose_activation_dropped(nn_search *q)
 /* Nearest rounding of these values is the truncation of the estimate's. */
 static nn_estimate *truncated(nn_search *q, const nn_estimate *estimate, bool toward_zero)
 {
-    nn_estimate *e = nn_draft(q, estimate);
+    nn_estimate *e = nn_draft_of(q, estimate);
     for (size_t i = 0; e && i < e->count; i++) {
         double value = e->at[i].value;
         double half = nn_last_rounding(e, fabs(value)) * (1 - 0x1p-20);

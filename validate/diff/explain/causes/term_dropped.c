@@ -118,7 +118,7 @@ static void test_set(nn_search *q, const nn_terms *t, term_set set, int axis)
         (!nn_find_extent(&q->sound->like.shape, axis, q->is_wrong, q->arena, &extent) ||
          2 * extent.hit > extent.length))
         return;
-    nn_estimate *e = nn_draft(q, q->sound);
+    nn_estimate *e = nn_draft_of(q, q->sound);
     double narrowing = e && e->format ? 2 * nn_unit_roundoff(e->format, NN_NEAREST_EVEN) : 0;
     for (size_t i = 0; e && i < e->count; i++) {
         for (size_t first = set.first;

@@ -13,7 +13,7 @@ static size_t tail_start(const nn_estimate *e, size_t k)
 
 static nn_estimate *unclamped_copy(nn_search *q)
 {
-    nn_estimate *e = nn_draft(q, q->sound);
+    nn_estimate *e = nn_draft_of(q, q->sound);
     for (size_t i = 0; e && i < e->count; i++)
         e->at[i].value = nn_clamped_at(q->sound, i);
     if (e) {
@@ -58,7 +58,7 @@ void nn_propose_garbage_tail(nn_search *q)
         size_t start = tail_start(q->sound, k), wrong = 0, count = 0;
         for (size_t c = start; start > 0 && c < q->sound->channels; c++)
             start = is_garbage(q, c) ? start : 0;
-        nn_estimate *e = start > 0 ? nn_draft(q, q->sound) : NULL;
+        nn_estimate *e = start > 0 ? nn_draft_of(q, q->sound) : NULL;
         for (size_t i = 0; e && i < e->count; i++)
             if (i % e->channels >= start) {
                 wrong += nn_is_outside(e, i, nn_stored_at(q->actual, i));

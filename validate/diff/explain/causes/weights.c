@@ -34,7 +34,7 @@ void nn_propose_bias_scale(nn_search *q)
 {
     const nn_tensor *weights = &q->operands.in[WEIGHTS];
     const nn_estimate *bare = nn_without_bias(q);
-    nn_estimate *e = weights->quant.channels == q->sound->channels ? nn_draft(q, bare) : NULL;
+    nn_estimate *e = weights->quant.channels == q->sound->channels ? nn_draft_of(q, bare) : NULL;
     for (size_t i = 0; e && i < e->count; i++)
         e->at[i].value += (q->sound->at[i].value - bare->at[i].value) * nn_scale_of(weights, 0) /
                           nn_scale_of(weights, i % e->channels);

@@ -61,7 +61,7 @@ static void test_pad_of_zeros(nn_search *q)
     for (size_t i = 0; i < nn_count(x); i++)
         nn_store_int(x, i, 1);
     const nn_estimate *ones = nn_recompute(q, &variant);
-    nn_estimate *e = zeros && ones ? nn_draft(q, q->sound) : NULL;
+    nn_estimate *e = zeros && ones ? nn_draft_of(q, q->sound) : NULL;
     double fill = 0;
     for (size_t i = 0; e && i < e->count; i++)
         if (zeros->at[i].value == ones->at[i].value) {

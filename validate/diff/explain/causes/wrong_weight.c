@@ -161,7 +161,7 @@ void nn_propose_wrong_weight(nn_search *q)
         (channels.hit > 1 && 2 * channels.hit > channels.length) ||
         q->sound->count < 2 * VALUES_FOR_EACH * channels.length)
         return;
-    nn_estimate *e = nn_draft(q, q->sound);
+    nn_estimate *e = nn_draft_of(q, q->sound);
     nn_wrong_weight weights[NN_MOST_WRONG_WEIGHTS];
     size_t count = 0;
     for (size_t c = 0; e && c < channels.length; c++) {

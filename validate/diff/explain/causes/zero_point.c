@@ -135,7 +135,7 @@ void nn_propose_signedness(nn_search *q)
                              input == 1 && q->op->accumulator_at ? "weights" : "input",
                              x->type == NN_I8 ? "uint8" : "int8");
     }
-    nn_estimate *e = type == NN_I8 || type == NN_U8 ? nn_draft(q, q->sound) : NULL;
+    nn_estimate *e = type == NN_I8 || type == NN_U8 ? nn_draft_of(q, q->sound) : NULL;
     if (!e)
         return;
     /* The top bit flips. Which half a value is in follows the dump where rounding decides it. */
