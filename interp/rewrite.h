@@ -12,7 +12,7 @@
 typedef struct {
     const nn_model *model;
     const char *path; /* locates an ONNX model's external data; may be NULL */
-    bool is_beside;   /* the new file goes into the same folder, so it can share that data */
+    bool is_beside;   /* the new file will lie beside that data, or a copy, and can share it */
 } nn_original;
 
 typedef struct {

@@ -2,8 +2,10 @@
 
 #include "formats/config/diff_shard_file.h"
 #include "jobs/shard.h"
+#include "jobs/steps.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* With fewer, the progress is that of each dump's stages. */
 enum { MANY_DUMPS = 10 };
@@ -11,10 +13,15 @@ enum { MANY_DUMPS = 10 };
 typedef struct {
     nn_job *job;
     const nn_diff_request *request;
+    bool is_shard;
     nn_inputs inputs;
-    const char **paths, **samples;
+    nn_listed_dump *dumps;
+    const char **samples;
     size_t dump_count, sample_count;
-    size_t first, at, end; /* of the dumps that this job judges */
+    size_t first, at, end;  /* of the dumps that this job judges */
+    size_t graph;           /* of the latest dump */
+    nn_diff_result *totals; /* by graph */
+    nn_written *written;    /* by the latest step */
 } diffing;
 
 /* An operator that nnref lacks only leaves a gap, but a model that is wrong in itself is trouble.
@@ -39,13 +46,10 @@ static nn_status list_inferences(diffing *d)
     const nn_diff_request *r = d->request;
     NN_TRY(nn_job_inputs(job, &(nn_model_setup){r->path, r->model, r->reading.planning}, &r->inputs,
                          &d->inputs));
-    for (size_t i = 0; i < r->dump_count; i++) {
-        const char **paths;
-        size_t count;
-        NN_TRY(nn_list_dumps(r->dumps[i], &paths, &count, job->arena, job->error));
-        for (size_t k = 0; k < count; k++)
-            NN_APPEND(job->arena, job->error, d->paths, d->dump_count, paths[k]);
-    }
+    nn_caches caches;
+    NN_TRY(nn_find_caches(r->model, r->reading.planning.graph, &caches, job->arena, job->error));
+    for (size_t i = 0; i < r->dump_count; i++)
+        NN_TRY(nn_list_steps(job, r->dumps[i], caches.count > 0, &d->dumps, &d->dump_count));
     NN_TRY(nn_job_samples(job, &r->model->graphs[r->reading.planning.graph], r->samples,
                           &d->samples, &d->sample_count));
     NN_REQUIRE(job, d->sample_count == 0 || d->sample_count == d->dump_count,
@@ -56,18 +60,45 @@ static nn_status list_inferences(diffing *d)
     return NN_OK;
 }
 
-static nn_status read_dump(const diffing *d, size_t number, nn_dump *dump, nn_arena *arena)
+static nn_status read_for_graph(const diffing *d, size_t number, size_t graph, nn_dump *dump,
+                                nn_arena *arena)
 {
     const nn_diff_request *r = d->request;
     nn_dump_options reading = r->reading;
-    nn_inputs inputs = d->inputs;
+    nn_inputs inputs = graph == reading.planning.graph ? d->inputs : (nn_inputs){0};
+    reading.planning.graph = graph;
     if (d->sample_count > 0)
         NN_TRY(nn_read_sample(r->model, reading.planning.graph, &r->inputs.reading,
                               d->samples[number], number == d->first ? d->job->listener : NULL,
                               arena, &inputs, d->job->error));
     reading.planning.input_shapes = inputs.shapes;
     reading.fed = inputs.given_count > 0 ? inputs.tensors : NULL;
-    return nn_read_dump(d->paths[number], r->model, &reading, dump, arena, d->job->error);
+    NN_TRY(nn_read_dump(d->dumps[number].path, r->model, &reading, dump, arena, d->job->error));
+    dump->step = (nn_step_info){d->dumps[number].is_step, d->dumps[number].step};
+    return NN_OK;
+}
+
+/* A prompt and the steps after it may go through different signatures of a model. Each step is
+ * that one's whose tensors it has. */
+static nn_status read_dump(diffing *d, size_t number, nn_dump *dump, nn_arena *arena)
+{
+    const nn_model *model = d->request->model;
+    size_t first = d->dumps[number].is_step ? d->graph : d->request->reading.planning.graph;
+    nn_status status = read_for_graph(d, number, d->graph = first, dump, arena);
+    nn_error failure = *d->job->error;
+    for (size_t k = 0; k < model->signature_count && d->dumps[number].is_step; k++) {
+        size_t graph = model->signatures[k].graph;
+        nn_dump other;
+        if (graph == first || (status == NN_OK && dump->unmatched.count == 0) ||
+            read_for_graph(d, number, graph, &other, arena) != NN_OK ||
+            (status == NN_OK && other.unmatched.count >= dump->unmatched.count))
+            continue;
+        *dump = other;
+        d->graph = graph;
+        status = NN_OK;
+    }
+    *d->job->error = failure;
+    return status;
 }
 
 static void tell_stage(void *context, const char *stage, size_t done, size_t count)
@@ -79,26 +110,58 @@ static void tell_stage(void *context, const char *stage, size_t done, size_t cou
     nn_note_progress(d->job->listener, d->end - d->first > 1 ? what : stage, done, count);
 }
 
-static nn_status judge_share(diffing *d, size_t number, size_t shares, nn_diff_result *total)
+/* `options` is NULL for a step that is read only for what it wrote. */
+static nn_status take_dump(diffing *d, size_t number, const nn_diff_options *options,
+                           nn_arena *arena)
+{
+    const nn_diff_request *r = d->request;
+    nn_dump dump;
+    NN_TRY(read_dump(d, number, &dump, arena));
+    d->written->has_step = d->written->has_step && d->dumps[number].has_predecessor;
+    NN_REQUIRE(d->job,
+               !options || !d->is_shard || !r->takes_any_signature ||
+                   d->graph == options->planning.graph,
+               "%s: this step goes through another signature; with --shard, give --signature and "
+               "judge one at a time",
+               dump.name);
+    if (options && (d->graph == options->planning.graph || r->takes_any_signature)) {
+        nn_diff_options own = *options;
+        own.planning.graph = d->graph;
+        own.before = d->written;
+        NN_TRY(
+            nn_diff_add(r->model, &dump, &own, &d->totals[d->graph], d->job->arena, d->job->error));
+    }
+    if (number + 1 == d->dump_count || !d->dumps[number + 1].has_predecessor)
+        return NN_OK;
+    return nn_keep_written(r->model, d->graph, &dump, d->written, d->job->error);
+}
+
+static void free_written(void *written)
+{
+    nn_arena_free(&((nn_written *)written)->arena);
+}
+
+static nn_status judge_share(diffing *d, size_t number, size_t shares)
 {
     nn_job *job = d->job;
     nn_diff_options options = d->request->options;
-    *total = (nn_diff_result){0};
+    NN_NEW(job->arena, job->error, d->totals, d->request->model->graph_count);
+    NN_NEW(job->arena, job->error, d->written, 1);
+    NN_TRY(nn_arena_defer(job->arena, free_written, d->written, job->error));
     NN_TRY(check_model(job, d->request));
     NN_TRY(list_inferences(d));
+    d->graph = options.planning.graph;
     d->first = (size_t)((uint64_t)d->dump_count * (number - 1) / shares);
     d->end = (size_t)((uint64_t)d->dump_count * number / shares);
     size_t count = d->end - d->first;
     if (count < MANY_DUMPS)
         options.progress = (nn_progress){tell_stage, d};
-    for (d->at = d->first; d->at < d->end; d->at++) {
-        if (count >= MANY_DUMPS)
+    for (d->at = d->first - (count > 0 && d->dumps[d->first].has_predecessor); d->at < d->end;
+         d->at++) {
+        if (count >= MANY_DUMPS && d->at >= d->first)
             nn_note_progress(job->listener, "dumps", d->at - d->first, count);
         nn_arena arena = {0};
-        nn_dump dump;
-        nn_status status = read_dump(d, d->at, &dump, &arena);
-        if (status == NN_OK)
-            status = nn_diff_add(d->request->model, &dump, &options, total, job->arena, job->error);
+        nn_status status = take_dump(d, d->at, d->at < d->first ? NULL : &options, &arena);
         nn_arena_free(&arena);
         NN_TRY(status);
     }
@@ -106,27 +169,81 @@ static nn_status judge_share(diffing *d, size_t number, size_t shares, nn_diff_r
     return NN_OK;
 }
 
+static size_t first_bad_step(const nn_diff_result *result)
+{
+    size_t first = SIZE_MAX;
+    for (size_t i = 0; i < result->fault_count; i++)
+        if (result->dumps[result->faults[i].dump].step.number < first)
+            first = result->dumps[result->faults[i].dump].step.number;
+    return first;
+}
+
+static bool tells_more(const nn_diff_result *a, const nn_diff_result *b)
+{
+    return first_bad_step(a) != first_bad_step(b) ? first_bad_step(a) < first_bad_step(b)
+                                                  : a->dump_count > b->dump_count;
+}
+
+static const char *signature_of(const nn_model *model, const nn_graph *graph)
+{
+    for (size_t k = 0; k < model->signature_count; k++)
+        if (&model->graphs[model->signatures[k].graph] == graph)
+            return model->signatures[k].name;
+    return graph->name;
+}
+
+/* A report is of one signature. The verdicts on the others become its notes. */
+static nn_status note_other_signature(const diffing *d, nn_diff_result *other,
+                                      nn_diff_result *result)
+{
+    nn_job *job = d->job;
+    NN_TRY(nn_diff_finish(other, NULL, job->arena, job->error));
+    result->has_gaps = result->has_gaps || other->verdict != NN_VERDICT_PASS;
+    nn_sentence verdict = nn_verdict_sentence(other);
+    return nn_remark(&result->notes, job->arena, job->error,
+                     "this report is of the signature %.80s; from step %zu, %zu step%s through "
+                     "%.80s, whose verdict is %s: %.*s",
+                     signature_of(d->request->model, result->graph), other->dumps[0].step.number,
+                     other->dump_count, other->dump_count == 1 ? " went" : "s went",
+                     signature_of(d->request->model, other->graph), nn_verdict_name(other->verdict),
+                     (int)strlen(verdict.text) - 1, verdict.text);
+}
+
 nn_status nn_diff_job(nn_job *job, const nn_diff_request *request, nn_diff_result *result)
 {
+    diffing d = {job, request};
     NN_REQUIRE(job, request->dump_count > 0, "there is no dump to judge");
-    NN_TRY(judge_share(&(diffing){job, request}, 1, 1, result));
+    NN_TRY(judge_share(&d, 1, 1));
+    nn_diff_result *shown = d.totals, *end = d.totals + request->model->graph_count;
+    for (nn_diff_result *other = d.totals; other < end; other++)
+        shown = tells_more(other, shown) ? other : shown;
+    NN_REQUIRE(
+        job, shown->dump_count > 0, "%s: no step goes through the signature %s", request->dumps[0],
+        signature_of(request->model, &request->model->graphs[request->options.planning.graph]));
+    *result = *shown;
+    for (nn_diff_result *other = d.totals; other < end; other++)
+        if (other != shown && other->dump_count > 0)
+            NN_TRY(note_other_signature(&d, other, result));
     return nn_diff_finish(result, request->options.chosen, job->arena, job->error);
 }
 
 nn_status nn_diff_shard_job(nn_job *job, const nn_diff_request *request, nn_shard shard,
                             FILE *stream)
 {
-    diffing d = {job, request};
-    nn_diff_result result;
+    diffing d = {job, request, .is_shard = true};
+    const char **paths;
     char *full_path = realpath(request->path, NULL);
     NN_TRY(nn_arena_defer(job->arena, free, full_path, job->error));
-    NN_TRY(judge_share(&d, (size_t)shard.number, (size_t)shard.count, &result));
+    NN_TRY(judge_share(&d, (size_t)shard.number, (size_t)shard.count));
+    NN_NEW(job->arena, job->error, paths, d.dump_count);
+    for (size_t k = 0; k < d.dump_count; k++)
+        paths[k] = d.dumps[k].path;
     NN_TRY(nn_identify_models(job, &request->model, 1, &shard));
     /* Dumps are often called 0, 1, 2... in every folder, so their whole paths count. */
-    NN_TRY(nn_identify_inputs(job, d.paths, d.dump_count, true, &shard));
+    NN_TRY(nn_identify_inputs(job, paths, d.dump_count, true, &shard));
     NN_TRY(nn_identify_inputs(job, d.samples, d.sample_count, true, &shard));
     nn_diff_subject subject = {request->path, full_path ? full_path : request->path,
                                request->options.planning.graph, request->options.chosen};
     return nn_write_diff_shard(stream, &shard, &request->model->graphs[subject.graph], subject,
-                               &result, job->error);
+                               &d.totals[subject.graph], job->error);
 }

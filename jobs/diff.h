@@ -17,6 +17,7 @@ typedef struct {
     /* What the back end was fed, for dumps that lack it: one inference, or a folder of samples. */
     nn_input_request inputs;
     const char *samples;
+    bool takes_any_signature; /* a generation's steps are judged whichever they go through */
 } nn_diff_request;
 
 /* The dumps are read, judged and freed one at a time. */

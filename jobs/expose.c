@@ -2,6 +2,7 @@
 
 #include "formats/io/sha256.h"
 #include "interp/cut.h"
+#include "interp/data_file.h"
 #include "jobs/new_model.h"
 
 #include <string.h>
@@ -37,15 +38,66 @@ static json_t *map_json(nn_job *job, const nn_model *model, const nn_cut *cut)
     return map;
 }
 
-static nn_status write_both(nn_job *job, const char *path, const nn_model_file *file,
-                            const nn_expose_outcome *outcome)
+enum { MOST_DATA_FILES = 64 };
+
+/* Little external data moves into the new model. Much of it is copied file by file, which takes no
+ * memory and has no limit. */
+static bool has_data_to_copy(const nn_model *model)
+{
+    size_t count = 0;
+    uint64_t bytes = 0;
+    for (const struct nn_data_file *f = model->data_files; f; f = f->next) {
+        if (strpbrk(f->location, "/\\") || ++count > MOST_DATA_FILES)
+            return false;
+        bytes += f->mapping.size;
+    }
+    return bytes > UINT64_C(256) << 20;
+}
+
+/* An earlier cut in that folder has brought its copy already. */
+static nn_status copy_data_file(nn_job *job, const struct nn_data_file *data, const char *beside,
+                                nn_output **output)
+{
+    const char *path = nn_arena_format(job->arena, "%.*s%s", (int)(nn_path_name(beside) - beside),
+                                       beside, data->location);
+    nn_job_output copy;
+    nn_mapping there;
+    if (!path)
+        return nn_out_of_memory(job->error);
+    if (nn_path_exists(path)) {
+        NN_TRY(nn_map_file(path, &there, job->error));
+        bool is_same = there.size == data->mapping.size &&
+                       memcmp(there.bytes, data->mapping.bytes, there.size) == 0;
+        nn_unmap_file(&there);
+        NN_REQUIRE(job, is_same,
+                   "%s: the new model needs its weights under that name, and this is another file; "
+                   "write into another folder",
+                   path);
+        return NN_OK;
+    }
+    NN_TRY(nn_job_file(job, path, NN_MODEL_MARK, &copy));
+    fwrite(data->mapping.bytes, 1, data->mapping.size, copy.stream);
+    *output = copy.output;
+    nn_note(job->listener, "the weights are copied to %s; in the original's folder they are shared",
+            path);
+    return NN_OK;
+}
+
+static nn_status write_all(nn_job *job, const char *path, const nn_model_file *file,
+                           const struct nn_data_file *data, const nn_expose_outcome *outcome)
 {
     nn_job_output model, map;
+    nn_output *outputs[MOST_DATA_FILES + 2] = {0};
+    size_t count = 0;
     NN_TRY(nn_job_file(job, path, NN_MODEL_MARK, &model));
     NN_TRY(nn_job_file(job, outcome->map_path, MAP_MARK, &map));
     fwrite(file->bytes, 1, file->size, model.stream);
     NN_TRY(nn_json_print(json_incref(outcome->map), map.stream, job->error));
-    return nn_output_commit_all((nn_output *[]){model.output, map.output}, 2, job->error);
+    for (; data; data = data->next)
+        NN_TRY(copy_data_file(job, data, path, &outputs[count++]));
+    outputs[count++] = model.output;
+    outputs[count++] = map.output;
+    return nn_output_commit_all(outputs, count, job->error);
 }
 
 nn_status nn_expose_job(nn_job *job, const nn_expose_request *request, nn_expose_outcome *outcome)
@@ -53,6 +105,8 @@ nn_status nn_expose_job(nn_job *job, const nn_expose_request *request, nn_expose
     nn_cut cut;
     nn_model_file file;
     nn_original original = nn_original_at(job, request->path, request->model, request->output);
+    bool copies_data = !original.is_beside && has_data_to_copy(request->model);
+    original.is_beside = original.is_beside || copies_data;
     if (nn_cut_to_expose(&request->model->graphs[0], request->layers, request->last, job->arena,
                          &cut, job->error) != NN_OK ||
         nn_write_cut(&original, &cut, job->arena, &file, job->error) != NN_OK)
@@ -64,5 +118,6 @@ nn_status nn_expose_job(nn_job *job, const nn_expose_request *request, nn_expose
         return nn_out_of_memory(job->error);
     outcome->map = map_json(job, request->model, &cut);
     NN_TRY(nn_job_keeps_json(job, outcome->map));
-    return write_both(job, request->output, &file, outcome);
+    return write_all(job, request->output, &file, copies_data ? request->model->data_files : NULL,
+                     outcome);
 }

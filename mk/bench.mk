@@ -22,7 +22,7 @@ $(BENCH_MODELS)/yolox_tiny_int8.tflite:
 
 # BENCH holds the script's arguments, such as "speed --only int8 --threads 1".
 bench: $(BUILD)/nnref $(BUILD)/tools/peak $(PYTHON_ENV)/.peers
-bench: $(if $(filter-out growth,$(or $(BENCH),all)),$(BENCH_MODELS)/yolox_tiny_int8.tflite)
+bench: $(if $(filter-out growth language,$(or $(BENCH),all)),$(BENCH_MODELS)/yolox_tiny_int8.tflite)
 	@$(SETUP) +time
 	@$(PYTHON_ENV)/bin/python tools/bench.py --build $(BUILD) --shared $(SHARED) \
 	    --models $(BENCH_MODELS) $(BENCH)

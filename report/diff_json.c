@@ -1,4 +1,5 @@
 #include "report/diff.h"
+#include "report/diff_steps.h"
 
 #include <inttypes.h>
 
@@ -51,6 +52,7 @@ static json_t *effect_json(const nn_diff_result *result, const nn_effect *effect
     nn_json_set(json, "changed", nn_json_count(effect->changed));
     nn_json_set(json, "snr_db", decibels_json(effect->noise));
     nn_json_set(json, "changes_class", json_boolean(effect->changes_class));
+    nn_set_choice_json(json, &effect->choice);
     return json;
 }
 
@@ -67,6 +69,8 @@ static json_t *fault_json(const nn_diff_result *result, const nn_fault *f)
     nn_json_set(json, "rivals", rivals);
     nn_json_set(json, "evidence", nn_json_text(f->evidence));
     nn_json_set(json, "dump", nn_json_text(result->dumps[f->dump].name));
+    if (result->dumps[f->dump].step.is_numbered)
+        nn_json_set(json, "step", nn_json_count(f->first_step));
     nn_json_set(json, "tensor", json_integer(result->graph->values[f->value].index));
     nn_json_set(json, "differing", nn_json_count(f->differing));
     nn_json_set(json, "words", words_json(f));
@@ -104,11 +108,14 @@ static json_t *dumps_json(const nn_diff_result *result)
     json_t *list = json_array();
     for (size_t d = 0; d < result->dump_count; d++) {
         const nn_dump *dump = &result->dumps[d];
-        nn_json_add(list, json_pack("{s:o,s:o,s:o,s:o,s:o}", "path", nn_json_text(dump->name),
-                                    "warnings", remarks_json(&dump->warnings), "assumed",
-                                    remarks_json(&dump->assumptions), "ignored",
-                                    remarks_json(&dump->ignored), "unmatched",
-                                    remarks_json(&dump->unmatched)));
+        json_t *json = json_pack(
+            "{s:o,s:o,s:o,s:o,s:o}", "path", nn_json_text(dump->name), "warnings",
+            remarks_json(&dump->warnings), "assumed", remarks_json(&dump->assumptions), "ignored",
+            remarks_json(&dump->ignored), "unmatched", remarks_json(&dump->unmatched));
+        if (dump->step.is_numbered)
+            nn_json_set(json, "step", nn_json_count(dump->step.number));
+        nn_set_choice_json(json, &dump->step.choice);
+        nn_json_add(list, json);
     }
     return list;
 }
@@ -161,7 +168,7 @@ json_t *nn_diff_json(const nn_diff_result *result)
     nn_json_set(json, "worst_fault",
                 result->worst_fault ? fault_json(result, result->worst_fault) : json_null());
     nn_json_set(json, "first_fault",
-                result->fault_count > 0 ? fault_json(result, result->faults) : json_null());
+                result->first_fault ? fault_json(result, result->first_fault) : json_null());
     nn_json_set(json, "groups", groups_json(result));
     nn_json_set(json, "faults", faults);
     nn_json_set(json, "device", device_json(result));

@@ -1,4 +1,5 @@
 #include "report/diff.h"
+#include "report/diff_steps.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -59,6 +60,8 @@ nn_label nn_effect_label(const nn_diff_result *result, const nn_effect *effect)
         return label;
     if (effect->changed == 0)
         return (nn_label){"does not reach the output on this input"};
+    if (effect->choice.is_known)
+        return nn_choice_label(&effect->choice);
     if (result->graph->outputs.count > 1)
         snprintf(output.text, sizeof output.text, "output %.300s",
                  nn_short_name(result->graph->values[effect->value].name, 40).text);
@@ -150,6 +153,10 @@ static nn_sentence failure_sentence(const nn_diff_result *result)
     for (size_t i = 0; i < result->layer_count; i++)
         faulty += result->layers[i].status == NN_LAYER_FAULT;
     size_t others = faulty - alike - 1;
+    const nn_fault *worst = result->worst_fault, *first = result->first_fault;
+    bool is_step = result->dumps[worst->dump].step.is_numbered;
+    if (is_step)
+        append(s.text, sizeof s.text, "from step %zu, ", worst->first_step);
     append(s.text, sizeof s.text, "%.800s (%s).", result->worst_fault->evidence,
            result->worst_fault->cause);
     if (alike > 0)
@@ -158,6 +165,9 @@ static nn_sentence failure_sentence(const nn_diff_result *result)
     if (others > 0)
         append(s.text, sizeof s.text, " %zu other layer%s faulty too.", others,
                others == 1 ? " is" : "s are");
+    if (is_step && first->first_step < worst->first_step)
+        append(s.text, sizeof s.text, " The first bad step is %zu, at op %d.", first->first_step,
+               op_of(result, first->layer));
     return s;
 }
 
@@ -186,6 +196,11 @@ static nn_sentence incomplete_sentence(const nn_diff_result *result)
                  nn_short_name(unmatched->items[0], 60).text);
         return s;
     }
+    for (size_t i = 0; i < result->notes.count; i++)
+        if (strstr(result->notes.items[i], "not checked")) {
+            snprintf(s.text, sizeof s.text, "no fault found, but %.600s.", result->notes.items[i]);
+            return s;
+        }
     return result->notes.count > 0 ? (nn_sentence){"no fault found, but part of the dump could not "
                                                    "be judged; see the notes."}
                                    : s;
@@ -201,7 +216,8 @@ static nn_sentence pass_sentence(const nn_diff_result *result)
         snprintf(layers, sizeof layers, "all %zu layers are", result->layer_count);
     char dumps[48] = "";
     if (result->dump_count > 1)
-        snprintf(dumps, sizeof dumps, " in all %zu dumps", result->dump_count);
+        snprintf(dumps, sizeof dumps, " in all %zu %s", result->dump_count,
+                 nn_is_generation(result) ? "steps" : "dumps");
     nn_label device = nn_device_label(result);
     bool is_reproduced = result->arithmetic && strcmp(result->arithmetic, "coarse") != 0;
     snprintf(s.text, sizeof s.text, "%s sound%s", layers, dumps);

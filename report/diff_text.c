@@ -1,5 +1,6 @@
 /* The worst fault, the others by cause, a short table, and last the verdict. */
 #include "report/diff.h"
+#include "report/diff_steps.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -117,7 +118,10 @@ static void print_fault(const diff_page *p, const nn_fault *f, const nn_fault_gr
                 colour(p, plain));
     fprintf(p->stream, "op %d (%s): %s", layer->index, nn_short_name(layer->source_op, 40).text,
             f->cause);
-    if (r->dump_count > 1)
+    const nn_step_info *step = &r->dumps[f->dump].step;
+    if (step->is_numbered)
+        fprintf(p->stream, ", from step %zu", f->first_step);
+    else if (r->dump_count > 1)
         fprintf(p->stream, ", in %s", nn_short_name(r->dumps[f->dump].name, 80).text);
     fputs("\n  ", p->stream);
     nn_print_text(p->stream, f->evidence);
@@ -129,7 +133,9 @@ static void print_fault(const diff_page *p, const nn_fault *f, const nn_fault_gr
                 f->layer_count, r->graph->layers[f->layers[0]].index,
                 r->graph->layers[f->layers[f->layer_count - 1]].index);
     nn_label effect = nn_effect_label(r, &f->effect);
-    if (effect.text[0])
+    if (effect.text[0] && step->is_numbered)
+        fprintf(p->stream, "  In step %zu it %s.\n", step->number, effect.text);
+    else if (effect.text[0])
         fprintf(p->stream, "  It %s.\n", effect.text);
     if (group && group->layer_count > 1)
         fprintf(p->stream, "  %zu layers have this cause: %s.\n", group->layer_count,
@@ -149,9 +155,13 @@ static void print_faults(const diff_page *p)
     for (size_t i = 0; i < r->fault_count && p->style->shows_all; i++)
         if (!nn_leads_a_group(r, &r->faults[i]))
             print_fault(p, &r->faults[i], NULL);
-    if (shown < r->fault_count && !p->style->shows_all)
-        fprintf(p->stream, "%zu more fault%s left out; --all lists each.\n\n",
-                r->fault_count - shown, r->fault_count - shown == 1 ? " is" : "s are");
+    size_t count = 0;
+    for (const nn_fault *f = r->faults; f && f < r->faults + r->fault_count; f++)
+        count += !r->dumps[f->dump].step.is_numbered ||
+                 r->dumps[f->dump].step.number == f->first_step; /* later steps repeat it */
+    if (shown < count && !p->style->shows_all)
+        fprintf(p->stream, "%zu more fault%s left out; --all lists each.\n\n", count - shown,
+                count - shown == 1 ? " is" : "s are");
 }
 
 static void print_note(const diff_page *p, const char *label, const char *text)
@@ -283,6 +293,9 @@ void nn_print_diff(FILE *stream, const nn_diff_result *result, const nn_diff_sty
     nn_sentence device = nn_device_sentence(result);
     if (device.text[0])
         print_note(&p, "Device", device.text);
+    nn_label generation = nn_generation_label(result);
+    if (generation.text[0])
+        print_note(&p, "Generation", generation.text);
     print_advice(&p);
     fprintf(stream, "%s%s%s: ", colour(&p, tints[result->verdict]), words[result->verdict],
             colour(&p, plain));

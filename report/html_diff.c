@@ -2,6 +2,7 @@
 
 #include "formats/io/sha256.h"
 #include "interp/cut.h"
+#include "report/diff_steps.h"
 #include "report/html_cause.h"
 #include "report/html_errors.h"
 
@@ -71,6 +72,9 @@ static void print_facts(const diff_sheet *s, const nn_model *model)
     nn_sentence device = nn_device_sentence(r);
     if (device.text[0])
         nn_html(s->stream, "<dt>Device</dt><dd>%s</dd>", device.text);
+    nn_label generation = nn_generation_label(r);
+    if (generation.text[0])
+        nn_html(s->stream, "<dt>Generation</dt><dd>%s</dd>", generation.text);
     fputs("</dl>\n", s->stream);
 }
 
@@ -201,7 +205,10 @@ static nn_status print_fault_section(const diff_sheet *s, const nn_fault *f,
     nn_html(s->stream, "<section id=\"fault%zu\"><h3>op %d, %s: <b class=\"bad\">%s</b></h3>\n<p>",
             (size_t)(f - r->faults), layer->index, nn_short_name(layer->source_op, 60).text,
             f->cause);
-    if (r->dump_count > 1)
+    if (r->dumps[f->dump].step.is_numbered)
+        nn_html(s->stream, "From step %zu on, and here in step %zu, ", f->first_step,
+                r->dumps[f->dump].step.number);
+    else if (r->dump_count > 1)
         nn_html(s->stream, "In %s, ", r->dumps[f->dump].name);
     nn_html(s->stream, "%s.</p><p>", f->evidence);
     if (f->layer_count > 1)

@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import bench_growth
+import bench_language
 import bench_peers as peers
 import numpy as np
 
@@ -251,7 +252,15 @@ class Bench:
 
     def growth(self) -> None:
         model = self.options.shared / "models/mobilenet_v2_int8.tflite"
-        self.has_missed = not bench_growth.print_table(self.nnref, model, [])
+        self.has_missed |= not bench_growth.print_table(self.nnref, model, [])
+
+    def language(self) -> None:
+        for size in filter(re.compile(self.options.only).search, bench_language.SIZES):
+            with tempfile.TemporaryDirectory(dir=self.options.build) as scratch:
+                folder = Path(scratch, size)
+                bench_language.write_decoder(self.options.shared, size, folder)
+                holds = bench_language.print_table(self.nnref, folder, self.options.threads)
+                self.has_missed |= not holds
 
 
 def least_of_columns(rows: Iterable[Sequence[float]]) -> list[float]:
@@ -268,7 +277,7 @@ def print_setting() -> None:
 
 
 def main() -> None:
-    parts = ("speed", "bf16", "diff", "load", "scaling", "growth", "onnx")
+    parts = ("speed", "bf16", "diff", "load", "scaling", "growth", "onnx", "language")
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; by default all")

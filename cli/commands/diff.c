@@ -22,9 +22,13 @@ static nn_status read_request(nn_cli *cli, nn_diff_request *request)
     bool *chosen;
     NN_TRY(nn_cli_model_setup(cli, cli->operands[0], &setup));
     NN_TRY(nn_flag_layers(cli, "ops", nn_entry_graph(&setup), &chosen));
-    *request = (nn_diff_request){setup.path, setup.model, .dumps = cli->operands + 1,
-                                 .dump_count = cli->operand_count - 1,
-                                 .samples = nn_flag_text(cli, "inputs")};
+    *request =
+        (nn_diff_request){setup.path,
+                          setup.model,
+                          .dumps = cli->operands + 1,
+                          .dump_count = cli->operand_count - 1,
+                          .samples = nn_flag_text(cli, "inputs"),
+                          .takes_any_signature = !chosen && !nn_flag_given(cli, "signature")};
     NN_TRY(nn_cli_input_request(cli, &setup.planning, &request->inputs));
 
     request->options = (nn_diff_options){.planning = setup.planning,
@@ -77,6 +81,7 @@ const nn_command nn_command_diff = {
         "A DUMP is one inference: a folder of tensors, an .npz, or a file with the model's "
         "output.\n"
         "A folder of such folders is several. -i and --inputs give the inputs that dumps lack.\n"
+        "For a model with caches, a folder of 0.npz, 1.npz... is the steps of one generation.\n"
         "Example: nnref diff model.tflite device_dump",
     .min_operands = 2,
     .max_operands = SIZE_MAX,

@@ -59,6 +59,15 @@ static void code_distance(nn_coder *c, void *item)
     nn_code_real(c, "max", &d->max);
 }
 
+static void code_choice(nn_coder *c, void *item)
+{
+    nn_token_choice *choice = item;
+    nn_code_bool(c, "is_known", &choice->is_known);
+    nn_code_size(c, "right", &choice->right, SIZE_MAX);
+    nn_code_size(c, "chosen", &choice->chosen, SIZE_MAX);
+    nn_code_real(c, "divergence", &choice->divergence);
+}
+
 static void code_dump(nn_coder *c, void *item)
 {
     nn_dump *dump = item;
@@ -66,6 +75,9 @@ static void code_dump(nn_coder *c, void *item)
     code_format(c, "precision", &dump->precision);
     nn_code_text_or_null(c, "profile", &dump->profile);
     nn_code_text_or_null(c, "backend", &dump->backend);
+    nn_code_bool(c, "is_step", &dump->step.is_numbered);
+    nn_code_size(c, "step", &dump->step.number, SIZE_MAX);
+    nn_code_object(c, "choice", &dump->step.choice, code_choice);
     code_remarks(c, "warnings", &dump->warnings);
     code_remarks(c, "assumptions", &dump->assumptions);
     code_remarks(c, "ignored", &dump->ignored);
@@ -137,6 +149,7 @@ static void code_effect(nn_coder *c, void *item)
     nn_code_size(c, "sound_class", &effect->sound_class, SIZE_MAX);
     nn_code_size(c, "faulty_class", &effect->faulty_class, SIZE_MAX);
     nn_code_real(c, "noise", &effect->noise);
+    nn_code_object(c, "choice", &effect->choice, code_choice);
 }
 
 static void code_position(nn_coder *c, void *item)

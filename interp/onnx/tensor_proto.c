@@ -1,6 +1,5 @@
 #include "interp/onnx/tensor_proto.h"
 
-#include "base/os.h"
 #include "interp/onnx/schema.h"
 
 #include <string.h>
@@ -277,12 +276,6 @@ static size_t folder_length(const char *path)
         length--;
     return length;
 }
-
-struct nn_data_file {
-    const char *location;
-    nn_mapping mapping;
-    struct nn_data_file *next;
-};
 
 static void unmap(void *mapping)
 {

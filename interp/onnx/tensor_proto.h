@@ -4,6 +4,7 @@
 
 #include "base/tensor.h"
 #include "bf16/small_floats.h"
+#include "interp/data_file.h"
 #include "interp/onnx/protobuf.h"
 
 typedef struct {

@@ -3,5 +3,5 @@
 # TOPICS names others.
 . "$(dirname "$0")/common.sh"
 
-read -ra topics <<<"${TOPICS:-files operators verdict cause check}"
+read -ra topics <<<"${TOPICS:-files operators verdict cause check language}"
 "$PYTHON" "$SHARED/tools/run_cases.py" "$NNREF" "$SHARED/cases" "${topics[@]/#/--topic=}"

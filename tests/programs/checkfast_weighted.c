@@ -196,7 +196,8 @@ static nn_tensor random_packed(size_t rows, size_t depth)
 
 static void make_packed(trial *t)
 {
-    size_t depth = up_to(ONE_OF(40, 300)), rows = up_to(ONE_OF(1, 9, 70)), columns = up_to(140);
+    size_t depth = up_to(ONE_OF(40, 300, 700)), rows = up_to(ONE_OF(1, 9, 70)),
+           columns = up_to(140);
     t->op = &nn_op_fully_connected;
     t->profile = one_in(2) ? random_profile() : t->profile;
     t->params.activation = one_in(4) ? NN_ACTIVATION_RELU6 : NN_ACTIVATION_NONE;

@@ -74,5 +74,5 @@ def test_arithmetic_on_shapes_is_not_exposed(model, tmp_path):
     edited.graph.node.insert(1, helper.make_node("Abs", ["shape"], ["same"]))
     edited.graph.node.insert(1, helper.make_node("Shape", ["a"], ["shape"]))
     onnx.save(edited, model)
-    cut = cuts.expose(ports.read_model(model), tmp_path)
+    cut = cuts.expose(ports.read_model(model), tmp_path / "exposed.onnx")
     assert [tensor.name for tensor in cut.tensors] == ["y", "a/b", "shaped"]

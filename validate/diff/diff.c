@@ -38,6 +38,11 @@ static nn_status open_replay(dump_diff *d, const nn_model *model, const nn_dump 
 {
     nn_replay *replay = &d->replay;
     nn_plan_options planning = d->options->planning;
+    NN_TRY(nn_find_caches(model, planning.graph, &replay->caches, replay->arena, replay->error));
+    nn_dump cleared = *dump;
+    NN_TRY(nn_clear_unused_room(&model->graphs[planning.graph], &replay->caches, &cleared,
+                                replay->arena, replay->error));
+    dump = &cleared;
     profile.name = profile.name ? profile.name : "custom";
     planning.profile = &profile;
     if (!planning.precision && !profile.device.is_pinned)
@@ -111,6 +116,14 @@ static bool is_chosen(const dump_diff *d, const nn_layer_span *span)
     return !d->options->chosen;
 }
 
+static size_t count_int8_layers(const nn_inference *inference)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < inference->span_count; i++)
+        count += inference->spans[i].fits && inference->spans[i].accuracy.int8_activations;
+    return count;
+}
+
 /* Searching every layer of an NPU would take long. A bug in a kind of layer shows in its first few,
  * and one in a large layer shows in the judge's means. */
 static bool deserves_search(const dump_diff *d, size_t i, const bool *has_cause)
@@ -118,6 +131,9 @@ static bool deserves_search(const dump_diff *d, size_t i, const bool *has_cause)
     enum { FIRST_OF_A_KIND = 3, LARGE = 4096 };
     const nn_inferred_span *spans = d->inference.spans, *s = &spans[i];
     size_t cleared = 0;
+    /* Where the device does round activations to int8, no cause can be recomputed through that. */
+    if (s->accuracy.int8_activations && count_int8_layers(&d->inference) > FIRST_OF_A_KIND)
+        return s->may_inherit;
     for (size_t k = 0; k < i && cleared < FIRST_OF_A_KIND; k++)
         cleared += spans[k].is_suspect && !has_cause[k] && nn_dumped_node(&spans[k]) &&
                    nn_dumped_node(s) && nn_dumped_node(&spans[k])->op == nn_dumped_node(s)->op;
@@ -181,6 +197,15 @@ static nn_status check_accumulators(dump_diff *d)
                      judged == 1 ? "" : "s");
 }
 
+static nn_status check_caches(dump_diff *d)
+{
+    nn_cache_findings findings = {&d->faults, &d->result.notes};
+    if (d->options->before && d->replay.dump->step.is_numbered)
+        NN_TRY(nn_check_caches(&d->replay, d->options->before, d->options->chosen, &findings));
+    d->result.has_gaps = d->result.has_gaps || findings.has_gaps;
+    return NN_OK;
+}
+
 /* Stops early, with `rival` set, if a profile that was not asked for reproduces the whole dump. */
 static nn_status run_stages(dump_diff *d, bool may_adopt, int *rival)
 {
@@ -204,6 +229,7 @@ static nn_status run_stages(dump_diff *d, bool may_adopt, int *rival)
         NN_TRY(nn_check_input(replay, k, d->options->chosen, &d->faults, &d->result.notes));
     NN_TRY(check_accumulators(d));
     NN_TRY(explain_spans(d));
+    NN_TRY(check_caches(d));
     if (!d->options->chosen)
         NN_TRY(nn_refuse_other_weights(&d->inference, &d->faults, &d->result.notes));
     d->result.graph = replay->graph;
@@ -226,12 +252,15 @@ static nn_status measure_cost(dump_diff *d, const nn_model *model, const nn_dump
     NN_NEW(d->replay.arena, d->replay.error, courses, d->replay.graph->layer_count);
     wide->arena = d->replay.arena;
     wide->error = d->replay.error;
+    wide->caches = d->replay.caches;
     planning.profile = &profile;
     planning.precision = NN_FORMAT_F32;
     planning.layer_precisions = NULL;
     nn_status status = nn_replay_open(model, dump, planning, &d->options->running, wide);
     if (status == NN_OK)
         status = nn_accumulate(wide, courses, &d->result.noise);
+    if (status == NN_OK)
+        d->replay.dump->step.choice = wide->dump->step.choice;
     nn_replay_close(wide);
     return status;
 }
@@ -247,7 +276,7 @@ static nn_status diff_dump(dump_diff *d, const nn_model *model, const nn_dump *d
     nn_forget_unrounded(&d->replay);
     nn_replay_close(&d->replay);
     if (status == NN_OK && *rival <= 0 && d->result.precision != NN_FORMAT_F32)
-        status = measure_cost(d, model, dump);
+        status = measure_cost(d, model, d->replay.dump);
     if (status != NN_OK || !adopted)
         return status;
     return nn_remark(&d->result.notes, d->replay.arena, d->replay.error,

@@ -3,6 +3,7 @@
 #ifndef NN_VALIDATE_DIFF_DIFF_H
 #define NN_VALIDATE_DIFF_DIFF_H
 
+#include "validate/diff/explain/stale_state.h"
 #include "validate/diff/result.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     const bool *chosen; /* NULL, or a flag for each layer */
     bool exact;         /* any bit that differs from the profile's is a fault */
     nn_progress progress;
+    const nn_written *before; /* for a dump that is a step: what the one before it wrote */
 } nn_diff_options;
 
 /* Judges one dump, and adds that to `total` as nn_diff_merge does. The dump can then be freed. */

@@ -28,7 +28,7 @@ static nn_status keep_text(const merger *m, const char **text)
 static nn_status merge_dump(const merger *m, const nn_dump *from)
 {
     nn_dump dump = {from->name, .precision = from->precision, .profile = from->profile,
-                    .backend = from->backend};
+                    .backend = from->backend, .step = from->step};
     NN_TRY(keep_text(m, &dump.name));
     NN_TRY(keep_text(m, &dump.profile));
     NN_TRY(keep_text(m, &dump.backend));

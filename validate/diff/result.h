@@ -66,6 +66,7 @@ typedef struct {
     nn_verdict verdict;
     size_t checked_count;
     const nn_fault *worst_fault; /* the one that moves the outputs most, or NULL */
+    const nn_fault *first_fault; /* of the earliest step, and then of the earliest layer; or NULL */
     nn_fault_group *groups;      /* the worst first */
     size_t group_count;
     const nn_layer_report *weakest; /* the sound layer with the coarsest resolution, or NULL */

@@ -57,8 +57,67 @@ static void sort_faults(nn_diff_result *result)
     result->fault_count = kept;
 }
 
+static bool has_rival(const nn_fault *f, const char *cause)
+{
+    for (size_t k = 0; k < f->rival_count; k++)
+        if (strcmp(f->rivals[k], cause) == 0)
+            return true;
+    return false;
+}
+
+/* One row cannot tell a norm's epsilon from a gain, and a prompt can. So where two causes tie in
+ * one dump, another dump of the same layer decides. */
+static nn_status settle_ties(nn_diff_result *r, nn_arena *arena, nn_error *error)
+{
+    for (size_t i = 0, of_layer = 0; i < r->fault_count; i++) {
+        nn_fault *f = &r->faults[i];
+        of_layer = r->faults[of_layer].layer == f->layer ? of_layer : i;
+        for (const nn_fault *other = &r->faults[of_layer];
+             f->rival_count > 0 && other < r->faults + r->fault_count && other->layer == f->layer;
+             other++) {
+            if (other->rival_count > 0 || other->is_settled_elsewhere || other->dump == f->dump ||
+                !(has_rival(f, other->cause) || strcmp(f->cause, other->cause) == 0))
+                continue;
+            f->cause = other->cause;
+            f->evidence =
+                nn_arena_format(arena, "%s in %s", other->evidence, r->dumps[other->dump].name);
+            f->rival_count = f->weight_count = 0;
+            f->is_settled_elsewhere = true;
+            if (!f->evidence)
+                return nn_out_of_memory(error);
+        }
+    }
+    return NN_OK;
+}
+
+/* A fault that is too small in one step to show its cause is still the same fault. */
+static bool is_same_fault(const nn_fault *a, const nn_fault *b)
+{
+    bool are_caches = strcmp(a->cause, "stale-state") == 0 || strcmp(b->cause, "stale-state") == 0;
+    return strcmp(a->cause, b->cause) == 0 ||
+           (!are_caches && (strcmp(a->cause, "unknown") == 0 || strcmp(b->cause, "unknown") == 0));
+}
+
+static void find_first_steps(nn_diff_result *r)
+{
+    for (size_t i = 0, of_layer = 0; i < r->fault_count; i++) {
+        nn_fault *f = &r->faults[i];
+        of_layer = r->faults[of_layer].layer == f->layer ? of_layer : i;
+        const nn_fault *first = &r->faults[of_layer];
+        while (first < f && !(r->dumps[first->dump].step.is_numbered && is_same_fault(first, f)))
+            first++;
+        f->first_step = r->dumps[first->dump].step.number;
+        if (!r->first_fault ||
+            r->dumps[f->dump].step.number < r->dumps[r->first_fault->dump].step.number)
+            r->first_fault = f;
+    }
+}
+
 static bool is_worse(const nn_fault *a, const nn_fault *b)
 {
+    const nn_token_choice *x = &a->effect.choice, *y = &b->effect.choice;
+    if (x->is_known && y->is_known && x->divergence != y->divergence)
+        return x->divergence > y->divergence;
     if (a->effect.noise != b->effect.noise)
         return a->effect.noise > b->effect.noise;
     nn_distance larger = b->isolated;
@@ -141,6 +200,8 @@ nn_status nn_diff_finish(nn_diff_result *result, const bool *chosen, nn_arena *a
                          nn_error *error)
 {
     sort_faults(result);
+    NN_TRY(settle_ties(result, arena, error));
+    find_first_steps(result);
     for (size_t i = 0; i < result->fault_count; i++) {
         result->layers[result->faults[i].layer].status = NN_LAYER_FAULT;
         result->layers[result->faults[i].layer].note = NULL;

@@ -56,7 +56,6 @@ static nn_status copy_tensor(serializer *s, nn_pb_span message)
                        "nnref cannot copy the external data of \"%.100s\", whose type it lacks; "
                        "write the new model into the original's folder",
                        data.name);
-    s->has_moved_data = true;
     return nn_onnx_put_tensor(&s->w, &data, d->error);
 }
 
@@ -238,13 +237,35 @@ static nn_status put_model(serializer *s)
     return NN_OK;
 }
 
+/* Moving them in would fill the memory before it failed. */
+static nn_status refuse_too_much_data(serializer *s)
+{
+    const nn_onnx_draft *d = s->d;
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < d->graph->tensors.count && (d->standalone || !d->original->is_beside);
+         i++) {
+        const nn_onnx_tensor *t = d->graph->tensors.at[i];
+        nn_onnx_data data;
+        if (t->origin != NN_ONNX_INITIALIZER || !t->is_needed || !is_external(t->initializer))
+            continue;
+        NN_TRY(nn_onnx_decode_tensor(t->initializer, &s->folder, &data, d->arena, d->error));
+        bytes += data.stored_bits ? nn_count(&data.tensor) / 8 * (size_t)data.stored_bits
+                                  : nn_bytes(&data.tensor);
+    }
+    s->has_moved_data = bytes > 0;
+    return bytes > INT32_MAX ? nn_fail(d->error, NN_LIMIT, "it is too large") : NN_OK;
+}
+
 nn_status nn_onnx_draft_write(nn_onnx_draft *d, nn_model_file *file)
 {
-    serializer s = {d, {d->arena}, .folder = {d->original->path}};
+    serializer s = {d, {d->arena}, .folder = {d->original->path, d->original->model->data_files}};
     nn_pb_span bytes;
     NN_TRY(choose_what_stays(d));
-    NN_TRY(put_model(&s));
-    nn_status status = nn_pb_finish(&s.w, &bytes, d->error);
+    nn_status status = refuse_too_much_data(&s);
+    if (status == NN_OK)
+        status = put_model(&s);
+    if (status == NN_OK)
+        status = nn_pb_finish(&s.w, &bytes, d->error);
     if (status == NN_LIMIT && s.has_moved_data)
         return nn_fail(
             d->error, NN_LIMIT,

@@ -73,34 +73,52 @@ static float half_value(uint16_t word)
     return magnitude - 0x400 < 0x7800 ? value : (float)nn_f16_value(word);
 }
 
-static void read_block(const chunk *k, size_t block)
+static bool can_transpose(const chunk *k, size_t words)
 {
-    const nn_packed *p = k->weights;
-    const size_t stride = p->blocks, first = k->first_column * stride + block, count = k->columns;
-    float *scales = k->tile->scales;
-    if (p->scale_type == NN_F32)
-        for (size_t n = 0; n < count; n++)
-            scales[n] = ((const float *)p->scales)[first + n * stride];
-    else if (p->scale_type == NN_F16)
-        for (size_t n = 0; n < count; n++)
-            scales[n] = half_value(((const uint16_t *)p->scales)[first + n * stride]);
-    else
-        for (size_t n = 0; n < count; n++)
-            scales[n] = nn_packed_scale(p, k->first_column + n, block);
-    for (size_t n = 0; n < count && (p->zero_points || block == 0); n++)
-        k->tile->zeros[n] = nn_packed_zero_point(p, k->first_column + n, block);
+    const nn_tile_kernels *kernels = &k->plan->kernels;
+    return kernels->transpose && k->columns == kernels->width && words == NN_LINE_WORDS;
 }
 
-NN_INLINE void read_words(const chunk *k, const uint8_t *bytes, size_t words)
+static void read_scales(const chunk *k, size_t block)
+{
+    const nn_packed *p = k->weights;
+    const size_t width = k->plan->kernels.width, count = smaller(NN_LINE_WORDS, p->blocks - block);
+    size_t first = k->first_column * p->blocks + block;
+    float *to = k->tile->scales;
+    if (p->scale_type == NN_F32 && can_transpose(k, count)) {
+        k->plan->kernels.transpose((const float *)p->scales + first, p->blocks * sizeof(float), to);
+        return;
+    }
+    for (size_t column = 0; column < k->columns; column++, first += p->blocks)
+        for (size_t n = 0; n < count; n++)
+            to[n * width + column] = p->scale_type == NN_F32 ? ((const float *)p->scales)[first + n]
+                                     : p->scale_type == NN_F16
+                                         ? half_value(((const uint16_t *)p->scales)[first + n])
+                                         : nn_packed_scale(p, k->first_column + column, block + n);
+}
+
+static void read_block(const chunk *k, size_t block)
+{
+    if (block % NN_LINE_WORDS == 0)
+        read_scales(k, block);
+    for (size_t n = 0; n < k->columns && (k->weights->zero_points || block == 0); n++)
+        k->tile->zeros[n] = nn_packed_zero_point(k->weights, k->first_column + n, block);
+}
+
+static void read_words(const chunk *k, const uint8_t *bytes, size_t words)
 {
     const size_t width = k->plan->kernels.width, stride = k->weights->row_bytes;
     uint32_t *to = k->tile->words;
-    for (const uint32_t *end = to + k->columns; to < end; to++, bytes += stride) {
-        NN_UNROLLED
-        for (size_t n = 0; n < words; n++)
-            to[n * width] = bytes[4 * n] | (uint32_t)bytes[4 * n + 1] << 8 |
-                            (uint32_t)bytes[4 * n + 2] << 16 | (uint32_t)bytes[4 * n + 3] << 24;
+    if (can_transpose(k, words)) {
+        k->plan->kernels.transpose(bytes, stride, to);
+        return;
     }
+    for (const uint32_t *end = to + k->columns; to < end; to++, bytes += stride)
+        for (size_t n = 0; n < words; n++) {
+            const uint8_t *b = bytes + 4 * n;
+            to[n * width] =
+                b[0] | (uint32_t)b[1] << 8 | (uint32_t)b[2] << 16 | (uint32_t)b[3] << 24;
+        }
 }
 
 /* A panel reads more rows at once than a processor's own prefetcher follows. So each tile asks for
@@ -125,20 +143,18 @@ static void unpack_tile(const chunk *k, size_t tile)
     size_t terms = k->plan->terms, first = tile * terms;
     size_t scale_bytes = p->blocks * nn_types[p->scale_type].size;
     const uint8_t *panel = p->codes + k->first_column * p->row_bytes;
-    const uint8_t *bytes = panel + first * p->bits / 8;
+    size_t word = first * p->bits / 32;
     fetch_ahead(panel, kernels->width * p->row_bytes, tile, k->plan->tiles);
     fetch_ahead((const char *)p->scales + k->first_column * scale_bytes,
                 kernels->width * scale_bytes, tile, k->plan->tiles);
     if (first % p->block == 0)
         read_block(k, first / p->block);
-    switch (terms * p->bits / 32) {
-    case 1: read_words(k, bytes, 1); break;
-    case 2: read_words(k, bytes, 2); break;
-    case 4: read_words(k, bytes, 4); break;
-    default: read_words(k, bytes, 8); break;
-    }
+    if (word % NN_LINE_WORDS == 0)
+        read_words(k, panel + 4 * word, smaller(NN_LINE_WORDS, p->row_bytes / 4 - word));
     uint32_t top_bits = UINT32_MAX / (NN_BIT(p->bits) - 1) << (p->bits - 1);
-    kernels->unpack(k->tile, p->bits, p->is_signed ? top_bits : 0, terms);
+    kernels->unpack(k->tile,
+                    &(nn_tile_codes){word % NN_LINE_WORDS, first / p->block % NN_LINE_WORDS,
+                                     p->bits, terms, p->is_signed ? top_bits : 0});
     nn_round_unpacked(p, k->tile->floats, terms * kernels->width);
     if (k->plan->planes > 1)
         kernels->widen(k->tile, terms);

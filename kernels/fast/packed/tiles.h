@@ -9,12 +9,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { NN_TILE_TERMS = 32, NN_WIDEST_TILE = 64 };
+enum { NN_TILE_TERMS = 32, NN_WIDEST_TILE = 64, NN_LINE_WORDS = 16 };
 
 /* Each array has a kernel's `width` of values in each of its rows. */
 typedef struct {
-    uint32_t words[NN_TILE_TERMS / 4 * NN_WIDEST_TILE]; /* each column's codes, in order */
-    float zeros[NN_WIDEST_TILE], scales[NN_WIDEST_TILE];
+    /* A cache line of each column's codes, and as many of its scales: several tiles' worth. */
+    uint32_t words[NN_LINE_WORDS * NN_WIDEST_TILE];
+    float scales[NN_LINE_WORDS * NN_WIDEST_TILE];
+    float zeros[NN_WIDEST_TILE];
     float floats[NN_TILE_TERMS * NN_WIDEST_TILE];
     double doubles[NN_TILE_TERMS * NN_WIDEST_TILE];
 } nn_tile;
@@ -29,10 +31,16 @@ typedef struct {
 } nn_tile_product;
 
 typedef struct {
+    size_t word, scale; /* the first rows of those arrays */
+    size_t bits, terms; /* which fill whole words */
+    uint32_t flip;      /* each word is first xor-ed with it */
+} nn_tile_codes;
+
+typedef struct {
     size_t width;
-    /* From `words` to `floats`; `terms` fills whole words. Each word is first xor-ed with `flip`.
-     */
-    void (*unpack)(nn_tile *, size_t bits, uint32_t flip, size_t terms);
+    /* NULL, or it turns NN_LINE_WORDS words of `width` runs, `stride` bytes apart, into rows. */
+    void (*transpose)(const void *from, size_t stride, void *to);
+    void (*unpack)(nn_tile *, const nn_tile_codes *); /* into `floats` */
     void (*widen)(nn_tile *, size_t terms);
     void (*add_floats)(const nn_tile *, const nn_tile_product *);
     void (*add_doubles)(const nn_tile *, const nn_tile_product *);

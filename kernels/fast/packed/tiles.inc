@@ -1,4 +1,4 @@
-/* The loops of tiles.h for vectors of LANES floats. It needs TARGET, ISA(name), VECTORS,
+/* The loops of tiles.h for vectors of LANES floats. It needs TARGET, ISA(name), VECTORS, TRANSPOSE,
  * FUSED(vector, number, sums) and WIDENED(floats), and undefines them. */
 
 #if LANES > 1
@@ -23,17 +23,17 @@ DEFINE_LOAD(ISA(floats), ISA(load_floats))
 DEFINE_LOAD(ISA(doubles), ISA(load_doubles))
 DEFINE_LOAD(ISA(longs), ISA(load_longs))
 
-TARGET NN_INLINE void ISA(unpack_bits)(nn_tile *t, size_t bits, uint32_t flip, size_t terms)
+TARGET NN_INLINE void ISA(unpack_bits)(nn_tile *t, const nn_tile_codes c, size_t bits)
 {
     const size_t each = 32 / bits;
     for (size_t column = 0; column < WIDTH; column += LANES) {
         ISA(floats) zeros, scales;
         memcpy(&zeros, t->zeros + column, sizeof zeros);
-        memcpy(&scales, t->scales + column, sizeof scales);
-        for (size_t first = 0; first < terms; first += each) {
+        memcpy(&scales, t->scales + c.scale * WIDTH + column, sizeof scales);
+        for (size_t first = 0; first < c.terms; first += each) {
             ISA(words) word;
-            memcpy(&word, t->words + first / each * WIDTH + column, sizeof word);
-            word ^= flip;
+            memcpy(&word, t->words + (c.word + first / each) * WIDTH + column, sizeof word);
+            word ^= c.flip;
             NN_EACH (n, each) {
                 ISA(floats) centred = TO_FLOATS(word >> (n * bits) & ((1U << bits) - 1)) - zeros;
                 ISA(floats) weights = centred * scales;
@@ -43,12 +43,12 @@ TARGET NN_INLINE void ISA(unpack_bits)(nn_tile *t, size_t bits, uint32_t flip, s
     }
 }
 
-TARGET static void ISA(unpack)(nn_tile *t, size_t bits, uint32_t flip, size_t terms)
+TARGET static void ISA(unpack)(nn_tile *t, const nn_tile_codes *codes)
 {
-    switch (bits) {
-    case 2: ISA(unpack_bits)(t, 2, flip, terms); break;
-    case 4: ISA(unpack_bits)(t, 4, flip, terms); break;
-    default: ISA(unpack_bits)(t, 8, flip, terms); break;
+    switch (codes->bits) {
+    case 2: ISA(unpack_bits)(t, *codes, 2); break;
+    case 4: ISA(unpack_bits)(t, *codes, 4); break;
+    default: ISA(unpack_bits)(t, *codes, 8); break;
     }
 }
 
@@ -147,7 +147,7 @@ TARGET static void ISA(add_doubles)(const nn_tile *t, const nn_tile_product *p)
         ISA(all_double_rows)(t, p, false);
 }
 
-static const nn_tile_kernels ISA(kernels) = {WIDTH, ISA(unpack), ISA(widen), ISA(add_floats),
+static const nn_tile_kernels ISA(kernels) = {WIDTH, TRANSPOSE, ISA(unpack), ISA(widen), ISA(add_floats),
                                              ISA(add_doubles)};
 
 #undef TO_FLOATS
@@ -157,5 +157,6 @@ static const nn_tile_kernels ISA(kernels) = {WIDTH, ISA(unpack), ISA(widen), ISA
 #undef ISA
 #undef LANES
 #undef VECTORS
+#undef TRANSPOSE
 #undef FUSED
 #undef WIDENED

@@ -56,8 +56,11 @@ nn_distance nn_distance_between(const nn_tensor *expected, const nn_tensor *actu
         return distance;
     }
     double peak = 0;
+    const float *x = expected->type == NN_F32 ? expected->data : NULL, *y = actual->data;
     for (size_t i = 0; i < count; i++) {
-        double a = nn_stored_at(expected, i), b = nn_stored_at(actual, i);
+        double a = x ? x[i] : nn_stored_at(expected, i), b = x ? y[i] : nn_stored_at(actual, i);
+        if (fabs(a - b) <= distance.max && fabs(a) <= peak)
+            continue;
         double gap = a == b || (isnan(a) && isnan(b)) ? 0 : isnan(a - b) ? INFINITY : fabs(a - b);
         distance.max = gap > distance.max ? gap : distance.max;
         peak = isfinite(a) && fabs(a) > peak ? fabs(a) : peak;

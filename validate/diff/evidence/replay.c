@@ -5,15 +5,7 @@
 
 const nn_tensor *nn_held(const nn_replay *replay, int id)
 {
-    const nn_dump *dump = replay->dump;
-    if (id == NN_OMITTED)
-        return NULL;
-    if (dump->tensors[id].tensor.data)
-        return &dump->tensors[id].tensor;
-    for (size_t i = 0; dump->fed && i < replay->graph->inputs.count; i++)
-        if (replay->graph->inputs.id[i] == id && dump->fed[i].data)
-            return &dump->fed[i];
-    return NULL;
+    return nn_dump_tensor(replay->dump, replay->graph, id);
 }
 
 bool nn_is_dumped(const nn_replay *replay, size_t position)
@@ -146,6 +138,7 @@ nn_status nn_replay_open(const nn_model *model, const nn_dump *dump, nn_plan_opt
         return nn_out_of_memory(error);
 
     list_profiles(replay, planning.profile);
+    replay->running = *running;
     planning.keeps_all = planning.tolerant = true;
     NN_TRY(take_input_shapes(replay, &planning));
     NN_TRY(nn_plan_create(model, &planning, &replay->plan, error));

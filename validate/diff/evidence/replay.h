@@ -3,7 +3,7 @@
 #define NN_VALIDATE_DIFF_EVIDENCE_REPLAY_H
 
 #include "interp/runner.h"
-#include "validate/dump.h"
+#include "validate/diff/evidence/caches.h"
 
 enum { NN_MAX_PROFILES = 32 };
 
@@ -17,9 +17,11 @@ typedef struct {
     const nn_graph *graph;
     nn_dump *dump; /* a copy, from which tensors that the device never computed may be taken */
     nn_plan *plan;
-    nn_runner *runner;    /* for layers in isolation */
-    nn_runner *reference; /* for whole runs */
+    nn_runner *runner;      /* for layers in isolation */
+    nn_runner *reference;   /* for whole runs */
+    nn_run_options running; /* of both */
     bool precision_is_declared;
+    nn_caches caches; /* the caller finds them */
 
     nn_profile profiles[NN_MAX_PROFILES]; /* number 0 is the plan's */
     size_t profile_count;

@@ -5,6 +5,7 @@
 typedef struct {
     nn_replay *replay;
     bool *is_known; /* by value: the runner has it, for this run */
+    bool has_taken_outputs;
 } whole_run;
 
 static nn_status give_value(whole_run *r, int id, const nn_tensor *tensor)
@@ -55,6 +56,7 @@ static nn_status advance(whole_run *r, size_t position, bool *has_run)
     for (size_t i = 0; *has_run && i < layer->out.count; i++)
         if (layer->out.id[i] != NN_OMITTED)
             r->is_known[layer->out.id[i]] = true;
+    r->has_taken_outputs = r->has_taken_outputs || !*has_run;
     return *has_run ? NN_OK : take_dumped_outputs(r, layer);
 }
 
@@ -155,6 +157,12 @@ nn_status nn_accumulate(nn_replay *replay, nn_layer_course *courses, double *noi
         status = accumulate_layer(&r, position, &courses[position]);
     }
     *noise = status == NN_OK ? noise_of_dump(&r) : NAN;
+    int logits = replay->caches.count > 0 ? replay->caches.logits : NN_OMITTED;
+    /* After a layer that could not be run, the rest only repeats the dump. */
+    if (status == NN_OK && nn_held(replay, logits) && r.is_known[logits] && !r.has_taken_outputs)
+        replay->dump->step.choice = nn_compare_choices(replay->graph, &replay->caches, replay->dump,
+                                                       nn_runner_tensor(replay->reference, logits),
+                                                       nn_held(replay, logits));
     nn_arena_free(&arena);
     return status;
 }
@@ -268,6 +276,10 @@ nn_status nn_measure_effect(nn_replay *replay, size_t layer, const nn_tensor *so
         status = continue_from(replay, layer, sound, &arena, &without);
     if (status == NN_OK)
         compare_outputs(replay->graph, without, with, effect);
+    for (size_t k = 0; status == NN_OK && k < replay->graph->outputs.count; k++)
+        if (replay->caches.count > 0 && replay->graph->outputs.id[k] == replay->caches.logits)
+            effect->choice = nn_compare_choices(replay->graph, &replay->caches, replay->dump,
+                                                &without[k], &with[k]);
     for (size_t count = replay->graph->outputs.count, k = count; status == NN_OK && k < 2 * count;
          k++)
         if (with[k].data && without[k].data)

@@ -19,9 +19,11 @@ typedef struct {
     bool changes_class;
     size_t sound_class, faulty_class;
     double noise; /* over the signal, in power; of unrounded outputs, before a final softmax */
+    nn_token_choice choice;
 } nn_effect;
 
-/* `courses` is by layer. `noise` is that of the dumped outputs, as in nn_effect, or NaN. */
+/* `courses` is by layer. `noise` is that of the dumped outputs, as in nn_effect, or NaN. It also
+ * sets the `choice` of the replay's dump. */
 nn_status nn_accumulate(nn_replay *replay, nn_layer_course *courses, double *noise);
 /* `sound` follows the outputs of `layer`; those without data stay as dumped. */
 nn_status nn_measure_effect(nn_replay *replay, size_t layer, const nn_tensor *sound,

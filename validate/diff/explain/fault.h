@@ -25,14 +25,16 @@ enum { NN_WORDS_SHOWN = 8, NN_RIVALS_SHOWN = 3 };
 
 typedef struct {
     size_t dump;
-    size_t layer;   /* the likeliest of `layers` */
-    size_t *layers; /* all that lie between the dumped tensors */
+    size_t first_step; /* from nn_diff_finish, if the dump is a step: the first that shows it */
+    size_t layer;      /* the likeliest of `layers` */
+    size_t *layers;    /* all that lie between the dumped tensors */
     size_t layer_count;
     const char *cause;    /* a slug, or "unknown" */
     const char *evidence; /* a sentence without its full stop, starting with "op N" */
 
     const char *rivals[NN_RIVALS_SHOWN]; /* slugs of causes that fit as well */
     size_t rival_count;
+    bool is_settled_elsewhere; /* by another dump, whose evidence it has */
 
     int value; /* the tensor that shows the fault */
     bool in_accumulators;

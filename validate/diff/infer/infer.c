@@ -1,5 +1,6 @@
 #include "validate/diff/infer/infer.h"
 
+#include "validate/diff/evidence/looks.h"
 #include "validate/diff/infer/steps.h"
 #include "validate/diff/judge/judge.h"
 
@@ -22,14 +23,12 @@ static nn_status choose_rows(nn_inference *inference)
     return NN_OK;
 }
 
-static nn_status look_at_span(nn_replay *replay, size_t position, nn_inferred_span *s)
+static void take_look(nn_replay *replay, nn_inferred_span *s)
 {
-    NN_TRY(nn_span_open(replay, position, replay->arena, &s->span));
-    NN_TRY(nn_look_at(&s->span, &s->look));
     s->evidence = s->look.evidence;
     if (s->span.gap && s->evidence.unwritten == 0) {
         s->evidence.doubt = s->span.gap;
-        return NN_OK;
+        return;
     }
     if (s->look.picks == NN_TIED_PICKS)
         s->evidence.doubt =
@@ -40,6 +39,16 @@ static nn_status look_at_span(nn_replay *replay, size_t position, nn_inferred_sp
                                                     : NN_BY_BOUNDS;
     if (s->fits)
         replay->refuted |= s->span.tested & ~s->span.matched;
+}
+
+static nn_status look_at_some(nn_replay *replay, nn_inferred_span *spans, size_t count)
+{
+    nn_wanted_look wanted[NN_MOST_LOOKS] = {0};
+    for (size_t i = 0; i < count; i++)
+        wanted[i] = (nn_wanted_look){&spans[i].span, &spans[i].look};
+    NN_TRY(nn_look_at_all(replay, wanted, count));
+    for (size_t i = 0; i < count; i++)
+        take_look(replay, &spans[i]);
     return NN_OK;
 }
 
@@ -57,9 +66,14 @@ static nn_status look_at_spans(nn_inference *inference)
     for (size_t position = 0; position < layers; position++) {
         if (!nn_is_dumped(replay, position))
             continue;
-        nn_report_progress(replay, "measuring", inference->span_count, dumped);
         inference->by_layer[position] = &inference->spans[inference->span_count++];
-        NN_TRY(look_at_span(replay, position, inference->by_layer[position]));
+        NN_TRY(nn_span_open(replay, position, replay->arena, &inference->by_layer[position]->span));
+    }
+    for (size_t done = 0, count; done < dumped; done += count) {
+        count = nn_looks_at_once(replay, done);
+        count = count < dumped - done ? count : dumped - done;
+        nn_report_progress(replay, "measuring", done, dumped);
+        NN_TRY(look_at_some(replay, inference->spans + done, count));
     }
     return NN_OK;
 }

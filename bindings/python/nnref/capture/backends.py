@@ -61,6 +61,7 @@ class Job:
     settings: dict[str, str]
     options: dict[str, str]
     scratch: Path
+    kept: dict[str, Any] | None = None  # in a generation: what lasts from step to step
 
 
 @dataclass(frozen=True)

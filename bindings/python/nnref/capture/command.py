@@ -9,13 +9,15 @@ import signal
 import sys
 import tempfile
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 from .. import __version__, _native
 from .._errors import Error
-from . import cuts
+from . import cuts, generation
 from .backends import BACKENDS
-from .dump import check_target, spare, write_dump
+from .dump import check_target, fill, replacing, spare, write_dump
 from .inputs import read_inputs
 from .ports import ModelFile, read_model
 from .recording import Recording
@@ -29,6 +31,7 @@ _SETTINGS = {
     "provider": ("NAME", "onnxruntime: the execution provider, such as QNN or VitisAI"),
     "device": ("NAME", "openvino: CPU (the default), GPU, NPU...; armnn: CpuRef, CpuAcc..."),
 }
+_STEPS = 8
 _READING_VALUES = ("random", "values", "layout", "dtype", "range", "mean", "std")
 _READING_SWITCHES = ("bgr", "letterbox")
 
@@ -53,6 +56,13 @@ def _parser() -> argparse.ArgumentParser:
     add("--python", metavar="FILE", default=sys.executable, help="the Python that has the runtime")
     add("--verbose", action="store_true", help="show the runtime's log")
     add("--version", action="version", version=f"%(prog)s {__version__}")
+
+    add = parser.add_argument_group("a language model's generation, in place of -i").add_argument
+    add("--tokens", metavar="IDS", help="the prompt's token ids, such as 504,3575,282")
+    add("--prompt", metavar="TEXT", help="the prompt as text; needs the package tokenizers")
+    add("--tokenizer", metavar="FILE", type=Path, help="its tokenizer.json, if not beside it")
+    add("--steps", metavar="N", type=int, help=f"how many tokens to generate (default {_STEPS})")
+    add("--keep-steps", metavar="RANGE", help="save only these, such as 0,30-31; 0 is the prompt")
 
     add = parser.add_argument_group("back ends").add_argument
     for name, (value, text) in _SETTINGS.items():
@@ -125,9 +135,9 @@ def _exposed_already(args: argparse.Namespace, models: list[ModelFile]) -> list[
     return list(map(cuts.read_cut, models, maps)) if has_maps else [cuts.as_it_is(models[0])]
 
 
-def _expose(args: argparse.Namespace, model: ModelFile, scratch: Path) -> Iterable[cuts.Cut]:
-    whole = cuts.expose(model, scratch, *([f"--ops={args.ops}"] if args.ops else []))
-    return cuts.one_at_a_time(model, scratch, whole.ops) if args.one_at_a_time else [whole]
+def _expose(args: argparse.Namespace, model: ModelFile, room: Path) -> Iterable[cuts.Cut]:
+    whole = cuts.expose(model, room, *([f"--ops={args.ops}"] if args.ops else []))
+    return cuts.one_at_a_time(model, room, whole.ops) if args.one_at_a_time else [whole]
 
 
 def _read_original(args: argparse.Namespace, cut: cuts.Cut) -> ModelFile | None:
@@ -138,14 +148,15 @@ def _read_original(args: argparse.Namespace, cut: cuts.Cut) -> ModelFile | None:
     return _read_for(args.backend, args.original)
 
 
-def _record(args: argparse.Namespace, scratch: Path) -> Recording:
+def _record(args: argparse.Namespace, stack: ExitStack) -> Recording:
+    scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="nnref-")))
     runtime = _runtime(args)
     models = [_read_for(args.backend, path) for path in args.models]
     exposed = _exposed_already(args, models)
     original = _read_original(args, exposed[0]) if exposed else models[0]
     inputs = read_inputs(models[0], args.input, _reading_flags(args), scratch)
     recording = Recording(runtime, models[0].inputs, inputs)
-    for cut in exposed or _expose(args, models[0], scratch):
+    for cut in exposed or _expose(args, models[0], cuts.room_for(models[0], stack)):
         if sys.stderr.isatty() and len(cut.ops) == 1:
             print(f"op {cut.ops[0]}", end="\r", file=sys.stderr, flush=True)
         recording.add(cut)
@@ -159,21 +170,80 @@ def _record(args: argparse.Namespace, scratch: Path) -> Recording:
     return recording
 
 
+def _read_prompt(args: argparse.Namespace) -> tuple[list[int], Any]:
+    """The token ids, and the tokenizer if they came from one."""
+    if args.input or _reading_flags(args) or args.one_at_a_time or len(args.models) > 1:
+        raise Error("a generation takes one model, and neither inputs nor --one-at-a-time")
+    if args.tokens is not None and args.prompt is not None:
+        raise Error("give either --tokens or --prompt, not both")
+    if args.tokens is not None:
+        if "-" in args.tokens:
+            raise Error("--tokens takes ids such as 504,3575,282, without ranges")
+        return generation.parse_numbers("--tokens", args.tokens, 1 << 31), None
+    path = args.tokenizer or args.models[0].with_name("tokenizer.json")
+    tokenizer = generation.open_tokenizer(path)
+    if not (tokens := tokenizer.encode(args.prompt).ids):
+        raise Error("the prompt has no tokens")
+    return tokens, tokenizer
+
+
+def _generate(args: argparse.Namespace, stack: ExitStack) -> Recording:
+    """Writes a folder for each step that is kept, and gives the first step."""
+    prompt, tokenizer = _read_prompt(args)
+    steps = _STEPS if args.steps is None else args.steps
+    if steps < 1:
+        raise Error("--steps takes a number from 1")
+    kept = set(generation.parse_numbers("--keep-steps", args.keep_steps or f"0-{steps - 1}", steps))
+    runtime, model = _runtime(args), _read_for(args.backend, args.models[0])
+    decoder = generation.Decoder(model, prompt)
+    exposed = _exposed_already(args, [model])
+    original = _read_original(args, exposed[0]) if exposed else model
+    chosen = generation.select(model, args.ops) if args.ops else None
+    flags = [f"--ops={chosen.ops}"] if chosen else []
+    cut = exposed[0] if exposed else cuts.expose(model, cuts.room_for(model, stack), *flags)
+    folder = stack.enter_context(replacing(args.output))
+    with runtime.start(is_lasting=True) as worker:
+        for step in range(max(kept) + 1):
+            recording = Recording(worker, model.inputs, decoder.inputs())
+            recording.add(cut)
+            decoder.advance({port.name: values for port, values in recording.tensors.values()})
+            if step == 0:
+                first, recording.runtime = recording, runtime
+                if original:
+                    first.compare_with(original)
+            recording.warnings = first.warnings
+            tensors = recording.tensors.values()
+            if step in kept:
+                saved = [t for t in tensors if not chosen or t[0].name in chosen.names]
+                fill(folder / str(step), saved, recording.notes())
+    tokens = decoder.tokens[len(prompt) :]
+    text = f": {tokenizer.decode(tokens, skip_special_tokens=False)!r}" if tokenizer else ""
+    print(f"Generated {','.join(map(str, tokens))}{text}")
+    first.description = f"{len(kept)} step{'s' * (len(kept) > 1)} from {first.description}"
+    return first
+
+
 def _capture(args: argparse.Namespace) -> None:
     check_target(args.output)
+    is_generation = args.tokens is not None or args.prompt is not None
+    if not is_generation and (args.steps is not None or args.keep_steps or args.tokenizer):
+        raise Error("--steps, --keep-steps and --tokenizer go with --tokens or --prompt")
     inputs = [Path(text) for word in args.input for text in (word, word.partition("=")[2]) if text]
     spare(args.output, inputs)
-    with tempfile.TemporaryDirectory(prefix="nnref-") as scratch:
-        recording = _record(args, Path(scratch))
-    write_dump(args.output, list(recording.tensors.values()), recording.notes())
+    with ExitStack() as stack:
+        recording = (_generate if is_generation else _record)(args, stack)
+    if not is_generation:
+        write_dump(args.output, list(recording.tensors.values()), recording.notes())
     for warning in recording.all_warnings():
         print(f"nnref-capture: warning: {warning}", file=sys.stderr)
     first = args.models[0]
     is_original = hashlib.sha256(first.read_bytes()).hexdigest() == recording.original_sha256
     original = first if is_original else args.original or "ORIGINAL_MODEL"
-    print(f"{args.output}: {len(recording.tensors)} tensors from {recording.description}")
+    count = "" if is_generation else f"{len(recording.tensors)} tensors from "
+    print(f"{args.output}: {count}{recording.description}")
     paths = (f"./{path}" if str(path)[0] == "-" else str(path) for path in (original, args.output))
-    print("Next:", shlex.join(["nnref", "diff", *paths]))
+    ops = ["--ops", args.ops] if is_generation and args.ops else []
+    print("Next:", shlex.join(["nnref", "diff", *paths, *ops]))
 
 
 def main() -> int:

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import json
+import os
+import tempfile
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,13 +57,23 @@ def read_cut(model: ModelFile, map_path: Path) -> Cut:
     return Cut(model, tensors, sorted(ops), digest)
 
 
-def expose(model: ModelFile, folder: Path, *flags: str) -> Cut:
-    path = folder / f"exposed{model.kind}"
+def room_for(model: ModelFile, stack: ExitStack) -> Path:
+    """A path for an exposed copy, which lasts as long as the stack. Beside a model that has
+    external data, the copy shares those gigabytes."""
+    folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="nnref-")))
+    if not model.has_external_data or not os.access(model.path.parent, os.W_OK):
+        return folder / f"exposed{model.kind}"
+    for suffix in (model.kind, ".map.json"):
+        stack.callback(model.path.with_name(f".{folder.name}{suffix}").unlink, missing_ok=True)
+    return model.path.with_name(f".{folder.name}{model.kind}")
+
+
+def expose(model: ModelFile, path: Path, *flags: str) -> Cut:
     _native.call("expose", [f"--output={path}", *flags], model.path)
     exposed = read_model(path)
     return read_cut(exposed, map_beside(exposed))
 
 
-def one_at_a_time(model: ModelFile, folder: Path, ops: list[int]) -> Iterator[Cut]:
+def one_at_a_time(model: ModelFile, path: Path, ops: list[int]) -> Iterator[Cut]:
     """Each cut replaces the file of the one before."""
-    return (expose(model, folder, f"--until={op}") for op in ops)
+    return (expose(model, path, f"--until={op}") for op in ops)

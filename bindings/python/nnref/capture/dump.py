@@ -10,7 +10,8 @@ import shutil
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,9 @@ def check_target(folder: Path) -> None:
         raise Error(f"{folder}: it is not a folder")
     checksums = _checksums(folder)
     for path in sorted(folder.iterdir()):
+        if path.name.isdigit() and not path.is_symlink() and _checksums(path) is not None:
+            check_target(path)  # a step of a generation
+            continue
         is_ours = checksums is not None and (
             path.name == MANIFEST
             or (path.is_file() and checksums.get(path.name) == zlib.crc32(path.read_bytes()))
@@ -77,16 +81,23 @@ def _write_tensor(folder: Path, position: int, port: Port, values: Array) -> dic
     return {**index, "name": port.name, "file": name, "crc32": zlib.crc32(stream.getbuffer())}
 
 
-def write_dump(folder: Path, tensors: list[tuple[Port, Array]], notes: dict[str, Any]) -> None:
+def fill(folder: Path, tensors: list[tuple[Port, Array]], notes: dict[str, Any]) -> None:
+    folder.mkdir(exist_ok=True)
+    entries = [_write_tensor(folder, k, *tensor) for k, tensor in enumerate(tensors)]
+    manifest = {"format": 1, "written_by": MARK, **notes, "tensors": entries}
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n")
+
+
+@contextmanager
+def replacing(folder: Path) -> Iterator[Path]:
+    """An empty folder, which takes that one's place if all goes well."""
     folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
     staging = Path(tempfile.mkdtemp(prefix=".nnref-", dir=folder.parent))
     new, old = staging / "new", staging / "old"
     try:
         new.mkdir()
-        entries = [_write_tensor(new, k, *tensor) for k, tensor in enumerate(tensors)]
-        manifest = {"format": 1, "written_by": MARK, **notes, "tensors": entries}
-        (new / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n")
+        yield new
         check_target(folder)
         if not _exchange(new, folder):
             if folder.exists():
@@ -96,3 +107,8 @@ def write_dump(folder: Path, tensors: list[tuple[Port, Array]], notes: dict[str,
         if old.exists() and not folder.exists():
             old.rename(folder)
         shutil.rmtree(staging)
+
+
+def write_dump(folder: Path, tensors: list[tuple[Port, Array]], notes: dict[str, Any]) -> None:
+    with replacing(folder) as new:
+        fill(new, tensors, notes)

@@ -40,6 +40,7 @@ class ModelFile:
     # The tensor behind each of the main signature's names.
     signature_inputs: dict[str, int]
     signature_outputs: dict[str, int]
+    has_external_data: bool = False
 
 
 class _Table:
@@ -161,7 +162,9 @@ def _read_onnx(path: Path, data: bytes) -> ModelFile:
     graph = _parts(memoryview(data), 7)[0]
     constants = {_text(tensor, 8) for tensor in _parts(graph, 5)}
     inputs = [port for port in map(_onnx_port, _parts(graph, 11)) if port.name not in constants]
-    return ModelFile(path, ONNX, inputs, list(map(_onnx_port, _parts(graph, 12))), {}, {})
+    outputs = list(map(_onnx_port, _parts(graph, 12)))
+    is_external = any(_number(tensor, 14) == 1 for tensor in _parts(graph, 5))
+    return ModelFile(path, ONNX, inputs, outputs, {}, {}, is_external)
 
 
 def read_model(path: Path) -> ModelFile:

@@ -10,7 +10,7 @@ from .._errors import Error
 from .backends import Array
 from .cuts import Cut
 from .ports import ModelFile, Port
-from .worker import Runtime
+from .worker import Runtime, Worker
 
 
 def _key(port: Port) -> int | str:
@@ -34,7 +34,7 @@ def _listing(items: list[str], limit: int = 6, separator: str = ", ") -> str:
 
 
 class Recording:
-    def __init__(self, runtime: Runtime, ports: list[Port], inputs: list[Array]) -> None:
+    def __init__(self, runtime: Runtime | Worker, ports: list[Port], inputs: list[Array]) -> None:
         self.runtime = runtime
         self.tensors = {_key(port): (port, x) for port, x in zip(ports, inputs, strict=True)}
         self.description = ""

@@ -1,7 +1,7 @@
-"""One inference in a process of its own.
+"""One inference, or the steps of one generation, in a process of its own.
 
 Vendors' runtimes crash, flood the terminal, keep state between sessions, and need packages that
-conflict. So each run gets a fresh interpreter, which may be another environment's.
+conflict. So each gets a fresh interpreter, which may be another environment's.
 """
 
 from __future__ import annotations
@@ -13,9 +13,13 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -43,38 +47,74 @@ class Runtime:
     verbose: bool
 
     def run(self, model: ModelFile, inputs: list[Array]) -> Result:
-        with tempfile.TemporaryDirectory(prefix="nnref-") as name:
-            folder = Path(name)
-            request = [self.backend, str(model.path), self.settings, self.options]
-            (folder / "request.json").write_text(json.dumps(request))
-            np.savez(folder / "inputs.npz", *inputs)
-            done = self._start(folder)
-            if not (folder / "answer.json").is_file():
-                raise Error(f"{self.backend} {_ending(done)}")
-            answer = json.loads((folder / "answer.json").read_text())
-            if "error" in answer:
-                raise Error(answer["error"])
-            given = iter(_load(folder / "outputs.npz"))
-            outputs = [next(given) if is_there else None for is_there in answer["has_output"]]
-            return Result(outputs, answer["description"], answer["on_cpu"])
+        with self.start(is_lasting=False) as worker:
+            return worker.run(model, inputs)
 
-    def _start(self, folder: Path) -> subprocess.CompletedProcess[str]:
+    @contextmanager
+    def start(self, is_lasting: bool) -> Iterator[Worker]:
+        """A lasting worker keeps its session, as an application does between steps."""
         package = Path(__file__).parents[1] / "__init__.py"
-        return subprocess.run(
-            [self.python, "-c", _BOOTSTRAP, package, folder],
-            env={"ORT_DISABLE_TELEMETRY": "1", **os.environ},
-            stdin=subprocess.DEVNULL,
-            stdout=sys.stderr if self.verbose else subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-        )
+        with (
+            tempfile.TemporaryDirectory(prefix="nnref-") as name,
+            Path(name, "log").open("wb") as log,
+            subprocess.Popen(
+                [self.python, "-c", _BOOTSTRAP, package, name],
+                env={"ORT_DISABLE_TELEMETRY": "1", **os.environ},
+                stdin=subprocess.PIPE,
+                stdout=sys.stderr if self.verbose else log,
+                stderr=subprocess.STDOUT,
+                bufsize=0,
+            ) as process,
+        ):
+            try:
+                yield Worker(self, process, Path(name), is_lasting)
+            except BaseException:
+                process.kill()
+                raise
 
 
-def _ending(done: subprocess.CompletedProcess[str]) -> str:
-    status = done.returncode
+@dataclass(frozen=True)
+class Worker:
+    """It runs the request in its folder for each line that it is sent. Answers come as files, since
+    a runtime may write anything to the streams."""
+
+    runtime: Runtime
+    process: subprocess.Popen[bytes]
+    folder: Path
+    is_lasting: bool
+
+    @property
+    def backend(self) -> str:
+        return self.runtime.backend
+
+    def _wait_for(self, answer: Path) -> None:
+        assert self.process.stdin
+        with suppress(BrokenPipeError):
+            self.process.stdin.write(b"\n")
+        while not answer.is_file() and self.process.poll() is None:
+            time.sleep(0.005)
+        if not answer.is_file():
+            log = (self.folder / "log").read_text(errors="replace")
+            raise Error(f"{self.backend} {_ending(self.process.returncode, log)}")
+
+    def run(self, model: ModelFile, inputs: list[Array]) -> Result:
+        folder, settings, options = self.folder, self.runtime.settings, self.runtime.options
+        request = [self.backend, str(model.path), settings, options, self.is_lasting]
+        (folder / "request.json").write_text(json.dumps(request))
+        np.savez(folder / "inputs.npz", *inputs)
+        self._wait_for(folder / "answer.json")
+        answer = json.loads((folder / "answer.json").read_text())
+        (folder / "answer.json").unlink()
+        if "error" in answer:
+            raise Error(answer["error"])
+        given = iter(_load(folder / "outputs.npz"))
+        outputs = [next(given) if is_there else None for is_there in answer["has_output"]]
+        return Result(outputs, answer["description"], answer["on_cpu"])
+
+
+def _ending(status: int, log: str) -> str:
     how = f"crashed ({signal.strsignal(-status)})" if status < 0 else f"ended with status {status}"
-    last = (done.stdout or "").strip().rpartition("\n")[2]
+    last = log.strip().rpartition("\n")[2]
     return f"{how}: {last}" if last else how
 
 
@@ -92,12 +132,18 @@ def _explain(error: Exception, backend: str) -> str:
     return f"{backend} failed: {text} (--verbose shows its log)"
 
 
-def serve(name: str) -> None:
-    folder = Path(name)
-    backend, path, settings, options = json.loads((folder / "request.json").read_text())
+def _answer(folder: Path, kept: dict[str, Any]) -> None:
+    backend, path, settings, options, is_lasting = json.loads((folder / "request.json").read_text())
     try:
         runtime = importlib.import_module(f"{__package__}.runtimes.{BACKENDS[backend].module}")
-        job = Job(read_model(Path(path)), _load(folder / "inputs.npz"), settings, options, folder)
+        job = Job(
+            read_model(Path(path)),
+            _load(folder / "inputs.npz"),
+            settings,
+            options,
+            folder,
+            kept if is_lasting else None,
+        )
         result = runtime.run(job)
         np.savez(folder / "outputs.npz", *(y for y in result.outputs if y is not None))
         answer: dict[str, object] = {"description": result.description, "on_cpu": result.on_cpu}
@@ -105,4 +151,14 @@ def serve(name: str) -> None:
     except Exception as error:  # each runtime has exception types of its own
         traceback.print_exc()
         answer = {"error": _explain(error, backend)}
-    (folder / "answer.json").write_text(json.dumps(answer))
+    (folder / "answer.part").write_text(json.dumps(answer))
+    (folder / "answer.part").replace(folder / "answer.json")
+
+
+def serve(name: str) -> None:
+    kept: dict[str, Any] = {}
+    # A runtime's own programs must not wait for, or take, the requests.
+    with open(os.dup(0), "rb", buffering=0) as requests, open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), 0)
+        while requests.read(1):
+            _answer(Path(name), kept)

@@ -53,18 +53,24 @@ def _nodes_on_cpu(profile: Path) -> list[str]:
 
 def infer(job: Job, provider: str, options: dict[str, str]) -> tuple[list[Array], list[str]]:
     """The outputs, and the nodes that were left to the CPU."""
-    settings, feeds = ort.SessionOptions(), {}
+    feeds = {port.name: x for port, x in zip(job.model.inputs, job.inputs, strict=True)}
+    names = [port.name for port in job.model.outputs]
+    if job.kept:
+        return job.kept["session"].run(names, feeds), job.kept["on_cpu"]
+    settings = ort.SessionOptions()
     for port, values in zip(job.model.inputs, job.inputs, strict=True):
-        feeds[port.name] = values
-        # NPUs take only fixed shapes.
+        # NPUs take only fixed shapes, but a generation's change from step to step.
         for axis, size in zip(port.shape or (), values.shape, strict=False):
-            if isinstance(axis, str) and axis:
+            if isinstance(axis, str) and axis and job.kept is None:
                 settings.add_free_dimension_override_by_name(axis, size)
     settings.enable_profiling = provider != CPU
     settings.profile_file_prefix = str(job.scratch / "profile")
     session = open_session(str(job.model.path), settings, provider, options)
-    outputs = session.run([port.name for port in job.model.outputs], feeds)
-    return outputs, [] if provider == CPU else _nodes_on_cpu(Path(session.end_profiling()))
+    outputs = session.run(names, feeds)
+    on_cpu = [] if provider == CPU else _nodes_on_cpu(Path(session.end_profiling()))
+    if job.kept is not None:
+        job.kept.update(session=session, on_cpu=on_cpu)
+    return outputs, on_cpu
 
 
 def run(job: Job) -> Result:
