@@ -19,7 +19,7 @@ typedef struct {
      * bounds are those that chance does not pass. */
     nn_format inside;
     double exponential, quotient; /* the relative error of each exp; of each division and root */
-    bool int8_activations;        /* where the model allows them */
+    bool int8_activations, int8_blocks; /* where the model allows them; as in nn_accuracy */
 } nn_losses;
 
 typedef struct {

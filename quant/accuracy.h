@@ -29,6 +29,7 @@ typedef struct {
     nn_format activations; /* of inputs alone */
     nn_operands operands;
     bool flushes;
+    bool int8_blocks; /* where the model allows it, inputs are multiples of a block's peak / 127 */
     bool whole_multiplier; /* it quantizes by the whole part of 1 / scale */
     int input_block;       /* so many inputs share a scale, and meet stored weights as int8 */
 
@@ -39,7 +40,7 @@ typedef struct {
     double of_multiplier, input_steps;
     double of_terms, of_range, absolute;
     double exponential, quotient; /* the relative error of each exp; of each division and root */
-    bool int8_activations;        /* in each block of a layer that allows them */
+    bool int8_activations;        /* there, inputs are rounded to int8 in some other way */
 
     /* Limits on the errors together, beyond chance. 0 sets none. */
     double spread, channel_spread; /* root mean square, over what is typical of the bound */

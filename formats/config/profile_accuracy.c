@@ -30,7 +30,7 @@ static const struct {
     "subnormals|inside|"                                                                           \
     "winograd|steps|of_multiplier|input_steps|of_terms|of_range|absolute|exponential|quotient|"    \
     "whole_multiplier|input_block|spread|"                                                         \
-    "channel_spread|bias|channel_bias|gain|channel_gain|undecided|int8_activations"
+    "channel_spread|bias|channel_bias|gain|channel_gain|undecided|int8_blocks|int8_activations"
 
 static nn_status read_limits(const json_t *json, nn_accuracy *row, nn_error *error)
 {
@@ -95,6 +95,7 @@ static nn_status read_row(const json_t *json, nn_accuracy *row, nn_arena *arena,
     if (operands && nn_read_operands(operands, &row->operands, error) != NN_OK)
         return nn_error_within(error, "\"operands\"");
     NN_TRY(nn_json_get_bool(json, "flush_subnormals", &row->flushes, error));
+    NN_TRY(nn_json_get_bool(json, "int8_blocks", &row->int8_blocks, error));
     NN_TRY(nn_json_get_bool(json, "int8_activations", &row->int8_activations, error));
     NN_TRY(nn_json_get_bool(json, "whole_multiplier", &row->whole_multiplier, error));
     NN_TRY(nn_json_get_bool(json, "undecided", &row->is_undecided, error));
@@ -143,6 +144,8 @@ static json_t *row_json(const nn_accuracy *row)
         row->input_block > 0 ? json_integer(row->input_block) : NULL, "winograd",
         row->winograd > 0 ? json_integer(row->winograd) : NULL, "undecided",
         row->is_undecided ? json_true() : NULL);
+    if (row->int8_blocks)
+        json_object_set_new(json, "int8_blocks", json_true());
     if (row->int8_activations)
         json_object_set_new(json, "int8_activations", json_true());
     for (size_t k = 0; k < NN_LENGTH(formats); k++) {

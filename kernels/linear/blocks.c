@@ -6,8 +6,8 @@
  * scales, and without any it is half the range.
  *
  * ALLOW_ROUNDING (x; block) copies x, and marks where the model lets a back end round each block to
- * int8. For a device that does, its shadow has that rounding's bound. With `beta`, the model itself
- * rounds there, and every shadow allows for that share of each value. */
+ * int8. For a device that does, its shadow has that rounding, or else its bound. With `beta`, the
+ * model itself rounds there, and every shadow allows for that share of each value. */
 #include "kernels/lanes.h"
 #include "kernels/packed.h"
 
@@ -79,6 +79,18 @@ static nn_status prepare_allowance(nn_setup *s)
 /* Half of peak / 127, and a little for the scale's own rounding. Asymmetric steps are finer. */
 #define HALF_STEP (1.0 / 253)
 
+/* The step, its inverse and their product with x are each rounded to float32, which decides ties.
+ */
+static nn_real in_steps_of(double step, nn_real x)
+{
+    if (!(step > 0x1p-126 && step < HUGE_VAL))
+        return x;
+    double steps = x.value / step;
+    nn_real code =
+        nn_stepwise(nn_round_even, (nn_real){steps, x.error / step + fabs(steps) * 0x1p-22});
+    return (nn_real){code.value * (double)(float)step, code.error * step};
+}
+
 static void allow_in_block(const nn_call *c, size_t first, size_t end)
 {
     double peak = 0;
@@ -86,7 +98,10 @@ static void allow_in_block(const nn_call *c, size_t first, size_t end)
         peak = fmax(peak, fabs(nn_real_at(c->in[0], i).value));
     for (size_t i = first; i < end; i++) {
         nn_real x = nn_real_at(c->in[0], i);
-        x.error += peak * (c->params->beta > 0 ? c->params->beta : HALF_STEP);
+        if (c->params->beta > 0 || c->math->losses.int8_activations)
+            x.error += peak * (c->params->beta > 0 ? c->params->beta : HALF_STEP);
+        else
+            x = in_steps_of(peak / 127, x);
         nn_store_real(c->math, c->out[0], i, x);
     }
 }
@@ -94,7 +109,7 @@ static void allow_in_block(const nn_call *c, size_t first, size_t end)
 static nn_status run_allowance(const nn_call *c, size_t begin, size_t end)
 {
     size_t depth = nn_last_dim(c->in[0]), block = (size_t)c->params->linear.block;
-    if (!c->math->losses.int8_activations &&
+    if (!c->math->losses.int8_activations && !c->math->losses.int8_blocks &&
         !(c->params->beta > 0 && c->out[0]->type == NN_SHADOW)) {
         nn_move(c->math, c->out[0], begin * depth, c->in[0], begin * depth, (end - begin) * depth);
         return NN_OK;

@@ -46,10 +46,10 @@ def expect(name, report, verdict, says="", **fault):
         print(f"FAIL {name}: {report['verdict']}: {report['summary']}")
 
 
-def host(folder, name, change=lambda step, feed: None, room=0):
+def host(folder, name, change=lambda step, feed: None, room=0, model=None):
     """A generation in which `change` may spoil each step's inputs. With `room`, past and present
     share buffers of that length, which start as garbage."""
-    model, rng = onnx.load(folder / "model.onnx"), np.random.default_rng(seed)
+    model, rng = model or onnx.load(folder / "model.onnx"), np.random.default_rng(seed)
     known = {output.name for output in model.graph.output}
     names = [n for node in model.graph.node for n in node.output if n and n not in known]
     model.graph.output.extend(map(onnx.helper.make_empty_tensor_value_info, names))
@@ -129,13 +129,28 @@ def check_effect(sound, faulty):
 sound = generate("sound")
 expect("sound", diff(sound), "pass", "all 6 steps")
 expect("float16", diff(generate("half", "--dtype", "float16")), "pass")
-expect("level 4", diff(generate("int8", "--accuracy-level", "4")), "pass", "int8 activations")
+level = ("--accuracy-level", "4")
+expect("level 4", diff(generate("int8", *level)), "pass", "int8 activations in blocks")
 for bug in decoder_steps.BUGS:
     truth = json.loads((generate(bug, "--bug", bug) / "truth.json").read_text())
     del truth["seconds"]
     expect(bug, diff(work / bug), "fail", **truth)
 check_effect(sound, work / "stale-cache")
 
+
+def check_small_fault(folder):
+    """One scale in the device's copy of the model is 1% off, which int8's noise would hide."""
+    model = onnx.load(folder / "model.onnx")
+    scales = next(
+        t for t in model.graph.initializer if t.name == model.graph.node[ATTENTION + 1].input[2]
+    )
+    values = onnx.numpy_helper.to_array(scales).copy()
+    values[7, 1] *= 1.01
+    scales.CopyFrom(onnx.numpy_helper.from_array(values, scales.name))
+    expect("one scale", host(folder, "scale", model=model), "fail", op=ATTENTION + 1)
+
+
+check_small_fault(work / "int8")
 stale = {"cause": "stale-state", "op": ATTENTION}
 expect("shared buffer", host(sound, "shared", room=24), "pass")
 expect("one value", host(sound, "nudged", in_step(2, nudge), 24), "fail", "position 5", **stale)

@@ -33,6 +33,12 @@ Test(allow_rounding, changes_only_the_bound)
     assert_ok(&error, nn_evaluate(&o, NULL, &method, NULL, NULL, &arena, &error));
     cr_assert_float_eq(nn_real_at(&y, 0).error, 8.0 / 127 / 2, 2e-4);
     cr_assert_float_eq(nn_real_at(&y, 2).error, 2.0 / 127 / 2, 1e-4);
+
+    method.losses = (nn_losses){.int8_blocks = true};
+    y = (nn_tensor){NN_F32};
+    assert_ok(&error, nn_evaluate(&o, NULL, &method, NULL, NULL, &arena, &error));
+    cr_assert_float_eq(nn_real_at(&y, 0).value, 16 * 8.0 / 127, 1e-7);
+    cr_assert_eq(nn_real_at(&y, 0).error, 0);
     nn_arena_free(&arena);
 }
 

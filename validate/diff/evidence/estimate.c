@@ -175,7 +175,8 @@ static nn_input_doubt apply_accuracy(const nn_accuracy *a, nn_profile *profile, 
         call->method.precision = a->inputs ? a->inputs : a->stores;
     /* A sum's bounds are derived from those of float32, which tell its terms' magnitudes. */
     nn_format inside = a->inside && is_one_sum(call, a) ? NN_FORMAT_F32 : a->inside;
-    call->method.losses = (nn_losses){inside, a->exponential, a->quotient, a->int8_activations};
+    call->method.losses =
+        (nn_losses){inside, a->exponential, a->quotient, a->int8_activations, a->int8_blocks};
     bool rounds_inputs = is_narrow(inside) && nn_storage_of(call->replay, call->position,
                                                             NN_FORMAT_UNSET) <= NN_STORED_INT16;
     /* Dequantizing rounds the scale and the product. */

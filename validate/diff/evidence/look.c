@@ -177,7 +177,9 @@ static nn_status look_at_inexact(nn_layer_span *span, const nn_layer_call *call,
         span->output = look->evidence.output;
         return NN_OK;
     }
-    NN_TRY(nn_span_find_profile(span, 0, NULL, &found));
+    /* On so many weights, the profiles that other layers have refuted are not worth a run each. */
+    bool is_packed = nn_packed_weights(span->replay->graph, call->node) != NULL;
+    NN_TRY(nn_span_find_profile(span, is_packed ? span->replay->refuted : 0, NULL, &found));
     if (found) {
         look->evidence.dump = (nn_residuals){0};
         return resolve_match(span, call, arena, look);

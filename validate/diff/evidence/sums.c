@@ -82,7 +82,8 @@ static void bound_terms(nn_estimate *e, double share)
 }
 
 /* A trained model has a few huge activations, whose blocks make most of the bound. Its K terms then
- * average out only as (sum of e)^2 / (sum of e^2) would, e being each input's own bound. */
+ * average out only as (sum of e)^2 / (sum of e^2) would, e being each input's own bound. The same
+ * holds for the few ties of a known rounding. */
 static nn_status expect_rounded_blocks(nn_estimate *e, const nn_tensor *x, nn_arena *arena,
                                        nn_error *error)
 {
@@ -152,7 +153,8 @@ nn_status nn_bound_sums(const nn_op *op, const nn_variant *operands, const nn_ac
     expect_float32(e, quantizes_input);
     if (quantizes_input)
         return NN_OK;
-    if (accuracy->int8_activations)
+    if ((accuracy->int8_activations || accuracy->int8_blocks) && inside == NN_FORMAT_F32 &&
+        accuracy->of_terms == 0)
         return expect_rounded_blocks(e, &operands->in[0], arena, error);
     if (accuracy->winograd > 0)
         return bound_winograd(e, accuracy->winograd, inside, arena, error);

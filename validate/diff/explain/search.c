@@ -309,7 +309,7 @@ nn_status nn_search_cause(const nn_inference *inference, const nn_inferred_span 
 {
     const nn_layer_span *span = &s->span;
     const nn_replay *replay = span->replay;
-    const nn_accuracy *accuracies[] = {&s->exact,
+    const nn_accuracy *accuracies[] = {!s->fits && s->widest.int8_blocks ? &s->widest : &s->exact,
                                        s->fits || nn_is_exact(&s->widest) ? NULL : &s->widest,
                                        s->fits || !s->open.name ? NULL : &s->open};
     bool is_lone = inference->is_mostly_reproduced && span->hidden_roundings > 0;

@@ -45,7 +45,12 @@ const nn_arithmetic nn_arithmetics[] = {
       .source = "subnormal operands count as 0"}},
 
     /* Before the formats, which are slow to try on so many weights and cannot explain its noise. */
-    {{"int8 activations", .operations = "ALLOW_ROUNDING", .int8_activations = true,
+    {{"int8 activations in blocks", .operations = "ALLOW_ROUNDING", .int8_blocks = true,
+      .source = "each block in steps of its peak / 127, as ONNX Runtime's CPU has it"},
+     1},
+    /* Trained rows of weights are much alike, so one row's errors may be a single draw: at 5
+     * deviations, 3 times what is typical of the bound. */
+    {{"int8 activations", .operations = "ALLOW_ROUNDING", .int8_activations = true, .spread = 3,
       .source = "half a step of a block's peak / 127, where the model allows it"},
      SURELY},
 

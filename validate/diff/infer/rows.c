@@ -2,6 +2,7 @@
 #include "validate/diff/infer/arithmetics.h"
 
 #include "base/choices.h"
+#include "kernels/registry.h"
 #include "validate/diff/evidence/allowance.h"
 #include "validate/diff/evidence/bits.h"
 
@@ -11,6 +12,8 @@ static bool has_operation(const nn_graph *graph, const nn_layer *layer, const ch
         const nn_node *node = &graph->nodes[layer->first_node + n];
         /* Packed weights are dequantized by the node that reads them. */
         bool unpacks = nn_packed_weights(graph, node) != NULL;
+        if (node->op == &nn_op_allow_rounding && node->params.beta > 0)
+            continue; /* that allowance is every device's */
         if (nn_choice_position(names, node->op->name) >= 0 ||
             (unpacks && nn_choice_position(names, "DEQUANTIZE_BLOCKS") >= 0))
             return true;
@@ -66,6 +69,7 @@ nn_accuracy nn_with_row(nn_accuracy base, const nn_accuracy *row)
     a.absolute = fmax(row->absolute, base.absolute);
     a.exponential = fmax(row->exponential, base.exponential);
     a.quotient = fmax(row->quotient, base.quotient);
+    a.int8_blocks = row->int8_blocks || base.int8_blocks;
     a.int8_activations = row->int8_activations || base.int8_activations;
     return a;
 }

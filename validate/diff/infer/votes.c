@@ -45,7 +45,7 @@ static nn_basis basis_of(const nn_accuracy *a)
         return NN_BY_NARROW_SUMS;
     if (a->steps > 0 || a->of_range > 0 || a->input_steps > 0)
         return NN_BY_COARSE;
-    if (a->int8_activations)
+    if (a->int8_activations || a->int8_blocks)
         return NN_BY_OPERANDS;
     if (!nn_is_exact(a) && a->of_terms == 0)
         return NN_BY_APPROXIMATION;
