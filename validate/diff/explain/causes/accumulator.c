@@ -35,19 +35,18 @@ static nn_estimate *through_register(nn_search *q, const nn_estimate *summed, in
 
 static void propose_register(nn_search *q, bool wraps)
 {
-    static const int widths[] = {16, 18, 20, 24, 32};
     if (!q->sound->multipliers)
         return;
     const char *verb = wraps ? "wraps" : "saturates";
     const nn_estimate *bare = nn_without_bias(q);
     int whole = bits_of_sums(q->sound), products = bits_of_sums(bare);
-    for (size_t k = 0; k < NN_LENGTH(widths); k++) {
-        if (whole > widths[k])
-            nn_test_estimate(q, through_register(q, q->sound, widths[k], wraps),
-                             "%s its sums at %d bits", verb, widths[k]);
-        if (products > widths[k])
-            nn_test_estimate(q, through_register(q, bare, widths[k], wraps),
-                             "%s its sums at %d bits, before adding the bias", verb, widths[k]);
+    for (int bits = 16; bits <= 32; bits++) {
+        if (whole > bits)
+            nn_test_estimate(q, through_register(q, q->sound, bits, wraps),
+                             "%s its sums at %d bits", verb, bits);
+        if (products > bits)
+            nn_test_estimate(q, through_register(q, bare, bits, wraps),
+                             "%s its sums at %d bits, before adding the bias", verb, bits);
     }
 }
 
@@ -61,19 +60,31 @@ void nn_propose_accumulator_wrapped(nn_search *q)
     propose_register(q, true);
 }
 
+/* A sum may leave the register's range and come back, so its end does not tell the width. The first
+ * width that changes no result ends the search. */
 void nn_propose_saturating_adder(nn_search *q)
 {
+    nn_tensor *sound, *narrow;
     if (!q->sound->multipliers || bits_of_sums(q->sound) < 16)
         return;
     nn_profile profile = *q->profile;
     nn_variant variant = q->operands;
-    profile.integer.accumulator_bits = 16;
-    profile.integer.saturates = true;
     variant.profile = &profile;
-    for (int first = 0; first < 2; first++) {
-        profile.order.bias_first = first;
-        nn_test_variant(q, &variant, "saturates its sums at 16 bits after every product%s",
-                        first ? ", starting from the bias" : "");
+    if (!nn_search_allows(q, nn_call_run(&q->call, &variant, q->arena, &sound)))
+        return;
+    profile.integer.saturates = true;
+    for (int order = 0; order < (q->op == &nn_op_conv_2d ? 4 : 2); order++) {
+        profile.order.bias_first = order & 1;
+        profile.order.channels_outermost = order & 2;
+        for (int bits = 16; bits < 32 && !nn_search_is_over(q); bits++) {
+            profile.integer.accumulator_bits = bits;
+            if (!nn_search_allows(q, nn_call_run(&q->call, &variant, q->arena, &narrow)) ||
+                nn_same_bits(&narrow[q->output], &sound[q->output]))
+                break;
+            nn_test_variant(q, &variant, "saturates its sums at %d bits after every product%s%s",
+                            bits, order & 1 ? ", starting from the bias" : "",
+                            order & 2 ? ", going channel by channel" : "");
+        }
     }
 }
 

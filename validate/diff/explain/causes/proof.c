@@ -191,7 +191,10 @@ static void test_through_span(nn_search *q, const nn_estimate *e, nn_arena *aren
                  bug);
         return;
     }
-    if (!(residual < 0.7 * q->best))
+    /* A fitted parameter also takes up some of the noise that a cause without one leaves. */
+    const nn_cause *named = q->diagnosis->cause;
+    if (!(residual <
+          (named && q->cause->traits & ~named->traits & NN_IS_FITTED ? 0.1 : 0.7) * q->best))
         return;
     q->best = residual;
     if (!q->diagnosis->cause)

@@ -1,11 +1,36 @@
 /* Bugs in a layer's last step: its clamp, its rounding and its output scale. */
+#include "base/choices.h"
 #include "validate/diff/explain/causes/candidate.h"
+
+/* A clamp that is a layer of its own, as in ONNX. Devices fuse it into the one before. */
+static void test_lone_clamp(nn_search *q)
+{
+    const char *name = q->call.layer->source_op;
+    const nn_tensor *x = &q->operands.in[0];
+    if (!name || nn_choice_position("Relu|Clip|RELU|RELU6|RELU_N1_TO_1|RELU_0_TO_1", name) < 0 ||
+        !x->data || nn_count(x) != q->whole->count || !q->call.inputs[0])
+        return;
+    /* The second node of a Clip reads what the first has clamped. */
+    if (nn_is_float(q->call.inputs[0]) && nn_same_shape(&q->call.inputs[0]->shape, &x->shape))
+        x = q->call.inputs[0];
+    for (int keeps_lower = 0; keeps_lower < 2; keeps_lower++) {
+        nn_estimate *e = nn_draft(q, q->sound);
+        for (size_t i = 0; e && i < e->count; i++) {
+            double input = nn_operand_at(q, x, nn_whole_index(q, i));
+            input = e->format ? input : input / nn_scale_of(&e->like, 0) + e->zero;
+            e->at[i].value = keeps_lower ? fmax(input, e->at[i].value) : input;
+        }
+        nn_test_estimate(q, e, keeps_lower ? "skips the upper bound of its %s" : "skips its %s",
+                         name);
+    }
+}
 
 void nn_propose_activation_dropped(nn_search *q)
 {
     static const char *const names[] = {NULL, "RELU", "RELU_N1_TO_1", "RELU6", "TANH", "SIGMOID"};
     nn_variant variant = q->operands;
     nn_activation activation = variant.params.activation;
+    test_lone_clamp(q);
     if (activation == NN_ACTIVATION_NONE || q->op->family == NN_FAMILY_RECURRENT)
         return;
     variant.params.activation = NN_ACTIVATION_NONE;

@@ -104,6 +104,13 @@ void nn_propose_other_zero_point(nn_search *q)
         double shift = round(nn_fit_blend(q, q->sound, raised));
         if (fabs(shift) > 2 && fabs(shift) <= 0x1p16)
             test_zero_point(q, operand, raised, shift);
+        /* A RELU's bound moves with the zero point, and the values that it holds spoil the fit. */
+        double least = operand == OUTPUT_OPERAND && raised && q->actual ? INFINITY : NAN;
+        for (size_t i = 0; !isnan(least) && i < raised->count; i++)
+            least = fmin(least, nn_stored_at(q->actual, i));
+        if (q->operands.params.activation != NN_ACTIVATION_NONE && isfinite(least) &&
+            least - q->sound->zero != shift)
+            test_zero_point(q, operand, raised, least - q->sound->zero);
     }
 }
 
