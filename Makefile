@@ -44,7 +44,7 @@ $(BUILD)/obj/.%-packages: tools/setup.sh
 	@mkdir -p $(@D)
 	@! $(SETUP) $* || touch $@
 
-$(call objects,$(call sources,formats report jobs cli bindings)): | $(BUILD)/obj/.build-packages
+$(call objects,$(call sources,formats report jobs cli bindings/nnapi bindings/litert)): | $(BUILD)/obj/.build-packages
 
 $(foreach folder,formats report jobs cli bindings tests,$(BUILD)/obj/$(folder)/%.o): ALL_CFLAGS += $(HOSTED_FLAGS)
 

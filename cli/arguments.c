@@ -52,6 +52,7 @@ nn_status nn_parse_arguments(nn_cli *cli, int count, char **words)
             NN_APPEND(cli->arena, cli->error, cli->operands, cli->operand_count, optarg);
         else
             NN_TRY(add_flag(cli, code, words[at]));
+    cli->dashed_count = (size_t)(count - optind);
     for (; optind < count; optind++)
         NN_APPEND(cli->arena, cli->error, cli->operands, cli->operand_count, words[optind]);
     NN_REQUIRE(cli, cli->operand_count >= command->min_operands,

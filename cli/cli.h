@@ -35,10 +35,12 @@ struct nn_cli {
     const char **operands;
     nn_given_flag *given;
     size_t operand_count, given_count;
-    nn_arena *arena; /* freed on exit */
+    size_t dashed_count; /* the last operands, which came after -- */
+    nn_arena *arena;     /* freed on exit */
     nn_error *error;
     nn_job *job;       /* with that arena and error */
     bool has_findings; /* exit with 1 */
+    int passed_status; /* another program's, to exit with */
 };
 
 /* A message on stderr that does not stop the command. */

@@ -10,13 +10,16 @@ enum { EXIT_SOUND, EXIT_FINDINGS, EXIT_TROUBLE };
 
 extern const nn_command nn_command_diff, nn_command_expose, nn_command_extract, nn_command_check,
     nn_command_compare, nn_command_merge, nn_command_run, nn_command_export, nn_command_info,
-    nn_command_ops, nn_command_profiles, nn_command_bench;
+    nn_command_ops, nn_command_profiles, nn_command_bench, nn_command_hunt, nn_command_probe,
+    nn_command_runner, nn_command_ssh, nn_command_adb;
 
 /* In the order of the help. */
 static const nn_command *const commands[] = {
-    &nn_command_diff,    &nn_command_expose, &nn_command_extract,  &nn_command_check,
-    &nn_command_compare, &nn_command_merge,  &nn_command_run,      &nn_command_export,
-    &nn_command_info,    &nn_command_ops,    &nn_command_profiles, &nn_command_bench,
+    &nn_command_diff,     &nn_command_hunt,   &nn_command_probe,   &nn_command_expose,
+    &nn_command_extract,  &nn_command_check,  &nn_command_compare, &nn_command_merge,
+    &nn_command_run,      &nn_command_export, &nn_command_info,    &nn_command_ops,
+    &nn_command_profiles, &nn_command_bench,  &nn_command_runner,  &nn_command_ssh,
+    &nn_command_adb,
 };
 
 static void print_overview(FILE *stream)
@@ -94,5 +97,5 @@ int main(int argc, char **argv)
     nn_arena_free(&arena);
     if (status != NN_OK)
         return EXIT_TROUBLE;
-    return cli.has_findings ? EXIT_FINDINGS : EXIT_SOUND;
+    return cli.has_findings ? EXIT_FINDINGS : cli.passed_status;
 }

@@ -46,4 +46,17 @@ typedef struct {
     nn_tensor tensor;
 } nn_repair;
 
+/* A new layer with inputs and an output of its own, in the layouts that nnref's kernels take. A
+ * convolution has a stride of 1 and pads to keep the size. */
+typedef struct {
+    nn_family family; /* a convolution, depthwise or not; fully connected; ADD or MUL */
+    nn_tensor x, w;   /* in ADD and MUL, `w` is the second input */
+    nn_tensor bias, y;
+} nn_lone_layer;
+
+static inline bool nn_has_weights(nn_family family)
+{
+    return family <= NN_FAMILY_BATCH_MATMUL;
+}
+
 #endif

@@ -37,3 +37,10 @@ nn_status nn_write_repaired(const nn_original *original, const nn_repair *repair
         return nn_onnx_write_repaired(original, repairs, count, arena, file, error);
     return nn_tflite_write_repaired(original->model, repairs, count, arena, file, error);
 }
+
+nn_status nn_write_layers(nn_source format, const nn_lone_layer *layers, size_t count,
+                          nn_arena *arena, nn_model_file *file, nn_error *error)
+{
+    return format == NN_SOURCE_ONNX ? nn_onnx_write_layers(layers, count, arena, file, error)
+                                    : nn_tflite_write_layers(layers, count, arena, file, error);
+}

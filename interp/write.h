@@ -10,4 +10,8 @@ nn_status nn_write_cut(const nn_original *original, const nn_cut *cut, nn_arena 
 nn_status nn_write_repaired(const nn_original *original, const nn_repair *repairs, size_t count,
                             nn_arena *arena, nn_model_file *file, nn_error *error);
 
+/* A new model of these layers, side by side. Its inputs and outputs come in their order. */
+nn_status nn_write_layers(nn_source format, const nn_lone_layer *layers, size_t count,
+                          nn_arena *arena, nn_model_file *file, nn_error *error);
+
 #endif

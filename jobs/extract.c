@@ -14,7 +14,6 @@ typedef struct {
     nn_cut cut;
     nn_runner *runner; /* of the original, with every tensor up to the cut's end */
     nn_model_file file;
-    nn_output *folder;
 } extraction;
 
 static nn_status start_runner(nn_job *job, const nn_model_setup *setup, nn_runner **runner)
@@ -107,68 +106,95 @@ static nn_status verify(extraction *e, const nn_original *original)
     return NN_OK;
 }
 
-static nn_status write_tensor(extraction *e, const char *stem, size_t k, const nn_tensor *t)
+nn_status nn_put_numbered(nn_output *folder, const char *stem, size_t number,
+                          const nn_tensor *tensor, nn_error *error)
 {
     FILE *stream;
     char name[64];
-    snprintf(name, sizeof name, "%s%zu.npy", stem, k);
-    NN_TRY(nn_output_add(e->folder, name, &stream, e->job->error));
-    nn_npy_write(stream, t);
-    snprintf(name, sizeof name, "%s%zu.bin", stem, k);
-    NN_TRY(nn_output_add(e->folder, name, &stream, e->job->error));
-    nn_raw_write(stream, t);
+    snprintf(name, sizeof name, "%s%zu.npy", stem, number);
+    NN_TRY(nn_output_add(folder, name, &stream, error));
+    nn_npy_write(stream, tensor);
+    snprintf(name, sizeof name, "%s%zu.bin", stem, number);
+    NN_TRY(nn_output_add(folder, name, &stream, error));
+    nn_raw_write(stream, tensor);
     return NN_OK;
 }
 
-static nn_status write_ports(extraction *e, const char *stem, nn_ids ids, json_t *list,
-                             nn_extracted_port **ports)
+static nn_status write_ports(nn_job *job, const nn_extracted *piece, bool are_inputs,
+                             nn_output *folder, nn_extract_outcome *outcome)
 {
-    NN_NEW(e->job->arena, e->job->error, *ports, ids.count);
+    const nn_graph *graph = &piece->original.model->graphs[0];
+    const char *stem = are_inputs ? "in" : "expected";
+    const nn_tensor *tensors = are_inputs ? piece->inputs : piece->expected;
+    nn_ids ids = are_inputs ? piece->cut->inputs : piece->cut->outputs;
+    nn_extracted_port **ports = are_inputs ? &outcome->inputs : &outcome->outputs;
+    NN_NEW(job->arena, job->error, *ports, ids.count);
     for (size_t k = 0; k < ids.count; k++) {
-        nn_tensor shown;
-        NN_TRY(shown_tensor(e, ids.id[k], &shown));
-        NN_TRY(write_tensor(e, stem, k, &shown));
-        json_t *port = nn_port_json(e->graph, ids.id[k], &shown, k);
+        nn_tensor shown = tensors[k];
+        shown.quant = graph->values[ids.id[k]].tensor.quant;
+        json_t *port = nn_port_json(graph, ids.id[k], &shown, k);
+        nn_json_add(json_object_get(outcome->description, are_inputs ? "inputs" : "outputs"), port);
+        (*ports)[k] = (nn_extracted_port){graph->values[ids.id[k]].name, shown};
+        if (!shown.data && nn_count(&shown) > 0)
+            continue;
         nn_json_set(port, "file", json_sprintf("%s%zu.npy", stem, k));
-        nn_json_add(list, port);
-        (*ports)[k] = (nn_extracted_port){e->graph->values[ids.id[k]].name, shown};
+        NN_TRY(nn_put_numbered(folder, stem, k, &shown, job->error));
     }
     return NN_OK;
 }
 
-static json_t *describe(const extraction *e, const char *model_name)
+static json_t *describe(const nn_extracted *piece, const char *model_name)
 {
+    const nn_model *model = piece->original.model;
+    const nn_plan_options *planning = &piece->original.planning;
+    const nn_graph *graph = &model->graphs[0];
     json_t *report = nn_json_report(), *ops = json_array();
-    for (size_t l = 0; l < e->graph->layer_count; l++)
-        if (e->cut.layers[l])
-            nn_json_add(ops, json_pack("{si so}", "op", e->graph->layers[l].index, "type",
-                                       nn_json_text(e->graph->layers[l].source_op)));
+    for (size_t l = 0; l < graph->layer_count; l++)
+        if (piece->cut->layers[l])
+            nn_json_add(ops, json_pack("{si so}", "op", graph->layers[l].index, "type",
+                                       nn_json_text(graph->layers[l].source_op)));
     nn_json_set(report, "model", json_string(model_name));
-    nn_json_set(report, "original_sha256",
-                json_string(nn_sha256(e->setup.model->bytes, e->setup.model->size).text));
-    nn_json_set(report, "profile", nn_json_text(e->setup.planning.profile->name));
-    nn_json_set(report, "precision",
-                nn_json_text(nn_format_name(e->setup.planning.precision
-                                                ? e->setup.planning.precision
-                                                : e->setup.planning.profile->real.precision)));
+    nn_json_set(report, "original_sha256", json_string(nn_sha256(model->bytes, model->size).text));
+    nn_json_set(report, "profile", nn_json_text(planning->profile->name));
+    nn_json_set(
+        report, "precision",
+        nn_json_text(nn_format_name(planning->precision ? planning->precision
+                                                        : planning->profile->real.precision)));
     nn_json_set(report, "ops", ops);
     nn_json_set(report, "inputs", json_array());
     nn_json_set(report, "outputs", json_array());
     return report;
 }
 
-static nn_status write_folder(extraction *e, nn_extract_outcome *outcome)
+nn_status nn_put_extracted(nn_job *job, const nn_extracted *piece, nn_output *folder,
+                           nn_extract_outcome *outcome)
 {
-    nn_error *error = e->job->error;
-    json_t *json = outcome->description;
     FILE *stream;
-    NN_TRY(nn_output_put(e->folder, outcome->model_name, e->file.bytes, e->file.size, error));
-    NN_TRY(write_ports(e, "in", e->cut.inputs, json_object_get(json, "inputs"), &outcome->inputs));
-    NN_TRY(write_ports(e, "expected", e->cut.outputs, json_object_get(json, "outputs"),
-                       &outcome->outputs));
-    NN_TRY(nn_output_add(e->folder, "extract.json", &stream, error));
-    NN_TRY(nn_json_print(json_incref(json), stream, error));
-    return nn_output_commit(e->folder, error);
+    *outcome = (nn_extract_outcome){
+        .model_name = nn_arena_format(job->arena, "model%s", piece->file.extension),
+        .model_bytes = piece->file.size,
+        .input_count = piece->cut->inputs.count,
+        .output_count = piece->cut->outputs.count};
+    if (!outcome->model_name)
+        return nn_out_of_memory(job->error);
+    for (size_t l = 0; l < piece->original.model->graphs[0].layer_count; l++)
+        outcome->layer_count += piece->cut->layers[l];
+    outcome->description = describe(piece, outcome->model_name);
+    NN_TRY(nn_job_keeps_json(job, outcome->description));
+    NN_TRY(nn_output_put(folder, outcome->model_name, piece->file.bytes, piece->file.size,
+                         job->error));
+    NN_TRY(write_ports(job, piece, true, folder, outcome));
+    NN_TRY(write_ports(job, piece, false, folder, outcome));
+    NN_TRY(nn_output_add(folder, "extract.json", &stream, job->error));
+    return nn_json_print(json_incref(outcome->description), stream, job->error);
+}
+
+static nn_status shown_tensors(extraction *e, nn_ids ids, nn_tensor **shown)
+{
+    NN_NEW(e->job->arena, e->job->error, *shown, ids.count);
+    for (size_t k = 0; k < ids.count; k++)
+        NN_TRY(shown_tensor(e, ids.id[k], &(*shown)[k]));
+    return NN_OK;
 }
 
 static nn_status make_piece(extraction *e, const nn_extract_request *request)
@@ -190,17 +216,11 @@ nn_status nn_extract_job(nn_job *job, const nn_extract_request *request,
 {
     extraction e = {job, request->setup, &request->setup.model->graphs[0]};
     NN_TRY(make_piece(&e, request));
-    NN_TRY(nn_job_folder(job, request->folder, "extract", &e.folder));
-    *outcome =
-        (nn_extract_outcome){.model_name = nn_arena_format(job->arena, "model%s", e.file.extension),
-                             .model_bytes = e.file.size,
-                             .input_count = e.cut.inputs.count,
-                             .output_count = e.cut.outputs.count};
-    if (!outcome->model_name)
-        return nn_out_of_memory(job->error);
-    for (size_t l = 0; l < e.graph->layer_count; l++)
-        outcome->layer_count += e.cut.layers[l];
-    outcome->description = describe(&e, outcome->model_name);
-    NN_TRY(nn_job_keeps_json(job, outcome->description));
-    return write_folder(&e, outcome);
+    nn_extracted piece = {e.setup, &e.cut, e.file};
+    nn_output *folder;
+    NN_TRY(shown_tensors(&e, e.cut.inputs, &piece.inputs));
+    NN_TRY(shown_tensors(&e, e.cut.outputs, &piece.expected));
+    NN_TRY(nn_job_folder(job, request->folder, "extract", &folder));
+    NN_TRY(nn_put_extracted(job, &piece, folder, outcome));
+    return nn_output_commit(folder, job->error);
 }

@@ -2,6 +2,7 @@
 #ifndef NN_JOBS_EXTRACT_H
 #define NN_JOBS_EXTRACT_H
 
+#include "interp/rewrite.h"
 #include "jobs/job.h"
 
 typedef struct {
@@ -25,5 +26,20 @@ typedef struct {
 
 nn_status nn_extract_job(nn_job *job, const nn_extract_request *request,
                          nn_extract_outcome *outcome);
+
+/* A model that was cut out of another. Its tensors are in the layout of the file. */
+typedef struct {
+    nn_model_setup original;
+    const nn_cut *cut;
+    nn_model_file file;
+    nn_tensor *inputs, *expected; /* one without data gets no file */
+} nn_extracted;
+
+/* The files of an `extract` folder. */
+nn_status nn_put_extracted(nn_job *job, const nn_extracted *piece, nn_output *folder,
+                           nn_extract_outcome *outcome);
+/* STEM0.npy and STEM0.bin, for `number` 0. */
+nn_status nn_put_numbered(nn_output *folder, const char *stem, size_t number,
+                          const nn_tensor *tensor, nn_error *error);
 
 #endif

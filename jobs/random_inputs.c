@@ -1,16 +1,9 @@
 /* The values of --random. */
 #include "jobs/inputs.h"
 
-#include <math.h>
+#include "validate/generate/random.h"
 
-/* SplitMix64, as a fraction in [0, 1). */
-static double next_fraction(uint64_t *state)
-{
-    uint64_t z = *state += 0x9e3779b97f4a7c15U;
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9U;
-    z = (z ^ z >> 27) * 0x94d049bb133111ebU;
-    return (double)((z ^ z >> 31) >> 11) * 0x1p-53;
-}
+#include <math.h>
 
 nn_status nn_random_tensor(nn_tensor *tensor, uint64_t seed, nn_arena *arena, nn_error *error)
 {
@@ -26,7 +19,7 @@ nn_status nn_random_tensor(nn_tensor *tensor, uint64_t seed, nn_arena *arena, nn
         high = fmin((double)nn_types[tensor->type].max, tensor->quant.zero_point + reach);
     }
     for (size_t i = 0; i < nn_count(tensor); i++) {
-        double fraction = next_fraction(&seed);
+        double fraction = nn_next_fraction(&seed);
         if (nn_is_float(tensor))
             nn_store_real(&math, tensor, i, nn_exact(2 * fraction - 1));
         else

@@ -127,14 +127,19 @@ static nn_status refuse_unmatched(nn_dump_reading *r)
         r->path, theirs->count, theirs->items[0], ours[0], ours[1]);
 }
 
+static nn_status start_reading(nn_dump_reading *r)
+{
+    NN_NEW(r->arena, r->error, r->dump->tensors, r->graph->value_count);
+    NN_NEW(r->arena, r->error, r->file_of, 2 * r->graph->value_count);
+    return nn_find_pictures(r->model, r->graph, &r->axes, r->arena, r->error);
+}
+
 static nn_status read_dump(nn_dump_reading *r)
 {
     const char *path = r->path;
     NN_TRY(nn_enter_archive(&r->path, r->arena, r->error));
     NN_REQUIRE(r, nn_path_exists(r->path), "%s: there is no such file or folder", path);
-    NN_NEW(r->arena, r->error, r->dump->tensors, r->graph->value_count);
-    NN_NEW(r->arena, r->error, r->file_of, 2 * r->graph->value_count);
-    NN_TRY(nn_find_pictures(r->model, r->graph, &r->axes, r->arena, r->error));
+    NN_TRY(start_reading(r));
     NN_TRY(nn_dump_index_names(r));
     NN_TRY(nn_dump_read_map(r));
 
@@ -158,4 +163,29 @@ nn_status nn_read_dump(const char *path, const nn_model *model, const nn_dump_op
     nn_status status = read_dump(&r);
     nn_close_bundle(&r.bundle);
     return status;
+}
+
+nn_status nn_read_outputs(const char *folder, const nn_model *model, nn_ids outputs,
+                          const nn_dump_options *options, nn_dump *dump, nn_arena *arena,
+                          nn_error *error)
+{
+    const nn_graph *graph = &model->graphs[options->planning.graph];
+    nn_dump_reading r = {folder,         model,         graph, options, dump, .is_manifest = true,
+                         .arena = arena, .error = error};
+    *dump = (nn_dump){.name = folder, .fed = options->fed};
+    NN_TRY(start_reading(&r));
+    for (size_t k = 0; k < outputs.count; k++) {
+        int id = outputs.id[k];
+        char npy[32], raw[32];
+        snprintf(npy, sizeof npy, "out%zu.npy", k);
+        snprintf(raw, sizeof raw, "out%zu.bin", k);
+        const char *path = nn_path_within(arena, folder, npy);
+        path = path ? path : nn_path_within(arena, folder, raw);
+        if (graph->values[id].layer < 0 || nn_dump_file_of(&r, id, false) ||
+            !nn_type_in(graph->values[id].tensor.type, NN_ANY_TYPE))
+            continue;
+        NN_CHECK(error, path, "it wrote neither %s nor %s", npy, raw);
+        NN_TRY(nn_dump_add(&r, (nn_dump_file){id, false, path, .options = options->files}));
+    }
+    return read_files(&r);
 }

@@ -13,4 +13,10 @@ nn_status nn_list_dumps(const char *path, const char ***paths, size_t *count, nn
 nn_status nn_read_dump(const char *path, const nn_model *model, const nn_dump_options *options,
                        nn_dump *dump, nn_arena *arena, nn_error *error);
 
+/* What a runner left in a folder: out0.npy or out0.bin and so on, one for each of `outputs`.
+ * Nothing is guessed from sizes or values. */
+nn_status nn_read_outputs(const char *folder, const nn_model *model, nn_ids outputs,
+                          const nn_dump_options *options, nn_dump *dump, nn_arena *arena,
+                          nn_error *error);
+
 #endif

@@ -61,8 +61,11 @@ static void end_on_signal(int number)
         pthread_kill(guarding_thread, number);
         return;
     }
-    for (const nn_unfinished *files = guarded; files; files = files->next)
+    for (const nn_unfinished *files = guarded; files; files = files->next) {
+        if (files->process)
+            kill(files->process, SIGTERM);
         remove_all(files);
+    }
     signal(number, SIG_DFL);
     raise(number);
 }

@@ -13,6 +13,7 @@ typedef struct nn_leftover {
 typedef struct nn_unfinished {
     nn_leftover *newest;
     struct nn_unfinished *next;
+    int process; /* unless 0, a signal stops it too; negative for a group, as in kill() */
 } nn_unfinished;
 
 void nn_unfinished_start(nn_unfinished *files);

@@ -37,3 +37,4 @@ export LAVAPIPE HTP_PYTHON RUNTIMES_PYTHON ARMNN_PYTHON SHARED NNREF_BUILD=$BUIL
 export PYTHONPATH=$here/../../bindings/python:$SHARED/tools
 "$PYTHON" "$here/backends.py" "$CACHE/captures" "${ONLY:-}"
 "$PYTHON" "$here/planted_on_htp.py" "$CACHE/captures" "${ONLY:-}"
+"$PYTHON" "$here/hunt_backends.py" "$WORK" "${ONLY:-}"

@@ -12,9 +12,11 @@ __all__ = [
     "Error",
     "Fault",
     "Finding",
+    "HuntReport",
     "Layer",
     "Model",
     "NotBuiltError",
+    "ProbeReport",
     "Report",
     "Tensor",
     "UnsupportedError",
@@ -22,18 +24,22 @@ __all__ = [
     "check",
     "compare",
     "diff",
+    "hunt",
+    "probe",
 ]
 
 if TYPE_CHECKING:
     from ._analysis import assert_sound, check, compare, diff
+    from ._device import hunt, probe
     from ._model import Layer, Model, Tensor
-    from ._reports import CheckReport, DiffReport, Fault, Finding, Report
+    from ._reports import CheckReport, DiffReport, Fault, Finding, HuntReport, ProbeReport, Report
 else:
     # Loaded on first use: the `nnref` command starts here too, and should not wait for NumPy.
     def __getattr__(name):
         if name not in __all__:
             raise AttributeError(f"module 'nnref' has no attribute '{name}'")
-        modules = (import_module(part, __name__) for part in ("._model", "._reports", "._analysis"))
+        parts = ("._model", "._reports", "._analysis", "._device")
+        modules = (import_module(part, __name__) for part in parts)
         return next(getattr(module, name) for module in modules if hasattr(module, name))
 
     def __dir__():

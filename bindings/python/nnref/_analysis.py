@@ -103,10 +103,18 @@ class _Staging:
         (folder / "manifest.json").write_text(json.dumps({"format": 1, "tensors": entries}))
         return folder
 
-    def call(self, command: str, flags: list[str], *operands: Path) -> dict[str, Any]:
+    def call(
+        self,
+        command: str,
+        flags: list[str],
+        *operands: str | Path,
+        environment: Mapping[str, str] | None = None,
+    ) -> dict[str, Any]:
         prefix = f"{self.folder}{os.sep}"
         try:
-            printed, _ = _native.call(command, ["--json", *flags], *operands)
+            printed, _ = _native.call(
+                command, ["--json", *flags], *operands, environment=environment
+            )
         except Error as error:
             raise type(error)(str(error).replace(prefix, "")) from None
         report: dict[str, Any] = json.loads(printed.replace(prefix, ""))

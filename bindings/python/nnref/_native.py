@@ -6,7 +6,7 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ._errors import Error, NotBuiltError
@@ -37,10 +37,16 @@ def is_built() -> bool:
     return True
 
 
-def call(command: str, flags: Iterable[str], *operands: str | Path) -> tuple[str, list[str]]:
+def call(
+    command: str,
+    flags: Iterable[str],
+    *operands: str | Path,
+    environment: Mapping[str, str] | None = None,
+) -> tuple[str, list[str]]:
     """What the command printed, and its notes. Findings are no error; trouble is."""
     done = subprocess.run(
         [find("nnref"), command, *flags, "--", *operands],
+        env={**os.environ, **(environment or {})},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",

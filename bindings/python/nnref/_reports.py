@@ -1,8 +1,9 @@
-"""What diff, check and compare return: the command's JSON, with its main parts typed."""
+"""What the analyses return: the command's JSON, with its main parts typed."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 
@@ -45,6 +46,26 @@ class DiffReport(Report):
 
     def __str__(self) -> str:
         return "\n".join([self["summary"], *map(str, self.faults[1:])])
+
+
+class HuntReport(DiffReport):
+    def __init__(self, json: dict[str, Any], folder: Path) -> None:
+        super().__init__(json)
+        name = json["hunt"]["model"]
+        self.model: Path | None = folder / name if name else None  # the smallest that fails
+        self.ops: tuple[int, ...] = tuple(json["hunt"]["ops"])  # its layers, in the original
+        self.runs: int = json["hunt"]["runs"]
+
+
+class ProbeReport(Report):
+    def __init__(self, json: dict[str, Any], folder: Path) -> None:
+        super().__init__(json)
+        self.profile = folder / "profile.json"
+        self.bit_for_bit: bool = json["bit_for_bit"]  # in every family
+        self.runs: int = json["runs"]
+
+    def __str__(self) -> str:
+        return "\n".join(f"{f['family']} {f['type']}: {f['result']}" for f in self["families"])
 
 
 @dataclass(frozen=True)

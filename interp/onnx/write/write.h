@@ -9,5 +9,7 @@ nn_status nn_onnx_write_cut(const nn_original *original, const nn_cut *cut, nn_a
 nn_status nn_onnx_write_repaired(const nn_original *original, const nn_repair *repairs,
                                  size_t count, nn_arena *arena, nn_model_file *file,
                                  nn_error *error);
+nn_status nn_onnx_write_layers(const nn_lone_layer *layers, size_t count, nn_arena *arena,
+                               nn_model_file *file, nn_error *error);
 
 #endif

@@ -34,11 +34,13 @@ static nn_status put_contents(nn_draft *d, const nn_tensor *t, nn_fb_fields *ten
                nn_types[t->type].name);
     nn_fb_fields buffer = {0};
     int number;
+    tensor->slot[TFL_TENSOR_TYPE] = nn_fb_scalar(1, types[t->type]);
+    if (!t->data)
+        return NN_OK;
     buffer.slot[TFL_BUFFER_DATA] = nn_fb_link(
         nn_fb_put_numbers(&d->writer, t->data, nn_count(t), nn_types[t->type].size, true));
     NN_TRY(nn_draft_append(d, &d->buffers, nn_fb_put_table(&d->writer, &buffer), &number));
     tensor->slot[TFL_TENSOR_BUFFER] = nn_fb_scalar(4, number);
-    tensor->slot[TFL_TENSOR_TYPE] = nn_fb_scalar(1, types[t->type]);
     tensor->slot[TFL_TENSOR_SPARSITY].size = tensor->slot[TFL_TENSOR_EXTERNAL_BUFFER].size = 0;
     return NN_OK;
 }

@@ -8,5 +8,7 @@ nn_status nn_tflite_write_cut(const nn_model *model, const nn_cut *cut, nn_arena
                               nn_model_file *file, nn_error *error);
 nn_status nn_tflite_write_repaired(const nn_model *model, const nn_repair *repairs, size_t count,
                                    nn_arena *arena, nn_model_file *file, nn_error *error);
+nn_status nn_tflite_write_layers(const nn_lone_layer *layers, size_t count, nn_arena *arena,
+                                 nn_model_file *file, nn_error *error);
 
 #endif

@@ -15,13 +15,13 @@ from typing import Any
 
 from .. import __version__, _native
 from .._errors import Error
-from . import cuts, generation
+from . import cuts, generation, serving
 from .backends import BACKENDS
 from .dump import check_target, fill, replacing, spare, write_dump
 from .inputs import read_inputs
 from .ports import ModelFile, read_model
 from .recording import Recording
-from .worker import Runtime
+from .worker import CrashError, Runtime
 
 _SETTINGS = {
     "kernels": ("NAME", "litert: xnnpack (the default), optimized or reference"),
@@ -39,7 +39,8 @@ _READING_SWITCHES = ("bgr", "letterbox")
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="nnref-capture",
-        usage="%(prog)s MODEL... --backend NAME -i [NAME=]FILE... -o DUMP",
+        usage="%(prog)s MODEL... --backend NAME -i [NAME=]FILE... -o DUMP\n"
+        "       %(prog)s --backend NAME MODEL IN OUT     (as the runner of nnref hunt or probe)",
         description=__doc__,
         epilog="Example: nnref-capture model.tflite --backend htp --soc SM8350 -i cat.png -o dump",
         allow_abbrev=False,
@@ -48,7 +49,7 @@ def _parser() -> argparse.ArgumentParser:
     add("models", metavar="MODEL", nargs="+", type=Path, help="a model, or exposed cuts of one")
     add("--backend", metavar="NAME", required=True, choices=BACKENDS, help=", ".join(BACKENDS))
     add("-i", "--input", metavar="[NAME=]FILE", action="append", default=[], help="one per input")
-    add("-o", "--output", metavar="DUMP", required=True, type=Path, help="the folder to write")
+    add("-o", "--output", metavar="DUMP", type=Path, help="the folder to write")
     add("--ops", metavar="RANGE", help="only these layers, such as 3,7-12")
     add("--one-at-a-time", action="store_true", help="a run for each layer, with one output")
     add("--map", metavar="FILE", type=Path, help="an exposed model's map, if not beside it")
@@ -246,10 +247,26 @@ def _capture(args: argparse.Namespace) -> None:
     print("Next:", shlex.join(["nnref", "diff", *paths, *ops]))
 
 
+def _serve(args: argparse.Namespace) -> int:
+    if args.input or args.ops or args.one_at_a_time or args.map or args.original:
+        raise Error("a runner takes its inputs from IN and runs the model as it is")
+    model, inputs, outputs = args.models
+    try:
+        serving.serve(_runtime(args), _read_for(args.backend, model), inputs, outputs)
+    except CrashError as crash:
+        print(f"nnref-capture: {crash}", file=sys.stderr)
+        return 128 + crash.signal  # as a shell tells it
+    return 0
+
+
 def main() -> int:
     args = _parse(sys.argv[1:])
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # to clean up
     try:
+        if args.output is None and serving.is_called_as_runner(args.models):
+            return _serve(args)
+        if args.output is None:
+            raise Error("say where to write with -o DUMP")
         _capture(args)
     except Error as error:
         message = str(error)

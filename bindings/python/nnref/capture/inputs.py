@@ -78,6 +78,15 @@ def _read_stored(port: Port, path: Path) -> Array:
     return np.array(_shaped(port, path, values), dtype, order="C")
 
 
+def read_numbered(model: ModelFile, folder: Path) -> list[Array]:
+    """What a runner is given: in0.npy or in0.bin, and so on."""
+    paths = (folder / f"in{k}.npy" for k in range(len(model.inputs)))
+    return [
+        _read_stored(port, path if path.exists() else path.with_suffix(".bin"))
+        for port, path in zip(model.inputs, paths, strict=True)
+    ]
+
+
 def _read_by_nnref(model: ModelFile, flags: list[str], scratch: Path) -> list[Array]:
     folder = scratch / "reference"
     _, notes = _native.call("run", [*flags, f"--dump={folder}"], model.path)

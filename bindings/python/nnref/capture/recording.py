@@ -33,6 +33,11 @@ def _listing(items: list[str], limit: int = 6, separator: str = ", ") -> str:
     return separator.join(items[:limit]) + rest
 
 
+def fallback_warnings(on_cpu: list[str]) -> list[str]:
+    left = f"the back end left layers to the CPU: {_listing(on_cpu)}"
+    return [f"{left}. A pass says nothing of the accelerator there"] if on_cpu else []
+
+
 class Recording:
     def __init__(self, runtime: Runtime | Worker, ports: list[Port], inputs: list[Array]) -> None:
         self.runtime = runtime
@@ -87,10 +92,7 @@ class Recording:
             )
 
     def all_warnings(self) -> list[str]:
-        if not self.on_cpu:
-            return self.warnings
-        left = f"the back end left layers to the CPU: {_listing(list(self.on_cpu))}"
-        return [f"{left}. A pass says nothing of the accelerator there", *self.warnings]
+        return [*fallback_warnings(list(self.on_cpu)), *self.warnings]
 
     def notes(self) -> dict[str, Any]:
         origin = {"model_sha256": self.original_sha256} if self.original_sha256 else {}

@@ -38,6 +38,12 @@ importlib.import_module("nnref.capture.worker").serve(sys.argv[2])
 """
 
 
+class CrashError(Error):
+    def __init__(self, message: str, number: int) -> None:
+        super().__init__(message)
+        self.signal = number
+
+
 @dataclass(frozen=True)
 class Runtime:
     backend: str
@@ -95,7 +101,9 @@ class Worker:
             time.sleep(0.005)
         if not answer.is_file():
             log = (self.folder / "log").read_text(errors="replace")
-            raise Error(f"{self.backend} {_ending(self.process.returncode, log)}")
+            status = self.process.returncode
+            message = f"{self.backend} {_ending(status, log)}"
+            raise CrashError(message, -status) if status < 0 else Error(message)
 
     def run(self, model: ModelFile, inputs: list[Array]) -> Result:
         folder, settings, options = self.folder, self.runtime.settings, self.runtime.options

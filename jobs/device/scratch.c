@@ -1,0 +1,98 @@
+#include "jobs/device/scratch.h"
+
+#include "formats/tensor/npy.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static nn_status cannot_write(nn_job *job, const char *path)
+{
+    return nn_fail(job->error, NN_IO, "%s: cannot write: %s", path, strerror(errno));
+}
+
+static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place)
+{
+    (void)info, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+void nn_remove_tree(const char *path)
+{
+    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+static void release_tree(void *path)
+{
+    nn_remove_tree(path);
+}
+
+nn_status nn_scratch_folder(nn_job *job, const char *parent, const char **path)
+{
+    const char *temporary = getenv("TMPDIR");
+    parent = parent ? parent : temporary && *temporary ? temporary : "/tmp";
+    char *name = nn_arena_format(job->arena, "%s/nnref-XXXXXX", parent);
+    if (!name || !mkdtemp(name))
+        return cannot_write(job, parent);
+    NN_TRY(nn_arena_defer(job->arena, release_tree, name, job->error));
+    return nn_full_path(job, name, path);
+}
+
+nn_status nn_make_folder(nn_job *job, const char *path)
+{
+    for (const char *end = path + 1; end[-1]; end++) {
+        const char *part =
+            *end && *end != '/' ? "" : nn_arena_text(job->arena, path, (size_t)(end - path));
+        if (!part || (*part && mkdir(part, 0777) != 0 && errno != EEXIST))
+            return cannot_write(job, path);
+    }
+    return NN_OK;
+}
+
+nn_status nn_join_path(nn_job *job, const char *folder, const char *name, const char **path)
+{
+    *path = name ? nn_arena_format(job->arena, "%s/%s", folder, name) : NULL;
+    return *path ? NN_OK : nn_out_of_memory(job->error);
+}
+
+nn_status nn_full_path(nn_job *job, const char *path, const char **full)
+{
+    char *real = realpath(path, NULL);
+    if (!real)
+        return nn_fail(job->error, NN_IO, "%s: %s", path, strerror(errno));
+    *full = real;
+    return nn_arena_defer(job->arena, free, real, job->error);
+}
+
+static nn_status close_written(nn_job *job, const char *path, FILE *stream)
+{
+    bool failed = ferror(stream) != 0;
+    return fclose(stream) != 0 || failed ? cannot_write(job, path) : NN_OK;
+}
+
+nn_status nn_write_bytes(nn_job *job, const char *path, const void *bytes, size_t size)
+{
+    FILE *stream = fopen(path, "wb");
+    if (!stream)
+        return cannot_write(job, path);
+    fwrite(bytes, 1, size, stream);
+    return close_written(job, path, stream);
+}
+
+nn_status nn_write_numbered(nn_job *job, const char *folder, const char *stem, size_t number,
+                            const nn_tensor *tensor)
+{
+    for (int is_raw = 0; is_raw < 2; is_raw++) {
+        const char *path = nn_arena_format(job->arena, "%s/%s%zu.%s", folder, stem, number,
+                                           is_raw ? "bin" : "npy");
+        FILE *stream = path ? fopen(path, "wb") : NULL;
+        if (!stream)
+            return cannot_write(job, path ? path : folder);
+        (is_raw ? nn_raw_write : nn_npy_write)(stream, tensor);
+        NN_TRY(close_written(job, path, stream));
+    }
+    return NN_OK;
+}
