@@ -14,7 +14,7 @@ static void test_lone_clamp(nn_search *q)
     if (nn_is_float(q->call.inputs[0]) && nn_same_shape(&q->call.inputs[0]->shape, &x->shape))
         x = q->call.inputs[0];
     for (int keeps_lower = 0; keeps_lower < 2; keeps_lower++) {
-        nn_estimate *e = nn_draft(q, q->sound);
+        nn_estimate *e = nn_draft_of(q, q->sound);
         for (size_t i = 0; e && i < e->count; i++) {
             double input = nn_operand_at(q, x, nn_whole_index(q, i));
             input = e->format ? input : input / nn_scale_of(&e->like, 0) + e->zero;
