@@ -82,6 +82,21 @@ static nn_fixed_format stated_format(const nn_fixed_rules *rules, const nn_graph
     return format;
 }
 
+static nn_fixed_table stated_table(const nn_fixed_rules *rules, const nn_graph *graph,
+                                   const nn_layer *layer)
+{
+    nn_fixed_table table = rules->usual.table;
+    for (size_t e = 0; e < rules->entry_count; e++) {
+        const nn_fixed_entry *entry = &rules->entries[e];
+        if (entry->formats.table.bits == 0 || !names_layer(entry, graph, layer))
+            continue;
+        table = entry->formats.table;
+        if (!entry->is_operator)
+            break;
+    }
+    return table;
+}
+
 /* QONNX states its formats itself. */
 static bool is_quantizer(const nn_graph *graph, int layer)
 {
@@ -128,6 +143,7 @@ nn_status nn_fixed_layer_of(const nn_fixed_rules *rules, const nn_graph *graph,
             format = is_sum && widens ? exact : rules->usual.role[role];
         formats->role[role] = format.width > 0 ? format : exact;
     }
+    formats->table = stated_table(rules, graph, layer);
     /* A reshape is no circuit. */
     if (is_quantizer(graph, (int)(layer - graph->layers)) ||
         nn_choice_in_any_case("reshape|flatten|squeeze|unsqueeze|expand_dims|identity|dropout",

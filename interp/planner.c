@@ -5,21 +5,6 @@
 
 #include <string.h>
 
-static nn_status copy_fixed_entries(nn_fixed_rules *rules, nn_arena *arena, nn_error *error)
-{
-    nn_fixed_entry *entries;
-    if (rules->entry_count == 0)
-        return NN_OK;
-    NN_NEW(arena, error, entries, rules->entry_count);
-    for (size_t e = 0; e < rules->entry_count; e++) {
-        entries[e] = rules->entries[e];
-        if (!(entries[e].name = nn_arena_format(arena, "%s", entries[e].name)))
-            return nn_out_of_memory(error);
-    }
-    rules->entries = entries;
-    return NN_OK;
-}
-
 static nn_status adopt_profile(nn_plan *plan, const nn_profile *given, nn_error *error)
 {
     if (!given) {
@@ -29,7 +14,7 @@ static nn_status adopt_profile(nn_plan *plan, const nn_profile *given, nn_error 
     }
     plan->profile = *given;
     NN_TRY(nn_check_fixed_names(&given->fixed, &plan->model->graphs[plan->entry], error));
-    NN_TRY(copy_fixed_entries(&plan->profile.fixed, &plan->arena, error));
+    NN_TRY(nn_copy_fixed_entries(&plan->profile.fixed, &plan->arena, error));
     plan->profile.name = nn_arena_format(&plan->arena, "%s", given->name ? given->name : "");
     plan->profile.summary =
         nn_arena_format(&plan->arena, "%s", given->summary ? given->summary : "");

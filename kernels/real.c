@@ -63,6 +63,8 @@ void nn_use_fixed_point(nn_math *math, const nn_fixed_layer *formats, nn_family 
     math->rules.flush_subnormals = false;
     if (accumulates)
         math->fixed_sum = formats->role[NN_FIXED_ACCUMULATOR];
+    if (family == NN_FAMILY_SIGMOID)
+        math->table = formats->table;
     if (!is_midway)
         math->fixed_result = formats->role[NN_FIXED_RESULT];
 }

@@ -31,6 +31,7 @@ typedef struct {
     /* Fixed point is float64, with casts to these. A result without a width is rounded to odd. */
     bool is_fixed;
     nn_fixed_format fixed_sum, fixed_result;
+    nn_fixed_table table;
     double unit, floor; /* the shadow's relative and absolute error of one operation */
     nn_losses losses;
 } nn_math;

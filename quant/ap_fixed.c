@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,14 +12,13 @@
 double nn_whole_steps(double value, nn_step_rounding rounding)
 {
     double below = floor(value), above = below + 1, rest = value - below;
-    if (rest == 0 || !isfinite(value))
-        return value;
+    if (rest == 0 || rounding == NN_STEPS_FLOOR || !isfinite(value))
+        return below;
     double inner = value < 0 ? above : below, outer = value < 0 ? below : above;
     /* Just above -0.5, `rest` is rounded to a half. */
     double nearest = value == below + 0.5 ? (double)NAN : round(value);
     bool is_tie = isnan(nearest);
     switch (rounding) {
-    case NN_STEPS_FLOOR: return below;
     case NN_STEPS_CEILING: return above;
     case NN_STEPS_TOWARD_ZERO: return inner;
     case NN_STEPS_AWAY: return outer;
@@ -28,6 +28,14 @@ double nn_whole_steps(double value, nn_step_rounding rounding)
     case NN_STEPS_TIES_AWAY: return is_tie ? outer : nearest;
     default: return is_tie ? 2 * round(value / 2) : nearest;
     }
+}
+
+static double two_to_the(int power)
+{
+    uint64_t bits = (uint64_t)(1023 + power) << 52;
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
 }
 
 static double overflowed(double steps, double words, double least, nn_overflow overflow)
@@ -44,8 +52,9 @@ double nn_to_fixed(double value, const nn_fixed_format *format)
 {
     if (format->width <= 0)
         return value;
-    double step = ldexp(1, -nn_fixed_fraction_bits(format)), words = ldexp(1, format->width);
-    double steps = nn_whole_steps(value / step, format->rounding);
+    int places = nn_fixed_fraction_bits(format);
+    double step = two_to_the(-places), words = two_to_the(format->width);
+    double steps = nn_whole_steps(value * two_to_the(places), format->rounding);
     double least = format->is_unsigned ? 0 : -words / 2;
     if (steps < least || steps >= least + words)
         steps = overflowed(steps, words, least, format->overflow);
@@ -66,6 +75,27 @@ double nn_constant_to_fixed(double value, const nn_fixed_format *format, bool is
             value = nn_whole_steps(value * power, NN_STEPS_TIES_EVEN) / power;
     }
     return nn_to_fixed(value, format);
+}
+
+double nn_table_argument(const nn_fixed_table *table, int range_bits, double x)
+{
+    return nn_to_fixed(x, &(nn_fixed_format){table->bits, range_bits + 1, false,
+                                             NN_STEPS_TOWARD_ZERO, NN_OVERFLOW_SATURATES});
+}
+
+nn_status nn_copy_fixed_entries(nn_fixed_rules *rules, nn_arena *arena, nn_error *error)
+{
+    nn_fixed_entry *entries;
+    if (rules->entry_count == 0)
+        return NN_OK;
+    NN_NEW(arena, error, entries, rules->entry_count);
+    for (size_t e = 0; e < rules->entry_count; e++) {
+        entries[e] = rules->entries[e];
+        if (!(entries[e].name = nn_arena_format(arena, "%s", entries[e].name)))
+            return nn_out_of_memory(error);
+    }
+    rules->entries = entries;
+    return NN_OK;
 }
 
 /* ---- Names ---- */

@@ -3,8 +3,7 @@
 #ifndef NN_QUANT_AP_FIXED_H
 #define NN_QUANT_AP_FIXED_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/arena.h"
 
 /* How a value becomes a whole number of steps. ap_fixed has the first seven, and QONNX the rest. */
 typedef enum {
@@ -64,8 +63,18 @@ typedef enum {
     NN_FIXED_ROLES
 } nn_fixed_role;
 
+/* hls4ml's sigmoid and tanh: 2^bits entries from -8 to 8, or from -4 to 4. */
+typedef struct {
+    int bits; /* 0 for the function itself */
+    nn_fixed_format entries;
+} nn_fixed_table;
+
+/* The argument whose entry is read for x, in a table that ends at 2^range_bits. */
+double nn_table_argument(const nn_fixed_table *table, int range_bits, double x);
+
 typedef struct {
     nn_fixed_format role[NN_FIXED_ROLES];
+    nn_fixed_table table;
 } nn_fixed_layer;
 
 /* The formats of the layers that have this name, or of the operators in this "list|of|names". */
@@ -86,6 +95,9 @@ typedef struct {
     const nn_fixed_entry *entries;
     size_t entry_count;
 } nn_fixed_rules;
+
+/* Gives the rules a copy of their entries in `arena`. */
+nn_status nn_copy_fixed_entries(nn_fixed_rules *rules, nn_arena *arena, nn_error *error);
 
 /* nn_to_fixed for a weight or a bias. */
 double nn_constant_to_fixed(double value, const nn_fixed_format *format, bool is_decimal);

@@ -3,6 +3,7 @@
 #include "formats/config/profile_parts.h"
 #include "formats/io/text_source.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <yaml.h>
 
@@ -39,7 +40,20 @@ bool nn_is_hls4ml_config(const json_t *root)
     return json_object_get(root, "HLSConfig") || json_object_get(root, "Model");
 }
 
-/* Its other keys are for tables, which nnref does not have. */
+/* hls4ml takes a table's type from this key alone, and never from "Precision". */
+static json_t *table_of(const json_t *config)
+{
+    json_t *size = json_object_get(config, "TableSize"), *type = json_object_get(config, "table_t");
+    size = size ? size : json_object_get(config, "table_size");
+    const char *digits = json_string_value(size);
+    return json_pack("{s:o,s:o}", "size",
+                     digits ? json_integer(strtol(digits, NULL, 10))
+                     : size ? json_incref(size)
+                            : json_integer(1024),
+                     "type", type ? json_incref(type) : json_string("ap_fixed<18,8>"));
+}
+
+/* Its other keys are for what nnref computes without a table, such as softmax. */
 static nn_status read_precision(const json_t *config, json_t *roles, nn_error *error)
 {
     static const char *const keys[][2] = {{"default", "default"},   {"scale", "weights"},
@@ -81,6 +95,9 @@ static nn_status read_group(json_t *group, bool are_classes, json_t *entries, nn
         const char *key = name;
         json_t *roles = json_object();
         nn_status status = read_precision(config, roles, error);
+        if (json_object_get(config, "TableSize") || json_object_get(config, "table_size") ||
+            json_object_get(config, "table_t"))
+            json_object_set_new(roles, "table", table_of(config));
         bool has_types = json_object_size(roles) > 0;
         if (status == NN_OK && are_classes && has_types)
             status = key_of_class(name, &key, error);
@@ -97,9 +114,9 @@ nn_status nn_profile_of_hls4ml(const json_t *root, json_t **profile, nn_error *e
 {
     const json_t *config = json_object_get(root, "HLSConfig");
     config = config ? config : root;
-    *profile = json_pack("{s:i,s:s,s:s,s:{s:b,s:{},s:{}}}", "format", NN_PROFILE_FORMAT, "base",
+    *profile = json_pack("{s:i,s:s,s:s,s:{s:o,s:b,s:{},s:{}}}", "format", NN_PROFILE_FORMAT, "base",
                          "onnx", "summary", "The fixed point of an hls4ml configuration", "fixed",
-                         "decimal_constants", true, "operators", "layers");
+                         "table", table_of(NULL), "decimal_constants", true, "operators", "layers");
     json_t *fixed = json_object_get(*profile, "fixed");
     if (!fixed)
         return nn_out_of_memory(error);

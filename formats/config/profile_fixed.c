@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#define ROLE_KEYS "default|weights|bias|accumulator|result"
+#define ROLE_KEYS "default|weights|bias|accumulator|result|table"
 
 static const char *const role_keys[NN_FIXED_ROLES] = {"weights", "bias", "accumulator", "result"};
 
@@ -17,8 +17,22 @@ nn_status nn_json_get_fixed(const json_t *object, const char *key, nn_fixed_form
     return NN_OK;
 }
 
+static nn_status read_table(const json_t *json, nn_fixed_table *table, nn_error *error)
+{
+    int size = 0;
+    NN_TRY(nn_json_only_keys(json, "size|type", error));
+    NN_TRY(nn_json_get_int(json, "size", 2, 1 << 24, &size, error));
+    NN_CHECK(error, size > 0 && (size & (size - 1)) == 0, "\"size\" must be a power of two");
+    while (1 << table->bits < size)
+        table->bits++;
+    return nn_json_get_fixed(json, "type", &table->entries, error);
+}
+
 static nn_status read_roles(const json_t *json, nn_fixed_layer *formats, nn_error *error)
 {
+    const json_t *table = json_object_get(json, "table");
+    if (table && read_table(table, &formats->table, error) != NN_OK)
+        return nn_error_within(error, "\"table\"");
     for (int role = 0; role < NN_FIXED_ROLES; role++) {
         NN_TRY(nn_json_get_fixed(json, "default", &formats->role[role], error));
         NN_TRY(nn_json_get_fixed(json, role_keys[role], &formats->role[role], error));
@@ -88,6 +102,10 @@ static json_t *roles_json(const nn_fixed_layer *formats)
         if (formats->role[role].width != 0)
             json_object_set_new(json, role_keys[role],
                                 json_string(nn_label_of_fixed(&formats->role[role]).text));
+    if (formats->table.bits > 0)
+        json_object_set_new(json, "table",
+                            json_pack("{s:i,s:s}", "size", 1 << formats->table.bits, "type",
+                                      nn_label_of_fixed(&formats->table.entries).text));
     return json;
 }
 

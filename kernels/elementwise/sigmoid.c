@@ -6,8 +6,18 @@
 #include "quant/fixed_point.h"
 #include "quant/fixed_point16.h"
 
+/* hls4ml works the entries out in float32. */
+static nn_real table_entry(const nn_fixed_table *table, bool is_logistic, nn_real x)
+{
+    double at = nn_table_argument(table, is_logistic ? 3 : 2, x.value);
+    float y = (float)(is_logistic ? 1 / (double)(1 + (float)nn_exp64(-at)) : nn_tanh64(at));
+    return nn_exact(nn_to_fixed(y, &table->entries));
+}
+
 static nn_real real_logistic(const nn_math *math, const nn_params *params, nn_real x)
 {
+    if (math->table.bits > 0)
+        return table_entry(&math->table, true, x);
     nn_real y = nn_logistic(math, x);
     /* ONNX Runtime adds 1/2 to a rational function, so its error does not shrink with the value. */
     if (params->elementwise.approximate)
@@ -21,7 +31,7 @@ static nn_real real_logistic(const nn_math *math, const nn_params *params, nn_re
 static nn_real real_tanh(const nn_math *math, const nn_params *params, nn_real x)
 {
     (void)params;
-    return nn_tanh(math, x);
+    return math->table.bits > 0 ? table_entry(&math->table, false, x) : nn_tanh(math, x);
 }
 
 static float logistic_for_table(const nn_unary_kernel *k, float x)

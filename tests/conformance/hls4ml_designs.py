@@ -84,6 +84,15 @@ def convolutional():
     return net
 
 
+def curved():
+    net = Net(16, 16)
+    net.add("fc1", "Gemm", net.normal(0.6, 16, 32), net.normal(0.3, 32))
+    net.add("tanh", "Tanh")
+    net.add("fc2", "Gemm", net.normal(0.7, 32, 16), net.normal(0.3, 16))
+    net.add("sigmoid", "Sigmoid")
+    return net
+
+
 def quantized():
     net = Net(32, 16)
     net.quant("q0", 2**-4, 8)
@@ -111,6 +120,22 @@ WIDE_SUMS = {
     "Model": {"Precision": {"default": "ap_fixed<12,5,AP_RND>", "accum": "ap_fixed<30,10>"}}
 }
 AUTO = {"weight": "auto", "bias": "auto", "accum": "auto", "result": "auto"}
+MIXED = config(
+    "ap_fixed<14,6>",
+    x="ap_fixed<9,4,AP_RND>",
+    conv1={"weight": "ap_fixed<6,1,AP_RND_CONV>", "accum": "ap_fixed<20,8,AP_RND>"},
+    relu1="ap_ufixed<8,4,AP_RND_CONV>",
+    conv2={
+        "weight": "ap_fixed<8,1,AP_TRN_ZERO>",
+        "bias": "ap_fixed<4,1>",
+        "accum": "ap_fixed<32,8>",
+    },
+    fc={"weight": "ap_fixed<10,1>", "result": "ap_fixed<18,6,AP_RND_INF>"},
+)
+OWN_TABLES = {
+    "Model": {"Precision": "ap_fixed<18,6>"},
+    "LayerName": {"tanh": {"TableSize": 4096, "table_t": "ap_fixed<14,2,AP_RND>"}},
+}
 
 # The network, its configuration, and what diff must say without it: "pass", the layer whose
 # accumulator is too narrow with its cause, or None where that is not asked.
@@ -120,9 +145,12 @@ DESIGNS = {
     "conv-16": (convolutional, config("ap_fixed<16,6>"), "pass"),
     "conv-10": (convolutional, config("ap_fixed<10,5,AP_RND,AP_SAT>"), "pass"),
     "conv-wide-sums": (convolutional, WIDE_SUMS, "pass"),
+    "conv-mixed": (convolutional, MIXED, "pass"),
+    "tables": (curved, config("ap_fixed<16,6>"), "pass"),
+    "own-tables": (curved, OWN_TABLES, "pass"),
     "dense-every-mode": (dense, EVERY_MODE, None),
-    "dense-auto": (dense, config("ap_fixed<16,6>", fc1=AUTO, relu1=AUTO, fc3=AUTO), None),
-    "qonnx": (quantized, config("ap_fixed<20,8>"), None),
+    "dense-auto": (dense, config("ap_fixed<16,6>", fc1=AUTO, relu1=AUTO, fc3=AUTO), "pass"),
+    "qonnx": (quantized, config("ap_fixed<20,8>"), "pass"),
     "dense-wraps": (
         dense,
         config("ap_fixed<16,6>", fc2={"accum": "ap_fixed<12,2>"}),

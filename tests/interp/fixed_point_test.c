@@ -81,6 +81,14 @@ Test(fixed_point, an_average_divides_toward_zero_and_a_maximum_is_cast)
                  "{'layers': {'y': 'ap_int<4>'}}", x, F32(SHAPE(1, 1, 1), -1));
 }
 
+Test(fixed_point, a_table_is_read_at_the_entry_nearer_to_zero)
+{
+    /* With 16 entries the arguments are -1, 0 and 7, whose sigmoids are 0.269, 0.5 and 0.999. */
+    expect_fixed(onnx_model("input x float32 3; Sigmoid x -> y; output y;"),
+                 "{'table': {'size': 16, 'type': 'ap_ufixed<4,0>'}}", F32(SHAPE(3), -1.9, 0.9, 20),
+                 F32(SHAPE(3), 0.25, 0.5, 0.9375));
+}
+
 Test(fixed_point, weights_that_qonnx_quantized_stay_as_they_are)
 {
     const char *path = onnx_model(
@@ -108,6 +116,7 @@ Test(fixed_point, what_cannot_hold_is_refused_by_name)
     const char *const cases[][3] = {
         {"p.json", "{'fixed': {'layers': {'fc9': 'ap_int<4>'}}}", "\"fc9\", and no layer"},
         {"p.json", "{'fixed': {'layers': {'fc': {'bias': 'ap_fixed<0,0>'}}}}", "\"fc\": \"bias\""},
+        {"p.json", "{'fixed': {'table': {'size': 1000}}}", "\"table\": \"size\" must be"},
         {"p.json", "{'fixed': {'accum': 'ap_int<4>'}}", "unknown key \"accum\""},
         {"p.json", "{'base': 'bf16-truncate', 'fixed': {}}", "\"precision\" is narrower"},
         {"p.json", "{'Model': {'Precision': 'float'}}", "\"Model\": \"Precision\" is \"float\""},
