@@ -31,10 +31,16 @@ static bool names_layer(const nn_fixed_entry *entry, const nn_graph *graph, cons
            (output != NN_OMITTED && strcmp(entry->name, graph->values[output].name) == 0);
 }
 
-static bool names_input(const nn_fixed_entry *entry, const nn_value *input)
+static bool names_input(const nn_fixed_entry *entry, const nn_graph *graph, const nn_value *input)
 {
-    return entry->is_operator ? nn_choice_position(entry->name, "input") >= 0
-                              : same_name(entry->name, input->name);
+    if (entry->is_operator)
+        return nn_choice_position(entry->name, "input") >= 0;
+    size_t k = 0;
+    while (&graph->values[graph->inputs.id[k]] != input)
+        k++;
+    char number[32];
+    snprintf(number, sizeof number, "input#%zu", k);
+    return same_name(entry->name, input->name) || strcmp(entry->name, number) == 0;
 }
 
 /* hls4ml lists every constant and every layer that it adds, each as "auto". */
@@ -54,7 +60,7 @@ nn_status nn_check_fixed_names(const nn_fixed_rules *rules, const nn_graph *grap
         for (size_t i = 0; !is_used && i < graph->layer_count; i++)
             is_used = names_layer(entry, graph, &graph->layers[i]);
         for (size_t k = 0; !is_used && k < graph->inputs.count; k++)
-            is_used = names_input(entry, &graph->values[graph->inputs.id[k]]);
+            is_used = names_input(entry, graph, &graph->values[graph->inputs.id[k]]);
         NN_CHECK(
             error, is_used,
             "the profile has fixed-point formats for \"%.80s\", and no layer or input has that "
@@ -73,7 +79,7 @@ static nn_fixed_format stated_format(const nn_fixed_rules *rules, const nn_graph
     for (size_t e = 0; e < rules->entry_count; e++) {
         const nn_fixed_entry *entry = &rules->entries[e];
         if (entry->formats.role[role].width == 0 ||
-            !(input ? names_input(entry, input) : names_layer(entry, graph, layer)))
+            !(input ? names_input(entry, graph, input) : names_layer(entry, graph, layer)))
             continue;
         format = entry->formats.role[role];
         if (!entry->is_operator)

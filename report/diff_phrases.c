@@ -110,7 +110,9 @@ nn_label nn_device_label(const nn_diff_result *result)
 {
     const nn_device *device = &result->device;
     nn_label label = {""};
-    if (result->precision != NN_FORMAT_F32)
+    if (result->fixed.is_on)
+        append(label.text, sizeof label.text, "fixed point");
+    else if (result->precision != NN_FORMAT_F32)
         append(label.text, sizeof label.text, "%s tensors",
                nn_label_of_format(result->precision).text);
     for (size_t k = 0; k < device->row_count; k++) {
@@ -141,7 +143,8 @@ nn_sentence nn_device_sentence(const nn_diff_result *result)
     if (has_cost)
         append(s.text, sizeof s.text,
                ". Against a whole run %s, that leaves the output at %.1f dB of signal to noise",
-               result->precision == NN_FORMAT_F32 ? "of the profile" : "in float32",
+               result->precision == NN_FORMAT_F32 && !result->fixed.is_on ? "of the profile"
+                                                                          : "in float32",
                nn_snr_db(result->noise));
     return s;
 }

@@ -238,6 +238,19 @@ static void code_device(nn_coder *c, void *item)
     device->is_pinned = is_pinned;
 }
 
+/* As a profile's section, if there is one. */
+static void code_fixed_point(nn_coder *c, nn_fixed_rules *rules)
+{
+    const json_t *section = json_object_get(c->object, "fixed");
+    nn_error error;
+    if (c->is_reading && section)
+        nn_code_require(c, "fixed",
+                        nn_read_fixed_section(section, rules, c->arena, &error) == NN_OK);
+    else if (!c->is_reading && rules->is_on)
+        nn_code_require(c, "fixed",
+                        json_object_set_new(c->object, "fixed", nn_fixed_section_json(rules)) == 0);
+}
+
 void nn_code_diff_result(nn_coder *c, void *item)
 {
     nn_diff_result *r = item;
@@ -258,6 +271,7 @@ void nn_code_diff_result(nn_coder *c, void *item)
     nn_code_bool(c, "may_be_cpu", &r->may_be_cpu);
     code_format(c, "precision", &r->precision);
     nn_code_object(c, "device", &r->device, code_device);
+    code_fixed_point(c, &r->fixed);
     nn_code_real(c, "noise", &r->noise);
     code_remarks(c, "notes", &r->notes);
 }

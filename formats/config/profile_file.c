@@ -213,8 +213,10 @@ static nn_status profile_from_json(json_t *root, nn_profile *profile, nn_arena *
             return nn_error_within(error, "\"%s\"", sections[i].key);
     }
     const json_t *fixed = json_object_get(root, "fixed");
-    if (fixed && nn_read_fixed_section(fixed, profile, arena, error) != NN_OK)
+    if (fixed && nn_read_fixed_section(fixed, &profile->fixed, arena, error) != NN_OK)
         return nn_error_within(error, "\"fixed\"");
+    NN_CHECK(error, !fixed || profile->real.precision == NN_FORMAT_F32,
+             "\"fixed\" needs float32 tensors, and \"precision\" is narrower");
     const json_t *accuracy = json_object_get(root, "accuracy");
     if (accuracy && nn_read_accuracy_section(accuracy, &profile->device, arena, error) != NN_OK)
         return nn_error_within(error, "\"accuracy\"");

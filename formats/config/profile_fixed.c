@@ -69,10 +69,9 @@ static nn_status read_entries(json_t *group, bool are_operators, nn_fixed_entry 
     return NN_OK;
 }
 
-nn_status nn_read_fixed_section(const json_t *json, nn_profile *profile, nn_arena *arena,
+nn_status nn_read_fixed_section(const json_t *json, nn_fixed_rules *rules, nn_arena *arena,
                                 nn_error *error)
 {
-    nn_fixed_rules *rules = &profile->fixed;
     json_t *operators = json_object_get(json, "operators"),
            *layers = json_object_get(json, "layers");
     NN_TRY(nn_json_only_keys(json, ROLE_KEYS "|decimal_constants|operators|layers", error));
@@ -90,8 +89,6 @@ nn_status nn_read_fixed_section(const json_t *json, nn_profile *profile, nn_aren
         return nn_error_within(error, "\"operators\"");
     if (read_entries(layers, false, entries, &rules->entry_count, arena, error) != NN_OK)
         return nn_error_within(error, "\"layers\"");
-    NN_CHECK(error, profile->real.precision == NN_FORMAT_F32,
-             "it needs float32 tensors, and \"precision\" is narrower");
     return NN_OK;
 }
 
@@ -109,9 +106,8 @@ static json_t *roles_json(const nn_fixed_layer *formats)
     return json;
 }
 
-json_t *nn_fixed_section_json(const nn_profile *profile)
+json_t *nn_fixed_section_json(const nn_fixed_rules *rules)
 {
-    const nn_fixed_rules *rules = &profile->fixed;
     if (!rules->is_on)
         return NULL;
     json_t *json = roles_json(&rules->usual), *operators = json_object(), *layers = json_object();

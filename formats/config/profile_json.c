@@ -111,6 +111,6 @@ json_t *nn_profile_json(const nn_profile *profile)
     return json_pack("{s:i,s:s,s:s,s:o,s:o,s:o,s:o,s:o*,s:o*}", "format", NN_PROFILE_FORMAT, "name",
                      profile->name, "summary", profile->summary, "order", order, "real", real,
                      "matrix", nn_matrix_section_json(profile), "integer", integer, "fixed",
-                     nn_fixed_section_json(profile), "accuracy",
+                     nn_fixed_section_json(&profile->fixed), "accuracy",
                      nn_accuracy_section_json(&profile->device));
 }

@@ -43,9 +43,9 @@ json_t *nn_accuracy_section_json(const nn_device *device);
 
 nn_status nn_json_get_fixed(const json_t *object, const char *key, nn_fixed_format *format,
                             nn_error *error);
-nn_status nn_read_fixed_section(const json_t *json, nn_profile *profile, nn_arena *arena,
+nn_status nn_read_fixed_section(const json_t *json, nn_fixed_rules *rules, nn_arena *arena,
                                 nn_error *error);
 /* NULL if the profile has no fixed point. */
-json_t *nn_fixed_section_json(const nn_profile *profile);
+json_t *nn_fixed_section_json(const nn_fixed_rules *rules);
 
 #endif

@@ -143,7 +143,7 @@ DESIGNS = {
     "dense-16": (dense, config("ap_fixed<16,6>"), "pass"),
     "dense-10": (dense, config("ap_fixed<10,5,AP_RND,AP_SAT>"), "pass"),
     "conv-16": (convolutional, config("ap_fixed<16,6>"), "pass"),
-    "conv-10": (convolutional, config("ap_fixed<10,5,AP_RND,AP_SAT>"), "pass"),
+    "conv-11": (convolutional, config("ap_fixed<11,6,AP_RND,AP_SAT>"), "pass"),
     "conv-wide-sums": (convolutional, WIDE_SUMS, "pass"),
     "conv-mixed": (convolutional, MIXED, "pass"),
     "tables": (curved, config("ap_fixed<16,6>"), "pass"),

@@ -4,6 +4,7 @@
 
 #include "validate/diff/evidence/bits.h"
 #include "validate/diff/explain/explain.h"
+#include "validate/diff/infer/fixed_device.h"
 #include "validate/diff/infer/infer.h"
 #include "validate/diff/layers.h"
 
@@ -44,6 +45,8 @@ static nn_status open_replay(dump_diff *d, const nn_model *model, const nn_dump 
                                 replay->arena, replay->error));
     dump = &cleared;
     profile.name = profile.name ? profile.name : "custom";
+    /* Fixed point has every bit, so no wider arithmetic may excuse a layer. */
+    profile.device.is_pinned |= profile.fixed.is_on;
     planning.profile = &profile;
     if (!planning.precision && !profile.device.is_pinned)
         planning.precision = dump->precision;
@@ -238,10 +241,12 @@ static nn_status run_stages(dump_diff *d, bool may_adopt, int *rival)
     d->result.faults = d->faults.items;
     d->result.fault_count = d->faults.count;
     d->result.device = d->inference.device;
+    d->result.device.is_pinned &= !replay->may_fit_by_luck;
+    d->result.fixed = replay->profiles[0].fixed;
     return nn_report_layers(&d->inference, d->findings, courses, &d->result);
 }
 
-/* What 16 bits cost shows only against a run in float32. */
+/* What 16 bits or fixed point cost shows only against a run in float32. */
 static nn_status measure_cost(dump_diff *d, const nn_model *model, const nn_dump *dump)
 {
     nn_replay *wide;
@@ -265,17 +270,50 @@ static nn_status measure_cost(dump_diff *d, const nn_model *model, const nn_dump
     return status;
 }
 
+/* Adds to the profile the fixed point that the dump shows, if it does. */
+static nn_status adopt_fixed_point(dump_diff *d, const nn_model *model, const nn_dump *dump,
+                                   nn_profile *profile)
+{
+    nn_plan_options planning = d->options->planning;
+    nn_format precision = planning.precision ? planning.precision : dump->precision;
+    if (d->options->exact || profile->device.is_pinned || profile->fixed.is_on ||
+        profile->real.precision != NN_FORMAT_F32 || (precision && precision != NN_FORMAT_F32) ||
+        planning.layer_precisions || !nn_lies_on_grids(&model->graphs[planning.graph], dump))
+        return NN_OK;
+    nn_replay *replay;
+    nn_fixed_device device;
+    NN_NEW(d->replay.arena, d->replay.error, replay, 1);
+    *replay = d->replay;
+    profile->name = profile->name ? profile->name : "custom";
+    planning.profile = profile;
+    nn_status status = nn_replay_open(model, dump, planning, &d->options->running, replay);
+    if (status == NN_OK)
+        status = nn_infer_fixed_device(replay, &device);
+    nn_replay_close(replay);
+    if (status != NN_OK || !device.rules.is_on)
+        return status;
+    profile->name = "fixed-point";
+    profile->fixed = device.rules;
+    d->replay.may_fit_by_luck = device.may_fit_by_luck;
+    return nn_remark(&d->result.notes, replay->arena, replay->error,
+                     "judged as %s, which was inferred; --save-profile writes each layer's formats",
+                     device.summary);
+}
+
 /* `adopted` is NULL, or the rival that an earlier call found. */
 static nn_status diff_dump(dump_diff *d, const nn_model *model, const nn_dump *dump,
                            const nn_profile *adopted, int *rival)
 {
-    nn_status status =
-        open_replay(d, model, dump, adopted ? *adopted : choose_profile(model, dump, d->options));
+    nn_profile profile = adopted ? *adopted : choose_profile(model, dump, d->options);
+    if (!adopted)
+        NN_TRY(adopt_fixed_point(d, model, dump, &profile));
+    nn_status status = open_replay(d, model, dump, profile);
     if (status == NN_OK)
         status = run_stages(d, !adopted, rival);
     nn_forget_unrounded(&d->replay);
     nn_replay_close(&d->replay);
-    if (status == NN_OK && *rival <= 0 && d->result.precision != NN_FORMAT_F32)
+    if (status == NN_OK && *rival <= 0 &&
+        (d->result.precision != NN_FORMAT_F32 || profile.fixed.is_on))
         status = measure_cost(d, model, d->replay.dump);
     if (status != NN_OK || !adopted)
         return status;
@@ -332,6 +370,7 @@ nn_profile nn_profile_of_device(const nn_diff_result *result, const nn_profile *
     profile.name = "device";
     profile.summary = "The device that nnref diff inferred";
     profile.real.precision = result->precision;
+    profile.fixed = result->fixed;
     profile.device = result->device;
     profile.device.is_pinned = true;
     return profile;

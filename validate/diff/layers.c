@@ -13,7 +13,7 @@ static void report_dumped_layer(const nn_inferred_span *s, const nn_finding *fin
     bool is_bounded = s->look.comparison == NN_HAS_BOUNDS && s->evidence.largest.is_known;
     report->is_dumped = true;
     report->isolated = is_bounded ? s->evidence.largest : s->look.from_profile;
-    report->isolated.max = s->span.matched & 1 ? 0 : report->isolated.max;
+    report->isolated.max = s->span.matched & 1 && !s->evidence.overflows ? 0 : report->isolated.max;
     report->accumulator_bits = s->look.accumulator_bits;
     report->is_constant = finding->is_unexercised;
     report->needs = s->fits ? s->needs : 0;

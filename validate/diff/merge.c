@@ -149,6 +149,10 @@ static nn_status merge_device(const merger *m, const nn_diff_result *more)
     total->may_be_cpu = total->may_be_cpu && more->may_be_cpu && total->arithmetic;
     total->noise = fmax(total->noise, more->noise);
     total->device.is_pinned = more->device.is_pinned;
+    if (more->fixed.is_on && !total->fixed.is_on) {
+        total->fixed = more->fixed;
+        NN_TRY(nn_copy_fixed_entries(&total->fixed, m->arena, m->error));
+    }
     total->device.fuses |= more->device.fuses;
     for (size_t k = 0; k < more->device.row_count; k++)
         NN_TRY(nn_add_accuracy(&total->device, &more->device.rows[k], m->arena, m->error));

@@ -58,8 +58,9 @@ typedef struct {
     const char *other_match; /* with `exact`: another profile that reproduces the dumps, or NULL */
     bool may_be_cpu;         /* `arithmetic` is a CPU's, and nobody had said so */
     nn_format precision;
-    nn_device device; /* what the layers needed beyond exact arithmetic */
-    double noise;     /* of the dumped outputs against a whole run, as in nn_effect; or NaN */
+    nn_device device;     /* what the layers needed beyond exact arithmetic */
+    nn_fixed_rules fixed; /* of the first dump that is in fixed point */
+    double noise;         /* of the dumped outputs against a whole run, as in nn_effect; or NaN */
     nn_remarks notes;
 
     /* From nn_diff_finish. */

@@ -2,6 +2,7 @@
 #include "validate/diff/evidence/allowance.h"
 #include "validate/diff/evidence/bits.h"
 #include "validate/diff/evidence/evidence.h"
+#include "validate/diff/evidence/fixed_point.h"
 
 static bool is_all_finite(const nn_tensor *t)
 {
@@ -76,7 +77,8 @@ static nn_status compare_results(nn_layer_span *span, nn_pass *pass, nn_arena *a
         if (!actual)
             continue;
         nn_raise_distance(&look->from_profile, nn_distance_between(result, actual));
-        if (!nn_same_bits(result, actual)) {
+        if (!nn_same_bits(result, actual) &&
+            !(span->replay->profiles[0].fixed.is_on && nn_are_same_fixed(result, actual))) {
             span->matched &= ~1U;
             span->output = i;
             look->equal_share = span->hidden_roundings > 0 ? equal_share(result, actual) : 0;
@@ -189,6 +191,23 @@ static nn_status look_at_inexact(nn_layer_span *span, const nn_layer_call *call,
     return NN_OK;
 }
 
+/* Formats that give every bit may still overflow, or have been found by luck. */
+static nn_status doubt_fixed_point(nn_layer_span *span, nn_arena *arena, nn_evidence *evidence)
+{
+    const bool *by_luck = span->replay->may_fit_by_luck;
+    nn_fixed_overflow overflow;
+    if (by_luck && by_luck[span->layers[span->count - 1]]) {
+        evidence->doubt = "it has too few values to prove its fixed-point formats: dump a batch, "
+                          "or give them with --profile";
+        return NN_OK;
+    }
+    nn_status status = nn_find_fixed_overflow(span, arena, &overflow);
+    evidence->overflows = status == NN_OK && overflow.changed > 0;
+    if (evidence->overflows)
+        evidence->largest = nn_distance_between(&overflow.unlimited, nn_span_actual(span, 0));
+    return nn_is_fatal(status) ? status : NN_OK;
+}
+
 static nn_status look_in(nn_layer_span *span, nn_arena *arena, nn_first_look *look)
 {
     nn_pass pass;
@@ -210,6 +229,8 @@ static nn_status look_in(nn_layer_span *span, nn_arena *arena, nn_first_look *lo
                  : look_at_inexact(span, &call, pass.outputs[span->count - 1], arena, look));
     if (reads_mostly_nan(span))
         look->evidence.undefined = look->evidence.count;
+    if (call.method.fixed && (span->matched & 1) && nn_span_actual(span, 0))
+        return doubt_fixed_point(span, arena, &look->evidence);
     return find_overflow(span, &call, arena, &look->evidence.overflows);
 }
 

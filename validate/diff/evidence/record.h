@@ -19,7 +19,7 @@ typedef struct {
     size_t count;      /* of values */
     size_t undefined;  /* of them, those that NaN in the inputs leaves untested */
     size_t unwritten;  /* words of the dump that hold no value */
-    bool overflows;    /* float16 ran out where float32 does not */
+    bool overflows;    /* float16 or fixed point ran out where float32 does not */
     const char *doubt; /* why a fit would not show that it is sound, or NULL */
     nn_residuals dump;
     struct {

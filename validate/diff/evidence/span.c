@@ -76,6 +76,7 @@ nn_method nn_span_method(const nn_layer_span *span, size_t k, const nn_profile *
 {
     nn_method method = nn_plan_method(span->replay->plan, span->layers[k]);
     method.profile = profile;
+    method.fixed = profile->fixed.is_on ? method.fixed : NULL;
     if (span->precision)
         method.precision = span->precision;
     else if (!span->replay->precision_is_declared && profile->real.precision != NN_FORMAT_F32)

@@ -1,6 +1,7 @@
 #include "validate/diff/explain/explain.h"
 
 #include "validate/diff/explain/curve.h"
+#include "validate/diff/explain/fixed_point.h"
 #include "validate/diff/explain/pattern.h"
 #include "validate/diff/explain/search.h"
 #include "validate/diff/judge/judge.h"
@@ -138,8 +139,10 @@ static nn_status find_cause(const nn_inference *inference, const nn_inferred_spa
     const nn_replay *replay = s->span.replay;
     int op = replay->graph->layers[f->layer].index;
     nn_diagnosis diagnosis;
+    bool is_fixed = replay->profiles[0].fixed.is_on;
     if (reason && s->evidence.overflows)
-        return explain_overflow(&s->span, f, arena);
+        return is_fixed ? nn_explain_fixed_overflow(&s->span, pass, arena, f)
+                        : explain_overflow(&s->span, f, arena);
     if (nn_count(&f->expected) != nn_count(&f->actual)) {
         f->evidence = nn_arena_format(replay->arena, "op %d gives shape %s instead of %s", op,
                                       nn_shape_text(&f->actual.shape).text,
@@ -157,6 +160,8 @@ static nn_status find_cause(const nn_inference *inference, const nn_inferred_spa
         return describe_unknown(s, pass, reason, false, arena, f);
     NN_TRY(nn_search_cause(inference, s, &diagnosis));
     NN_TRY(take_diagnosis(replay, &diagnosis, f));
+    if (!diagnosis.cause && is_fixed)
+        return nn_describe_fixed_misfit(&s->span, f);
     return diagnosis.cause ? NN_OK : describe_unknown(s, pass, reason, true, arena, f);
 }
 
@@ -193,7 +198,7 @@ static nn_status add_fault(const nn_inference *inference, const nn_inferred_span
         NN_TRY(known ? take_diagnosis(replay, known, &f)
                      : find_cause(inference, s, &pass, reason, faults, arena, &f));
         NN_TRY(nn_trace_curve(span, &pass, arena, &f));
-        if (s->evidence.overflows)
+        if (s->evidence.overflows && !replay->profiles[0].fixed.is_on)
             f.effect.noise = INFINITY;
         else
             NN_TRY(nn_measure_effect(replay, span->layers[last], pass.outputs[last], &f.effect));

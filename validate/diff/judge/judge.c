@@ -49,7 +49,7 @@ static nn_finding judge_power(const nn_evidence *layer, const nn_accuracy *allow
 nn_finding nn_judge(const nn_evidence *layer, const nn_accuracy *allowed)
 {
     const char *failed = layer->unwritten > 0 ? "it left words unwritten"
-                         : layer->overflows   ? "it overflows float16"
+                         : layer->overflows   ? "it overflows its format"
                                               : nn_failed_test(&layer->dump, allowed);
     if (failed)
         return (nn_finding){NN_FAULTY, failed, layer->resolution};
