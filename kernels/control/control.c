@@ -5,6 +5,7 @@
 const nn_op nn_op_if = {
     .name = "IF",
     .kind = NN_CONTROLS,
+    .family = NN_FAMILY_OTHER,
     .inputs = {1, NN_VARIADIC},
     .outputs = {0, NN_VARIADIC},
     .types = NN_ANY_TYPE,
@@ -14,6 +15,7 @@ const nn_op nn_op_if = {
 const nn_op nn_op_while = {
     .name = "WHILE",
     .kind = NN_CONTROLS,
+    .family = NN_FAMILY_OTHER,
     .inputs = {1, NN_VARIADIC},
     .outputs = {0, NN_VARIADIC},
     .types = NN_ANY_TYPE,
@@ -23,6 +25,7 @@ const nn_op nn_op_while = {
 const nn_op nn_op_call_once = {
     .name = "CALL_ONCE",
     .kind = NN_CONTROLS,
+    .family = NN_FAMILY_OTHER,
     .inputs = {0, NN_VARIADIC},
     .outputs = {0, NN_VARIADIC},
 };
@@ -31,6 +34,7 @@ const nn_op nn_op_call_once = {
 const nn_op nn_op_var_handle = {
     .name = "VAR_HANDLE",
     .kind = NN_CONTROLS,
+    .family = NN_FAMILY_OTHER,
     .inputs = {0, NN_VARIADIC},
 };
 
@@ -38,6 +42,7 @@ const nn_op nn_op_var_handle = {
 const nn_op nn_op_read_variable = {
     .name = "READ_VARIABLE",
     .kind = NN_CONTROLS,
+    .family = NN_FAMILY_OTHER,
     .types = NN_ANY_TYPE,
 };
 
@@ -45,6 +50,7 @@ const nn_op nn_op_read_variable = {
 const nn_op nn_op_assign_variable = {
     .name = "ASSIGN_VARIABLE",
     .kind = NN_CONTROLS,
+    .family = NN_FAMILY_OTHER,
     .inputs = {2, 2},
     .outputs = {0, NN_VARIADIC},
     .types = NN_ANY_TYPE,

@@ -73,6 +73,7 @@ static nn_status run(const nn_call *c, size_t begin, size_t end)
 const nn_op nn_op_hashtable_lookup = {
     .name = "HASHTABLE_LOOKUP",
     .kind = NN_MOVES,
+    .family = NN_FAMILY_OTHER,
     .inputs = {.min = 3, .max = 3},
     .outputs = {.min = 2, .max = 2},
     .types = NN_ANY_TYPE,

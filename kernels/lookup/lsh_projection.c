@@ -80,6 +80,7 @@ static int64_t projection_at(const nn_call *c, size_t i)
 const nn_op nn_op_lsh_projection = {
     .name = "LSH_PROJECTION",
     .kind = NN_DECIDES,
+    .family = NN_FAMILY_OTHER,
     .inputs = {.min = 2, .max = 3},
     .types = NN_NUMBERS,
     .quantized_note = "hashes the stored bytes",

@@ -132,6 +132,7 @@ static nn_status run(const nn_call *c, size_t begin, size_t end)
 const nn_op nn_op_random_multinomial = {
     .name = "RANDOM_MULTINOMIAL",
     .kind = NN_SAMPLES,
+    .family = NN_FAMILY_OTHER,
     .inputs = {.min = 3, .max = 4},
     .outputs = {.min = 1, .max = 2},
     .types = NN_FLOATS | NN_QUANTIZED,

@@ -51,6 +51,7 @@ static nn_status run_bitcast(const nn_call *c, size_t begin, size_t end)
 const nn_op nn_op_bitcast = {
     .name = "BITCAST",
     .kind = NN_MOVES,
+    .family = NN_FAMILY_OTHER,
     .types = NN_ANY_TYPE,
     .quantized_note = "the stored value, whatever the scales",
     .prepare = prepare_bitcast,

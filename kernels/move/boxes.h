@@ -70,7 +70,7 @@ nn_status nn_move_boxes(const nn_call *c, size_t begin, size_t end);
 
 /* The fields of an operation that only copies, and of one that does so with this driver. */
 #define NN_MOVES_CODES                                                                             \
-    .kind = NN_MOVES, .types = NN_ANY_TYPE,                                                        \
+    .kind = NN_MOVES, .family = NN_FAMILY_OTHER, .types = NN_ANY_TYPE,                             \
     .quantized_note = "copies the codes, whatever the output's scale; padding is the zero point"
 #define NN_MOVES_BOXES NN_MOVES_CODES, .run = nn_move_boxes
 

@@ -36,6 +36,7 @@ static nn_real rank_at(const nn_call *c, size_t i)
 const nn_op nn_op_shape = {
     .name = "SHAPE",
     .kind = NN_MOVES,
+    .family = NN_FAMILY_OTHER,
     .types = NN_ANY_TYPE,
     .quantized_note = "reads no values",
     .reads_only_shapes = true,
@@ -46,6 +47,7 @@ const nn_op nn_op_shape = {
 const nn_op nn_op_rank = {
     .name = "RANK",
     .kind = NN_MOVES,
+    .family = NN_FAMILY_OTHER,
     .types = NN_ANY_TYPE,
     .quantized_note = "reads no values",
     .reads_only_shapes = true,
@@ -73,6 +75,7 @@ static nn_real broadcast_dimension_at(const nn_call *c, size_t i)
 const nn_op nn_op_broadcast_args = {
     .name = "BROADCAST_ARGS",
     .kind = NN_MOVES,
+    .family = NN_FAMILY_OTHER,
     .inputs = {2, 2},
     .types = NN_BIT(NN_I32) | NN_BIT(NN_I64),
     .prepare = prepare_broadcast_args,
