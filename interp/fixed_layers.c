@@ -110,6 +110,13 @@ static bool is_quantizer(const nn_graph *graph, int layer)
                               graph->layers[layer].source_op) >= 0;
 }
 
+static bool is_reshape(const nn_layer *layer)
+{
+    return layer->in.count > 0 && layer->in.id[0] != NN_OMITTED &&
+           nn_choice_in_any_case("reshape|flatten|squeeze|unsqueeze|expand_dims|identity|dropout",
+                                 layer->source_op) >= 0;
+}
+
 static bool is_product(const nn_node *node)
 {
     return node && node->op->family <= NN_FAMILY_BATCH_MATMUL && node->op->factors;
@@ -123,6 +130,52 @@ static bool has_auto_product_before(const nn_fixed_rules *rules, const nn_graph 
     return writer >= 0 && is_product(nn_main_node(graph, &graph->layers[writer])) &&
            stated_format(rules, graph, &graph->layers[writer], NULL, NN_FIXED_RESULT).width ==
                NN_FIXED_AUTO;
+}
+
+/* The format of a layer's first input, which a reshape leaves as it is. */
+static nn_fixed_format format_of_input(const nn_fixed_rules *rules, const nn_graph *graph,
+                                       const nn_layer *layer)
+{
+    const nn_value *input = &graph->values[layer->in.id[0]];
+    while (input->layer >= 0 && is_reshape(&graph->layers[input->layer]))
+        input = &graph->values[graph->layers[input->layer].in.id[0]];
+    if (input->layer >= 0)
+        return stated_format(rules, graph, &graph->layers[input->layer], NULL, NN_FIXED_RESULT);
+    return nn_ids_have(graph->inputs, (int)(input - graph->values))
+               ? stated_format(rules, graph, NULL, input, NN_FIXED_RESULT)
+               : exact;
+}
+
+/* A table's address is the leading bits of a value. */
+static nn_fixed_format leading_bits(nn_fixed_format of, int bits)
+{
+    return (nn_fixed_format){bits > 0 && bits < of.width ? bits : of.width, of.integer_bits,
+                             of.is_unsigned};
+}
+
+static void state_softmax(const nn_fixed_rules *rules, const nn_graph *graph, const nn_layer *layer,
+                          nn_fixed_layer *formats)
+{
+    nn_fixed_format *cast = formats->softmax;
+    memcpy(cast, rules->usual.softmax, sizeof formats->softmax);
+    for (int is_operator = 1; is_operator >= 0; is_operator--)
+        for (size_t e = 0; e < rules->entry_count; e++) {
+            const nn_fixed_entry *entry = &rules->entries[e];
+            if (entry->is_operator != is_operator || !names_layer(entry, graph, layer))
+                continue;
+            for (int k = 0; k < NN_SOFTMAX_CASTS; k++)
+                cast[k] = entry->formats.softmax[k].width ? entry->formats.softmax[k] : cast[k];
+        }
+    if (cast[NN_SOFTMAX_DIVISOR].width == NN_FIXED_AUTO)
+        cast[NN_SOFTMAX_DIVISOR] = leading_bits(cast[NN_SOFTMAX_SUM], formats->table.bits);
+    if (cast[NN_SOFTMAX_DISTANCE].width != NN_FIXED_AUTO)
+        return;
+    nn_fixed_format x = format_of_input(rules, graph, layer);
+    int sign = !x.is_unsigned;
+    cast[NN_SOFTMAX_DISTANCE] = leading_bits(
+        (nn_fixed_format){x.width - sign, x.integer_bits - sign, true}, formats->table.bits);
+    if (x.width <= 0) /* its width is hls4ml's to infer */
+        cast[NN_SOFTMAX_EXP].width = 0;
 }
 
 /* For "auto", hls4ml makes sums, products and copies wide enough to lose nothing, and gives the
@@ -150,10 +203,11 @@ nn_status nn_fixed_layer_of(const nn_fixed_rules *rules, const nn_graph *graph,
         formats->role[role] = format.width > 0 ? format : exact;
     }
     formats->table = stated_table(rules, graph, layer);
+    memset(formats->softmax, 0, sizeof formats->softmax);
+    if (family == NN_FAMILY_SOFTMAX)
+        state_softmax(rules, graph, layer, formats);
     /* A reshape is no circuit. */
-    if (is_quantizer(graph, (int)(layer - graph->layers)) ||
-        nn_choice_in_any_case("reshape|flatten|squeeze|unsqueeze|expand_dims|identity|dropout",
-                              layer->source_op) >= 0)
+    if (is_quantizer(graph, (int)(layer - graph->layers)) || is_reshape(layer))
         formats->role[NN_FIXED_RESULT] = exact;
     return NN_OK;
 }

@@ -65,6 +65,8 @@ void nn_use_fixed_point(nn_math *math, const nn_fixed_layer *formats, nn_family 
         math->fixed_sum = formats->role[NN_FIXED_ACCUMULATOR];
     if (family == NN_FAMILY_SIGMOID)
         math->table = formats->table;
+    if (family == NN_FAMILY_SOFTMAX && formats->softmax[NN_SOFTMAX_EXP].width != 0)
+        math->softmax_tables = formats;
     if (!is_midway)
         math->fixed_result = formats->role[NN_FIXED_RESULT];
 }

@@ -32,6 +32,7 @@ typedef struct {
     bool is_fixed;
     nn_fixed_format fixed_sum, fixed_result;
     nn_fixed_table table;
+    const nn_fixed_layer *softmax_tables; /* or NULL */
     double unit, floor; /* the shadow's relative and absolute error of one operation */
     nn_losses losses;
 } nn_math;

@@ -72,9 +72,21 @@ typedef struct {
 /* The argument whose entry is read for x, in a table that ends at 2^range_bits. */
 double nn_table_argument(const nn_fixed_table *table, int range_bits, double x);
 
+/* hls4ml's stable softmax, as the casts that a value passes through. Each table is a cast of its
+ * argument and one of its entries. Without NN_SOFTMAX_EXP, softmax is the function itself. */
+typedef enum {
+    NN_SOFTMAX_DISTANCE, /* from the row's largest value */
+    NN_SOFTMAX_EXP,
+    NN_SOFTMAX_SUM,
+    NN_SOFTMAX_DIVISOR,
+    NN_SOFTMAX_INVERSE,
+    NN_SOFTMAX_CASTS
+} nn_softmax_cast;
+
 typedef struct {
     nn_fixed_format role[NN_FIXED_ROLES];
     nn_fixed_table table;
+    nn_fixed_format softmax[NN_SOFTMAX_CASTS];
 } nn_fixed_layer;
 
 /* The formats of the layers that have this name, or of the operators in this "list|of|names". */

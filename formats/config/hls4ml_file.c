@@ -53,7 +53,38 @@ static json_t *table_of(const json_t *config)
                      "type", type ? json_incref(type) : json_string("ap_fixed<18,8>"));
 }
 
-/* Its other keys are for what nnref computes without a table, such as softmax. */
+/* Likewise for softmax. `usual` is the type of those that are not given, or NULL. */
+static json_t *softmax_of(const json_t *config, const char *usual)
+{
+    static const char *const keys[][2] = {
+        {"exp_table_t", "exp"}, {"inv_inp_t", "sum"}, {"inv_table_t", "inverse"}};
+    json_t *casts = json_object();
+    for (size_t k = 0; k < NN_LENGTH(keys); k++)
+        if (json_object_get(config, keys[k][0]))
+            json_object_set(casts, keys[k][1], json_object_get(config, keys[k][0]));
+        else if (usual)
+            json_object_set_new(casts, keys[k][1], json_string(usual));
+    if (usual) {
+        json_object_set_new(casts, "distance", json_string("auto"));
+        json_object_set_new(casts, "divisor", json_string("auto"));
+    }
+    return casts;
+}
+
+static nn_status read_softmax(const json_t *config, json_t *roles, nn_error *error)
+{
+    const json_t *given = json_object_get(config, "Implementation");
+    const char *kind = json_string_value(given ? given : json_object_get(config, "implementation"));
+    NN_CHECK(error, !kind || nn_choice_in_any_case("latency|legacy|argmax", kind) < 0,
+             "of hls4ml's softmax, nnref has only the \"stable\" implementation");
+    json_t *casts = softmax_of(config, NULL);
+    if (json_object_size(casts) > 0)
+        json_object_set(roles, "softmax", casts);
+    json_decref(casts);
+    return NN_OK;
+}
+
+/* hls4ml ignores its other keys, which are those of tables. */
 static nn_status read_precision(const json_t *config, json_t *roles, nn_error *error)
 {
     static const char *const keys[][2] = {{"default", "default"},   {"scale", "weights"},
@@ -95,6 +126,8 @@ static nn_status read_group(json_t *group, bool are_classes, json_t *entries, nn
         const char *key = name;
         json_t *roles = json_object();
         nn_status status = read_precision(config, roles, error);
+        if (status == NN_OK)
+            status = read_softmax(config, roles, error);
         if (json_object_get(config, "TableSize") || json_object_get(config, "table_size") ||
             json_object_get(config, "table_t"))
             json_object_set_new(roles, "table", table_of(config));
@@ -114,9 +147,11 @@ nn_status nn_profile_of_hls4ml(const json_t *root, json_t **profile, nn_error *e
 {
     const json_t *config = json_object_get(root, "HLSConfig");
     config = config ? config : root;
-    *profile = json_pack("{s:i,s:s,s:s,s:{s:o,s:b,s:{},s:{}}}", "format", NN_PROFILE_FORMAT, "base",
-                         "onnx", "summary", "The fixed point of an hls4ml configuration", "fixed",
-                         "table", table_of(NULL), "decimal_constants", true, "operators", "layers");
+    *profile =
+        json_pack("{s:i,s:s,s:s,s:{s:o,s:o,s:b,s:{},s:{}}}", "format", NN_PROFILE_FORMAT, "base",
+                  "onnx", "summary", "The fixed point of an hls4ml configuration", "fixed", "table",
+                  table_of(NULL), "softmax", softmax_of(NULL, "ap_fixed<18,8,AP_RND,AP_SAT>"),
+                  "decimal_constants", true, "operators", "layers");
     json_t *fixed = json_object_get(*profile, "fixed");
     if (!fixed)
         return nn_out_of_memory(error);

@@ -3,9 +3,11 @@
 
 #include <string.h>
 
-#define ROLE_KEYS "default|weights|bias|accumulator|result|table"
+#define ROLE_KEYS "default|weights|bias|accumulator|result|table|softmax"
 
 static const char *const role_keys[NN_FIXED_ROLES] = {"weights", "bias", "accumulator", "result"};
+static const char *const softmax_keys[NN_SOFTMAX_CASTS] = {"distance", "exp", "sum", "divisor",
+                                                           "inverse"};
 
 nn_status nn_json_get_fixed(const json_t *object, const char *key, nn_fixed_format *format,
                             nn_error *error)
@@ -28,9 +30,25 @@ static nn_status read_table(const json_t *json, nn_fixed_table *table, nn_error 
     return nn_json_get_fixed(json, "type", &table->entries, error);
 }
 
+static nn_status read_softmax(const json_t *json, nn_fixed_format *casts, nn_error *error)
+{
+    NN_TRY(nn_json_only_keys(json, "distance|exp|sum|divisor|inverse", error));
+    for (int k = 0; k < NN_SOFTMAX_CASTS; k++) {
+        NN_TRY(nn_json_get_fixed(json, softmax_keys[k], &casts[k], error));
+        NN_CHECK(error,
+                 casts[k].width != NN_FIXED_AUTO || k == NN_SOFTMAX_DISTANCE ||
+                     k == NN_SOFTMAX_DIVISOR,
+                 "\"%s\" cannot be \"auto\"", softmax_keys[k]);
+    }
+    return NN_OK;
+}
+
 static nn_status read_roles(const json_t *json, nn_fixed_layer *formats, nn_error *error)
 {
-    const json_t *table = json_object_get(json, "table");
+    const json_t *table = json_object_get(json, "table"),
+                 *softmax = json_object_get(json, "softmax");
+    if (softmax && read_softmax(softmax, formats->softmax, error) != NN_OK)
+        return nn_error_within(error, "\"softmax\"");
     if (table && read_table(table, &formats->table, error) != NN_OK)
         return nn_error_within(error, "\"table\"");
     for (int role = 0; role < NN_FIXED_ROLES; role++) {
@@ -92,13 +110,22 @@ nn_status nn_read_fixed_section(const json_t *json, nn_fixed_rules *rules, nn_ar
     return NN_OK;
 }
 
-static json_t *roles_json(const nn_fixed_layer *formats)
+static json_t *formats_json(const char *const *keys, const nn_fixed_format *formats, int count)
 {
     json_t *json = json_object();
-    for (int role = 0; role < NN_FIXED_ROLES; role++)
-        if (formats->role[role].width != 0)
-            json_object_set_new(json, role_keys[role],
-                                json_string(nn_label_of_fixed(&formats->role[role]).text));
+    for (int k = 0; k < count; k++)
+        if (formats[k].width != 0)
+            json_object_set_new(json, keys[k], json_string(nn_label_of_fixed(&formats[k]).text));
+    return json;
+}
+
+static json_t *roles_json(const nn_fixed_layer *formats)
+{
+    json_t *json = formats_json(role_keys, formats->role, NN_FIXED_ROLES);
+    json_t *softmax = formats_json(softmax_keys, formats->softmax, NN_SOFTMAX_CASTS);
+    if (json_object_size(softmax) > 0)
+        json_object_set(json, "softmax", softmax);
+    json_decref(softmax);
     if (formats->table.bits > 0)
         json_object_set_new(json, "table",
                             json_pack("{s:i,s:s}", "size", 1 << formats->table.bits, "type",

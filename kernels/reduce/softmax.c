@@ -62,12 +62,36 @@ static nn_real sum_exponentials(const nn_call *c, const nn_rows *rows, size_t st
     return nn_sum_total(&sum);
 }
 
+/* hls4ml works the entries out in float32. */
+static void softmax_by_tables(const nn_call *c, const nn_rows *rows, size_t start)
+{
+    const nn_fixed_format *cast = c->math->softmax_tables->softmax;
+    const nn_fixed_format *accumulator = &c->math->softmax_tables->role[NN_FIXED_ACCUMULATOR];
+    nn_real *exponential = c->scratch, peak = real_peak(c, rows, start);
+    double sum = 0;
+    for (size_t n = 0; n < rows->length; n++) {
+        double distance = -exponent_at(c, start + n * rows->stride, peak).value;
+        float entry = (float)nn_exp64(-nn_to_fixed(distance, &cast[NN_SOFTMAX_DISTANCE]));
+        exponential[n].value = nn_to_fixed(nn_to_fixed(entry, &cast[NN_SOFTMAX_EXP]), accumulator);
+        sum = nn_to_fixed(sum + exponential[n].value, accumulator);
+    }
+    sum = nn_to_fixed(nn_to_fixed(sum, &cast[NN_SOFTMAX_SUM]), &cast[NN_SOFTMAX_DIVISOR]);
+    double inverse = nn_to_fixed(1 / (float)sum, &cast[NN_SOFTMAX_INVERSE]);
+    for (size_t n = 0; n < rows->length; n++)
+        nn_store_real(c->math, c->out[0], start + n * rows->stride,
+                      nn_exact(exponential[n].value * inverse));
+}
+
 static nn_status run_real_softmax(const nn_call *c, size_t begin, size_t end)
 {
     const nn_rows *rows = &((const nn_softmax_kernel *)c->state)->rows;
     const nn_real *exponential = c->scratch;
     for (size_t r = begin; r < end; r++) {
         size_t start = nn_row_start(rows, r);
+        if (c->math->softmax_tables) {
+            softmax_by_tables(c, rows, start);
+            continue;
+        }
         nn_real total = sum_exponentials(c, rows, start, real_peak(c, rows, start));
         for (size_t n = 0; n < rows->length; n++)
             nn_store_real(c->math, c->out[0], start + n * rows->stride,

@@ -93,6 +93,13 @@ def curved():
     return net
 
 
+def classifier(spread=0.5):
+    net = Net(24, 16)
+    net.add("fc", "Gemm", net.normal(spread, 16, 10), net.normal(0.3, 10))
+    net.add("softmax", "Softmax", axis=-1)
+    return net
+
+
 def quantized():
     net = Net(32, 16)
     net.quant("q0", 2**-4, 8)
@@ -136,6 +143,17 @@ OWN_TABLES = {
     "Model": {"Precision": "ap_fixed<18,6>"},
     "LayerName": {"tanh": {"TableSize": 4096, "table_t": "ap_fixed<14,2,AP_RND>"}},
 }
+OWN_SOFTMAX = {
+    "Model": {"Precision": "ap_fixed<18,7,AP_RND>"},
+    "LayerName": {
+        "softmax": {
+            "TableSize": 4096,
+            "exp_table_t": "ap_ufixed<14,2,AP_RND>",
+            "inv_inp_t": "ap_fixed<16,6>",
+            "inv_table_t": "ap_fixed<16,4,AP_TRN,AP_SAT>",
+        }
+    },
+}
 
 # The network, its configuration, and what diff must say without it: "pass", the layer whose
 # accumulator is too narrow with its cause, or None where that is not asked.
@@ -148,6 +166,14 @@ DESIGNS = {
     "conv-mixed": (convolutional, MIXED, "pass"),
     "tables": (curved, config("ap_fixed<16,6>"), "pass"),
     "own-tables": (curved, OWN_TABLES, "pass"),
+    "softmax": (classifier, config("ap_fixed<16,6>"), "pass"),
+    "softmax-10": (classifier, config("ap_fixed<10,6,AP_RND,AP_SAT>"), "pass"),
+    "own-softmax": (classifier, OWN_SOFTMAX, "pass"),
+    "softmax-wraps": (
+        lambda: classifier(2),
+        config("ap_fixed<16,6>"),
+        ("softmax", "reduced-precision"),
+    ),
     "dense-every-mode": (dense, EVERY_MODE, None),
     "dense-auto": (dense, config("ap_fixed<16,6>", fc1=AUTO, relu1=AUTO, fc3=AUTO), "pass"),
     "qonnx": (quantized, config("ap_fixed<20,8>"), "pass"),

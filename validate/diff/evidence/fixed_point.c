@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { FLOAT32_BITS = 24, EVERY_ROLE = (2 << NN_FIXED_INPUTS) - 1 };
+enum { FLOAT32_BITS = 24, EVERY_ROLE = (2 << NN_FIXED_DISTANCES) - 1 };
 
 static int fraction_bits_of(double value)
 {
@@ -61,6 +61,26 @@ static void widen(nn_fixed_format *format)
                                     false, format->rounding};
 }
 
+static void widen_layer(nn_fixed_layer *formats, unsigned roles)
+{
+    for (int role = 0; role < NN_FIXED_ROLES; role++)
+        if (roles & NN_BIT(role))
+            widen(&formats->role[role]);
+    for (int k = 0; k < NN_SOFTMAX_CASTS; k++)
+        if (roles &
+            NN_BIT(k == NN_SOFTMAX_DISTANCE ? NN_FIXED_DISTANCES : (int)NN_FIXED_ACCUMULATOR))
+            widen(&formats->softmax[k]);
+}
+
+static nn_fixed_format format_of_role(const nn_fixed_layer *formats, int role)
+{
+    if (role == NN_FIXED_DISTANCES)
+        return formats->softmax[NN_SOFTMAX_DISTANCE];
+    if (role == NN_FIXED_ACCUMULATOR && formats->role[role].width <= 0)
+        return formats->softmax[NN_SOFTMAX_SUM];
+    return role < NN_FIXED_ROLES ? formats->role[role] : (nn_fixed_format){0};
+}
+
 /* A layer's formats come with its method, so the profile's rules serve only the inputs. */
 static nn_status widen_inputs(nn_fixed_rules *rules, nn_arena *arena, nn_error *error)
 {
@@ -92,9 +112,7 @@ static nn_status run_widened(const nn_layer_span *span, const nn_fixed_rules *ru
         nn_fixed_layer formats;
         NN_TRY(nn_pass_call(span, &pass, k, arena, &call));
         NN_TRY(nn_fixed_layer_of(rules, replay->graph, call.layer, &formats, replay->error));
-        for (int role = 0; role < NN_FIXED_ROLES; role++)
-            if ((widened & NN_BIT(role)) || (narrow < span->count && k != narrow))
-                widen(&formats.role[role]);
+        widen_layer(&formats, narrow < span->count && k != narrow ? EVERY_ROLE : widened);
         call.method.profile = &profile;
         call.method.fixed = &formats;
         call.sample = k + 1 == span->count ? sample : NULL;
@@ -124,8 +142,8 @@ nn_status nn_find_fixed_overflow(const nn_layer_span *span, nn_arena *arena,
                                  nn_fixed_overflow *found)
 {
     /* In the order in which values pass through them. */
-    static const int roles[] = {NN_FIXED_INPUTS, NN_FIXED_WEIGHTS, NN_FIXED_BIAS,
-                                NN_FIXED_ACCUMULATOR, NN_FIXED_RESULT};
+    static const int roles[] = {NN_FIXED_INPUTS,    NN_FIXED_WEIGHTS,     NN_FIXED_BIAS,
+                                NN_FIXED_DISTANCES, NN_FIXED_ACCUMULATOR, NN_FIXED_RESULT};
     const nn_replay *replay = span->replay;
     const nn_fixed_rules *rules = &replay->profiles[0].fixed;
     nn_tensor result;
@@ -138,8 +156,7 @@ nn_status nn_find_fixed_overflow(const nn_layer_span *span, nn_arena *arena,
         found->role = roles[turn % NN_LENGTH(roles)];
         NN_TRY(nn_fixed_layer_of(rules, replay->graph, nn_span_layer(span, found->layer), &formats,
                                  replay->error));
-        found->format =
-            found->role < NN_FIXED_ROLES ? formats.role[found->role] : (nn_fixed_format){0};
+        found->format = format_of_role(&formats, found->role);
         NN_TRY(run_widened(span, rules, EVERY_ROLE & ~NN_BIT(found->role), found->layer, NULL,
                            arena, &result));
         if (count_changes(&result, &found->unlimited) > 0)

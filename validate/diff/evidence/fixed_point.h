@@ -18,8 +18,8 @@ nn_fixed_grid nn_fixed_grid_of(const nn_tensor *tensor);
 bool nn_is_same_fixed(double expected, double actual, int fraction_bits);
 bool nn_are_same_fixed(const nn_tensor *expected, const nn_tensor *actual);
 
-/* As a role: the format of the model's inputs. */
-enum { NN_FIXED_INPUTS = NN_FIXED_ROLES };
+/* As roles: the format of the model's inputs, and that of a softmax's distances. */
+enum { NN_FIXED_INPUTS = NN_FIXED_ROLES, NN_FIXED_DISTANCES };
 
 /* The span's first output under these rules. `sample` may be NULL. */
 nn_status nn_run_in_fixed_point(const nn_layer_span *span, const nn_fixed_rules *rules,

@@ -17,7 +17,9 @@ static const char *cause_of(const nn_fixed_overflow *overflow, const nn_node *no
 nn_status nn_explain_fixed_overflow(const nn_layer_span *span, const nn_pass *pass, nn_arena *arena,
                                     nn_fault *f)
 {
-    static const char *const parts[] = {"weights", "bias", "sums", "results"};
+    static const char *const parts[] = {
+        "weights", "bias", "sums",
+        "results", [NN_FIXED_DISTANCES] = "distances from the largest input"};
     const nn_replay *replay = span->replay;
     nn_fixed_overflow overflow;
     NN_TRY(nn_find_fixed_overflow(span, arena, &overflow));

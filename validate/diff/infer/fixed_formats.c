@@ -5,6 +5,7 @@
 #include "validate/diff/evidence/evidence.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     SAMPLED_VALUES = 384,
@@ -27,7 +28,7 @@ typedef struct {
     nn_row_sample sample;
     nn_tensor rows;   /* of the dump, in the sample */
     unsigned matters; /* a bit for each role that can change the result */
-    bool has_table;
+    bool has_table, has_softmax;
     bool casts_once; /* to the result's format, and float32 has bits to spare before that */
     bool ignores_offsets;
     double guesses_left;
@@ -41,6 +42,7 @@ nn_fixed_layer nn_layer_of_guess(const nn_fixed_guess *guess)
     nn_fixed_layer formats = {.table = guess->table};
     for (int role = 0; role < NN_FIXED_ROLES; role++)
         formats.role[role] = guess->role[role];
+    memcpy(formats.softmax, guess->softmax, sizeof formats.softmax);
     return formats;
 }
 
@@ -254,6 +256,49 @@ static nn_status vary_table(format_search *s)
     return NN_OK;
 }
 
+/* hls4ml's own types, behind each type of input and with each size of table. */
+static nn_status try_usual_softmax(format_search *s)
+{
+    enum { MOST_DISTANCE_BITS = 9 };
+    const nn_fixed_format usual = {18, 8, false, NN_STEPS_TIES_UP, NN_OVERFLOW_SATURATES};
+    for (int bits = LEAST_TABLE_BITS; bits <= MOST_TABLE_BITS; bits++)
+        for (int range = MOST_DISTANCE_BITS; range > 0; range--) {
+            nn_fixed_guess guess = s->best;
+            guess.role[NN_FIXED_ACCUMULATOR] = (nn_fixed_format){0};
+            guess.softmax[NN_SOFTMAX_EXP] = guess.softmax[NN_SOFTMAX_INVERSE] = usual;
+            guess.softmax[NN_SOFTMAX_DISTANCE] = (nn_fixed_format){bits, range, true};
+            guess.softmax[NN_SOFTMAX_DIVISOR] = (nn_fixed_format){bits, usual.integer_bits};
+            NN_TRY(try_guess(s, guess));
+            for (int rounds = 0; rounds < 2; rounds++) { /* one type for sums and results */
+                guess.role[NN_FIXED_ACCUMULATOR] = guess.role[NN_FIXED_RESULT] =
+                    on_grid((nn_fixed_format){0}, s->grid.fraction_bits,
+                            rounds ? NN_STEPS_TIES_UP : NN_STEPS_FLOOR);
+                NN_TRY(try_guess(s, guess));
+            }
+        }
+    return NN_OK;
+}
+
+static nn_status vary_softmax(format_search *s)
+{
+    /* No coarser than 512 entries over the usual types' ranges. */
+    static const int casts[][2] = {{NN_SOFTMAX_DIVISOR, 1},
+                                   {NN_SOFTMAX_DISTANCE, 1},
+                                   {NN_SOFTMAX_EXP, 4},
+                                   {NN_SOFTMAX_INVERSE, 4}};
+    for (size_t k = 0; k < NN_LENGTH(casts) && s->best.softmax[NN_SOFTMAX_EXP].width > 0; k++) {
+        bool is_entry = casts[k][0] == NN_SOFTMAX_EXP || casts[k][0] == NN_SOFTMAX_INVERSE;
+        for (int bits = casts[k][1]; bits <= s->grid.fraction_bits + FINER_BITS; bits++)
+            for (int rounds = 0; rounds <= is_entry; rounds++) {
+                nn_fixed_guess guess = s->best;
+                guess.softmax[casts[k][0]] = on_grid(guess.softmax[casts[k][0]], bits,
+                                                     rounds ? NN_STEPS_TIES_UP : NN_STEPS_FLOOR);
+                NN_TRY(try_guess(s, guess));
+            }
+    }
+    return NN_OK;
+}
+
 static nn_status descend(format_search *s)
 {
     static const int roles[] = {NN_FIXED_WEIGHTS, NN_FIXED_INPUTS, NN_FIXED_BIAS,
@@ -262,6 +307,10 @@ static nn_status descend(format_search *s)
         before = s->cost;
         if (s->has_table)
             NN_TRY(vary_table(s));
+        if (s->has_softmax) {
+            NN_TRY(try_usual_softmax(s));
+            NN_TRY(vary_softmax(s));
+        }
         for (size_t k = 0; k < NN_LENGTH(roles); k++)
             if (s->matters & NN_BIT(roles[k]))
                 NN_TRY(vary_grid(s, roles[k]));
@@ -393,6 +442,9 @@ static nn_status find_what_matters(format_search *s)
     }
     NN_TRY(cost_of(s, &(nn_fixed_guess){.table = {1, nothing}}, &without));
     s->has_table = without != usual;
+    NN_TRY(cost_of(s, &(nn_fixed_guess){.softmax[NN_SOFTMAX_EXP] = nothing}, &without));
+    s->has_softmax = without != usual;
+    s->matters |= s->has_softmax ? NN_BIT(NN_FIXED_ACCUMULATOR) : 0;
     double peak = 0;
     for (size_t i = 0, count = nn_count(s->actual); i < count; i++)
         peak = fmax(peak, fabs(nn_real_at(s->actual, i).value));

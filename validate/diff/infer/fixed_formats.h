@@ -9,6 +9,7 @@ typedef struct {
     nn_fixed_format role[NN_FIXED_ROLES + 1]; /* the last is NN_FIXED_INPUTS */
     nn_fixed_table table;
     bool decimal_constants;
+    nn_fixed_format softmax[NN_SOFTMAX_CASTS];
 } nn_fixed_guess;
 
 /* So that no value overflows unless a narrower format was shown. */
