@@ -22,11 +22,13 @@ typedef struct {
     unsigned families;      /* a bit for each; with no `operations` either, 0 means all */
     const char *operations; /* further ones by name, as in "GELU|ERF"; may be NULL */
     unsigned types;         /* a bit for each nn_storage; 0 means all */
+    bool two_activations;   /* only layers whose second operand is no constant */
 
     /* These change the result that is expected. */
     nn_format stores;      /* of the inputs, weights and results of a float32 layer */
     nn_format inputs;      /* of inputs and weights alone */
     nn_format activations; /* of inputs alone */
+    nn_format constants;   /* of weights and biases alone */
     nn_operands operands;
     bool flushes;
     bool int8_blocks; /* where the model allows it, inputs are multiples of a block's peak / 127 */

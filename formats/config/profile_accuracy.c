@@ -23,14 +23,14 @@ static const struct {
         NUMBER(spread),   NUMBER(channel_spread), NUMBER(bias),        NUMBER(channel_bias),
         NUMBER(gain),     NUMBER(channel_gain),
 },
-  formats[] = {NUMBER(stores), NUMBER(inputs), NUMBER(activations), NUMBER(inside)};
+  formats[] = {NUMBER(stores), NUMBER(inputs), NUMBER(activations), NUMBER(constants),
+               NUMBER(inside)};
 
 #define ROW_KEYS                                                                                   \
-    "name|source|families|operations|types|stores|inputs|activations|operands|rounding|flush_"     \
-    "subnormals|inside|"                                                                           \
-    "winograd|steps|of_multiplier|input_steps|of_terms|of_range|absolute|exponential|quotient|"    \
-    "whole_multiplier|input_block|spread|"                                                         \
-    "channel_spread|bias|channel_bias|gain|channel_gain|undecided|int8_blocks|int8_activations"
+    "name|source|families|operations|types|two_activations|stores|inputs|activations|constants|"   \
+    "operands|rounding|flush_subnormals|inside|winograd|steps|of_multiplier|input_steps|of_terms|" \
+    "of_range|absolute|exponential|quotient|spread|channel_spread|bias|channel_bias|gain|"         \
+    "channel_gain|undecided|whole_multiplier|input_block|int8_blocks|int8_activations"
 
 static nn_status read_limits(const json_t *json, nn_accuracy *row, nn_error *error)
 {
@@ -98,6 +98,7 @@ static nn_status read_row(const json_t *json, nn_accuracy *row, nn_arena *arena,
     NN_TRY(nn_json_get_bool(json, "int8_blocks", &row->int8_blocks, error));
     NN_TRY(nn_json_get_bool(json, "int8_activations", &row->int8_activations, error));
     NN_TRY(nn_json_get_bool(json, "whole_multiplier", &row->whole_multiplier, error));
+    NN_TRY(nn_json_get_bool(json, "two_activations", &row->two_activations, error));
     NN_TRY(nn_json_get_bool(json, "undecided", &row->is_undecided, error));
     return read_limits(json, row, error);
 }
@@ -148,6 +149,8 @@ static json_t *row_json(const nn_accuracy *row)
         json_object_set_new(json, "int8_blocks", json_true());
     if (row->int8_activations)
         json_object_set_new(json, "int8_activations", json_true());
+    if (row->two_activations)
+        json_object_set_new(json, "two_activations", json_true());
     for (size_t k = 0; k < NN_LENGTH(formats); k++) {
         nn_format format;
         memcpy(&format, (const char *)row + formats[k].offset, sizeof format);

@@ -35,6 +35,16 @@ def quark(form):
     return f"quark_{form}", (folder / f"resnet8_{form}.onnx", ["-i", folder / "input.npy"])
 
 
+def uint16(name):
+    model = Path(os.environ["UINT16_MODELS"]) / f"{name}.onnx"
+    return f"{name}_uint16", (model, ["-i", model.with_suffix(".npy")])
+
+
+SIGNED = ("mnist", "resnet8", "super_resolution", "mobile", "mobile_by_channel", "transformer")
+UINT16 = dict(map(uint16, SIGNED))
+UINT16_UNSIGNED = dict(uint16(f"{n}_unsigned_weights") for n in ("mnist", "resnet8", "transformer"))
+
+
 def own(name):
     return name, (TESTDATA / f"{name}.tflite", ["-i", TESTDATA / "images" / "4.png"])
 
@@ -50,6 +60,11 @@ MODELS = dict(
         published("selfie_int8", picture("portrait_128")),
         published("blazeface_int8", picture("portrait_128", "--range=-1,1")),
         published("blazeface_f16", picture("portrait_128", "--range=-1,1")),
+        published("blazeface_sparse_f16", picture("portrait_128", "--range=-1,1")),
+        published("conformer_f32", ["--random=1"]),
+        published("kws_dynamic", ["--random=1"]),
+        published("lstm_mnist_f32", picture("digit_28")),
+        published("yolox_nano_f16", picture("astronaut_320", "--range=0,255")),
         published("facemesh_int8", picture("face_192")),
         published("facemesh_f16", picture("face_192")),
         published("yolox_nano_int8", picture("astronaut_320")),
@@ -71,6 +86,8 @@ MODELS = dict(
             picture("astronaut_320", "--bgr", "--mean=104,117,123", "--std=1"),
         ),
         *map(quark, ("f32", "xint8", "a8w8", "a16w8")),
+        *UINT16.items(),
+        *UINT16_UNSIGNED.items(),
     ]
 )
 
@@ -136,6 +153,8 @@ ON_HTP = {
     "shufflenet": NOT_LOADED,
     "yolox_nano_int16x8": "pass",
     "retinaface": "unknown",
+    **dict.fromkeys(UINT16, "pass"),
+    **dict.fromkeys(UINT16_UNSIGNED, NARROWED),
 }
 
 
@@ -164,16 +183,22 @@ EXPECTED = {
 }
 
 
-def outcome(dump, runtime_name, model_name):
-    """What to compare with the expectation, and a line for the reader."""
+def capture(dump, runtime_name, model_name):
+    """Why the runtime refused the model, if it did."""
     (model, inputs), (flags, variables) = MODELS[model_name], RUNTIMES[runtime_name]
     if not dump.exists():
         command = [sys.executable, "-m", "nnref.capture", model, *flags, *inputs, "-o", dump]
         done = subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
         if done.returncode:
-            reason = done.stderr.strip().rpartition("\n")[2]
-            return f"refused: {reason}", ""
-    report = nnref.diff(model, dump)
+            return done.stderr.strip().rpartition("\n")[2]
+    return None
+
+
+def outcome(dump, runtime_name, model_name):
+    """What to compare with the expectation, and a line for the reader."""
+    if (reason := capture(dump, runtime_name, model_name)) is not None:
+        return f"refused: {reason}", ""
+    report = nnref.diff(MODELS[model_name][0], dump)
     causes = Counter(fault.cause for fault in report.faults)
     details = [f"{report['coverage']['checked']} layers", f"arithmetic {report['arithmetic']}"]
     details += [f"{count} {cause}" for cause, count in causes.items()]

@@ -33,7 +33,10 @@ if [ -z "${LAVAPIPE:-}" ]; then
     LAVAPIPE=$(realpath "$CACHE/lavapipe")
 fi
 
-export LAVAPIPE HTP_PYTHON RUNTIMES_PYTHON ARMNN_PYTHON SHARED NNREF_BUILD=$BUILD
+UINT16_MODELS=$CACHE/uint16-models
+cached uint16-models "$HTP_PYTHON" "$here/uint16_models.py" "$SHARED" "$UINT16_MODELS"
+
+export UINT16_MODELS LAVAPIPE HTP_PYTHON RUNTIMES_PYTHON ARMNN_PYTHON SHARED NNREF_BUILD=$BUILD
 export PYTHONPATH=$here/../../bindings/python:$SHARED/tools
 "$PYTHON" "$here/backends.py" "$CACHE/captures" "${ONLY:-}"
 "$PYTHON" "$here/planted_on_htp.py" "$CACHE/captures" "${ONLY:-}"

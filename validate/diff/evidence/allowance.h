@@ -36,6 +36,9 @@ size_t nn_count_terms(const nn_op *op, const nn_variant *operands, size_t count)
 bool nn_suits_winograd(const nn_replay *replay, const nn_node *node);
 /* The sum of the terms' magnitudes, while the estimate has the bounds of float32. */
 double nn_magnitude_at(const nn_estimate *estimate, size_t i);
+/* Widens the bounds of a layer with weights, some of whose inputs are off by `doubt`. */
+void nn_bound_input_steps(const nn_op *op, const nn_variant *operands, double doubt,
+                          nn_estimate *estimate);
 /* Turns the bounds of float32 into those of the accuracy, and says what is typical. */
 nn_status nn_bound_sums(const nn_op *op, const nn_variant *operands, const nn_accuracy *accuracy,
                         nn_arena *arena, nn_error *error, nn_estimate *estimate);

@@ -16,6 +16,7 @@ nn_status nn_span_find_profile(nn_layer_span *span, uint32_t skipped, const nn_s
 
 /* ---- precision.c ---- */
 
+bool nn_holds_format(const nn_tensor *tensor, nn_format format);
 /* The 16-bit format that all of a float32 tensor's values have, or unset. */
 nn_format nn_shown_format(const nn_tensor *tensor);
 /* Likewise for all that a dump computed. */

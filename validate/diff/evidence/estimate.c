@@ -126,6 +126,14 @@ static bool has_several_sums(const nn_layer_call *call)
     return sums > 1;
 }
 
+/* Of such a layer's many inputs only a few are off, so its bound is no worst case. */
+static bool sums_with_weights(const nn_layer_call *call)
+{
+    const nn_node *node = call->node;
+    return node->op->family < NN_FAMILY_BATCH_MATMUL && node->in.count > 1 &&
+           nn_plan_is_constant(call->replay->plan, node->in.id[1]);
+}
+
 static nn_status finish_estimate(const nn_layer_call *call, const nn_variant *seen,
                                  const nn_accuracy *accuracy, int id, nn_arena *arena,
                                  nn_estimate *e)
@@ -134,13 +142,18 @@ static nn_status finish_estimate(const nn_layer_call *call, const nn_variant *se
     nn_bounds bounds = nn_stored_bounds(&e->like, seen->params.activation);
     e->low = bounds.low;
     e->high = bounds.high;
-    if (accuracy->input_steps == 0 && !(accuracy->inside && has_several_sums(call)))
+    if ((accuracy->input_steps == 0 || sums_with_weights(call)) &&
+        !(accuracy->inside && has_several_sums(call)))
         e->terms =
             nn_count_terms(call->node->op, seen, call->sample ? nn_count(planned) : e->count);
     if (e->terms > 0)
         NN_TRY(nn_bound_sums(call->node->op, seen, accuracy, arena, call->error, e));
     if (accuracy->whole_multiplier && nn_is_quantized(planned))
         cut_multiplier(e);
+    if (accuracy->input_steps > 0 && sums_with_weights(call))
+        nn_bound_input_steps(
+            call->node->op, seen,
+            accuracy->input_steps * nn_scale_of(nn_call_planned(call, call->node->in.id[0]), 0), e);
     if (!e->format)
         bound_integers(call, seen, planned, widens_shadow(accuracy) || accuracy->input_block > 0,
                        e);
@@ -156,7 +169,7 @@ static nn_status finish_estimate(const nn_layer_call *call, const nn_variant *se
 static bool is_one_sum(const nn_layer_call *call, const nn_accuracy *accuracy)
 {
     const nn_op *op = call->node->op;
-    return accuracy->input_steps == 0 && !has_several_sums(call) &&
+    return (accuracy->input_steps == 0 || sums_with_weights(call)) && !has_several_sums(call) &&
            (op->family <= NN_FAMILY_BATCH_MATMUL || op->family == NN_FAMILY_MEAN ||
             op->family == NN_FAMILY_SUM);
 }
@@ -180,7 +193,7 @@ static nn_input_doubt apply_accuracy(const nn_accuracy *a, nn_profile *profile, 
     bool rounds_inputs = is_narrow(inside) && nn_storage_of(call->replay, call->position,
                                                             NN_FORMAT_UNSET) <= NN_STORED_INT16;
     /* Dequantizing rounds the scale and the product. */
-    return (nn_input_doubt){a->input_steps,
+    return (nn_input_doubt){sums_with_weights(call) ? 0 : a->input_steps,
                             rounds_inputs ? 2 * nn_unit_roundoff(inside, NN_NEAREST_EVEN) : 0};
 }
 
@@ -230,6 +243,21 @@ static nn_status round_input_blocks(size_t block, nn_arena *arena, nn_layer_call
     return NN_OK;
 }
 
+static nn_status narrow_constants(const nn_layer_call *call, nn_format format, nn_arena *arena,
+                                  nn_variant *operands)
+{
+    nn_method narrow = {call->method.profile, format};
+    for (size_t i = 0; i < call->node->in.count && i < NN_EDITABLE_INPUTS; i++) {
+        const nn_tensor *copy;
+        if (!operands->in[i].data || !nn_plan_is_constant(call->replay->plan, call->node->in.id[i]))
+            continue;
+        NN_TRY(
+            nn_narrowed_copy(&operands->in[i], NN_AS_WEIGHTS, &narrow, &copy, arena, call->error));
+        operands->in[i] = *copy;
+    }
+    return NN_OK;
+}
+
 static nn_status estimate_from_shadows(const nn_layer_call *given, const nn_variant *variant,
                                        const nn_accuracy *accuracy, nn_arena *arena,
                                        nn_estimate *estimates)
@@ -248,10 +276,15 @@ static nn_status estimate_from_shadows(const nn_layer_call *given, const nn_vari
         NN_TRY(narrow_activations(accuracy->activations, arena, &call));
     if (accuracy->input_block > 0)
         NN_TRY(round_input_blocks((size_t)accuracy->input_block, arena, &call));
-    if (!variant)
+    bool is_varied = variant || accuracy->constants;
+    if (accuracy->constants && !variant)
+        NN_TRY(nn_call_operands(&call, arena, &own));
+    if (accuracy->constants)
+        NN_TRY(narrow_constants(&call, accuracy->constants, arena, &own));
+    if (!is_varied)
         NN_TRY(nn_shadows_by_step(&call, arena, &shadows));
     if (!shadows)
-        NN_TRY(nn_call_shadows(&call, variant ? &own : NULL, doubt, arena, &seen, &shadows));
+        NN_TRY(nn_call_shadows(&call, is_varied ? &own : NULL, doubt, arena, &seen, &shadows));
     for (size_t k = 0; k < call.layer->out.count; k++) {
         int id = call.layer->out.id[k];
         if (id == NN_OMITTED || !shadows[k].data)

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-static bool holds_format(const nn_tensor *tensor, nn_format format)
+bool nn_holds_format(const nn_tensor *tensor, nn_format format)
 {
     if (tensor->type != NN_F32)
         return false;
@@ -33,9 +33,9 @@ static size_t count_fractions(const nn_tensor *tensor, size_t enough)
 
 nn_format nn_shown_format(const nn_tensor *tensor)
 {
-    nn_format format = holds_format(tensor, NN_FORMAT_BF16)  ? NN_FORMAT_BF16
-                       : holds_format(tensor, NN_FORMAT_F16) ? NN_FORMAT_F16
-                                                             : NN_FORMAT_UNSET;
+    nn_format format = nn_holds_format(tensor, NN_FORMAT_BF16)  ? NN_FORMAT_BF16
+                       : nn_holds_format(tensor, NN_FORMAT_F16) ? NN_FORMAT_F16
+                                                                : NN_FORMAT_UNSET;
     bool tells = format && count_fractions(tensor, TELLING_FRACTIONS) == TELLING_FRACTIONS;
     return tells ? format : NN_FORMAT_UNSET;
 }
@@ -55,7 +55,7 @@ static bool dump_holds(const nn_graph *graph, const nn_dump *dump, nn_format for
         const nn_tensor *tensor = &dump->tensors[id].tensor;
         if (!tensor->data || tensor->type != NN_F32 || graph->values[id].layer < 0)
             continue;
-        if (!holds_format(tensor, format))
+        if (!nn_holds_format(tensor, format))
             return false;
         if (comes_of_float_arithmetic(graph, &graph->values[id]))
             fractions += count_fractions(tensor, TELLING_FRACTIONS);

@@ -95,7 +95,9 @@ static void add_value(const subject *s, size_t i, value_set *set, moments *m)
         return;
     /* Against the nearest code, so that right rounding adds no noise. */
     double r = y - (e->format ? v : nearbyint(v)), x = v - e->zero;
-    double unit = e->format ? typical + nn_last_rounding(e, fabs(v)) : 1;
+    /* In a narrow sum, a rounded bias or weight moves a whole channel. */
+    double unit = e->format ? typical + nn_last_rounding(e, fabs(v))
+                            : 1 + (e->typical.of_bound > 0 ? typical : 0);
     double excess = typical > 0 ? nn_excess(e, i, y) / typical : 0;
     add_moments(m, &(moments){1, r, x, r * r, r * x, x * x, excess * excess, unit});
 }

@@ -105,6 +105,25 @@ static nn_status expect_rounded_blocks(nn_estimate *e, const nn_tensor *x, nn_ar
     return NN_OK;
 }
 
+/* Twice the weights' root sum of squares covers any four inputs, or one input in nine at six
+ * standard deviations. */
+void nn_bound_input_steps(const nn_op *op, const nn_variant *operands, double doubt, nn_estimate *e)
+{
+    nn_strip strip;
+    size_t count;
+    double unit = e->format ? 1 : nn_scale_of(&e->like, 0);
+    for (size_t c = 0;
+         c < e->channels && nn_weights_of_channel(op, &operands->in[1], c, &strip, &count); c++) {
+        double squares = 0;
+        for (size_t k = 0; k < count; k++) {
+            double weight = nn_real_at(&operands->in[1], strip.first + k * strip.stride).value;
+            squares += weight * weight;
+        }
+        for (size_t i = c; i < e->count; i += e->channels)
+            e->at[i].error += 2 * sqrt(squares) * doubt / unit;
+    }
+}
+
 bool nn_suits_winograd(const nn_replay *replay, const nn_node *node)
 {
     const nn_window *window = &node->params.window;

@@ -230,6 +230,9 @@ static unsigned excluded_causes(const nn_search *q, bool needs_proof)
                    q->whole->count >= 8 * q->whole->channels;
     if (needs_proof)
         return NN_FREES_VALUES | (may_fit ? 0 : NN_IS_FITTED);
+    /* Fitting away a 16-bit NPU's own gain would bring any mild fault within its bounds. */
+    if (q->is_direct && q->accuracy->bias > 1 && q->largest_error < 2 * q->accuracy->steps)
+        return NN_IS_FITTED;
     return q->is_direct && q->wrong_count == 1 && nn_is_exact(q->accuracy)
                ? NN_IS_FITTED | NN_FREES_VALUES
                : 0;
@@ -304,6 +307,16 @@ static nn_status search_span(nn_search *q, bool needs_proof, bool is_lone, nn_ar
     return q->status;
 }
 
+static double least_gain_of(const nn_inferred_span *s, const nn_accuracy *accuracy)
+{
+    /* Bounds that the device has not shown must not be what makes a cause fit. */
+    if (accuracy == &s->open && !s->evidence.largest.in_steps)
+        return 16;
+    /* A 16-bit NPU leans by whole steps, so any shift helps a little. Rounding down makes the
+     * squares four times as large. */
+    return s->fits && s->evidence.largest.in_steps && s->accuracy.bias > 1 ? 3 : 1;
+}
+
 nn_status nn_search_cause(const nn_inference *inference, const nn_inferred_span *s,
                           nn_diagnosis *diagnosis)
 {
@@ -327,17 +340,14 @@ nn_status nn_search_cause(const nn_inference *inference, const nn_inferred_span 
         /* On a device that has shown wider bounds, a hidden layer is never that exact. */
         if (!accuracies[k] || (k == 0 && accuracies[1] && span->hidden_roundings > 0))
             continue;
-        nn_search q = {
-            .span = span,
-            .accuracy = accuracies[k],
-            .error = replay->error,
-            .profile = &replay->profiles[replay->leader],
-            /* Bounds that the device has not shown must not be what makes a cause fit. */
-            .least_gain = accuracies[k] == &s->open && !s->evidence.largest.in_steps ? 16 : 1,
-
-            .excluded = general.cause ? NN_IS_GENERAL | NN_IS_FITTED : 0,
-            .has_own_gain = s->fits && s->accuracy.steps > 0,
-            .diagnosis = diagnosis};
+        nn_search q = {.span = span,
+                       .accuracy = accuracies[k],
+                       .error = replay->error,
+                       .profile = &replay->profiles[replay->leader],
+                       .least_gain = least_gain_of(s, accuracies[k]),
+                       .excluded = general.cause ? NN_IS_GENERAL | NN_IS_FITTED : 0,
+                       .has_own_gain = s->fits && s->accuracy.steps > 0,
+                       .diagnosis = diagnosis};
         nn_arena arena = {0};
         nn_status status = search_span(&q, s->fits, is_lone, &arena);
         nn_arena_free(&arena);

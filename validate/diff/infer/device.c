@@ -13,7 +13,8 @@ static bool is_same_text(const char *a, const char *b)
 static bool has_same_limits(const nn_accuracy *a, const nn_accuracy *b)
 {
     return is_same_text(a->name, b->name) && is_same_text(a->source, b->source) &&
-           a->types == b->types && a->is_undecided == b->is_undecided && a->steps == b->steps &&
+           a->types == b->types && a->two_activations == b->two_activations &&
+           a->is_undecided == b->is_undecided && a->steps == b->steps &&
            a->input_steps == b->input_steps && a->of_multiplier == b->of_multiplier &&
            a->bias == b->bias && a->channel_bias == b->channel_bias && a->spread == b->spread;
 }

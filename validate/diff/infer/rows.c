@@ -21,10 +21,24 @@ static bool has_operation(const nn_graph *graph, const nn_layer *layer, const ch
     return false;
 }
 
-/* A layer is not taken to store less than was declared, or than its values show. */
-static bool may_store(const nn_layer_span *span, size_t k, nn_format format)
+/* A layer is not taken to store less than was declared, or than its values show. A few values show
+ * no format, but need not where the row's bounds are the test. */
+static bool may_store(const nn_layer_span *span, size_t k, const nn_accuracy *row)
 {
-    return k + 1 == span->count && nn_shown_format(nn_span_actual(span, span->output)) == format;
+    const nn_replay *replay = span->replay;
+    const nn_tensor *actual = nn_span_actual(span, span->output);
+    if (k + 1 < span->count ||
+        (replay->precision_is_declared && !replay->profiles[0].device.is_pinned))
+        return false;
+    return nn_is_exact(row) ? nn_shown_format(actual) == row->stores
+                            : nn_holds_format(actual, row->stores);
+}
+
+static bool reads_two_activations(const nn_replay *replay, const nn_node *node)
+{
+    return node->in.count > 1 && node->in.id[1] != NN_OMITTED &&
+           !nn_plan_is_constant(replay->plan, node->in.id[0]) &&
+           !nn_plan_is_constant(replay->plan, node->in.id[1]);
 }
 
 bool nn_row_applies(const nn_accuracy *row, const nn_layer_span *span, size_t k)
@@ -39,13 +53,16 @@ bool nn_row_applies(const nn_accuracy *row, const nn_layer_span *span, size_t k)
         !(is_for_all || row->families & NN_BIT(node->op->family) ||
           has_operation(replay->graph, layer, row->operations)))
         return false;
+    if (row->two_activations && !reads_two_activations(replay, node))
+        return false;
     if (row->stores)
-        return may_store(span, k, row->stores);
+        return may_store(span, k, row);
     if (row->input_block > 0)
         return node->op->accumulator_at && nn_plan_is_constant(replay->plan, node->in.id[1]);
     if (row->winograd > 0)
         return nn_suits_winograd(replay, node);
-    return nn_is_exact(row) || nn_layer_rounds(replay, span->layers[k]);
+    /* Moving data is exact, unless the very codes that it reads are in doubt. */
+    return nn_is_exact(row) || row->input_steps >= 1 || nn_layer_rounds(replay, span->layers[k]);
 }
 
 nn_accuracy nn_with_row(nn_accuracy base, const nn_accuracy *row)
@@ -55,6 +72,7 @@ nn_accuracy nn_with_row(nn_accuracy base, const nn_accuracy *row)
     a.stores = row->stores ? row->stores : base.stores;
     a.inputs = row->inputs ? row->inputs : base.inputs;
     a.activations = row->activations ? row->activations : base.activations;
+    a.constants = row->constants ? row->constants : base.constants;
     a.operands = nn_rounds_operands(&row->operands) ? row->operands : base.operands;
     a.flushes = row->flushes || base.flushes;
     a.whole_multiplier = row->whole_multiplier || base.whole_multiplier;

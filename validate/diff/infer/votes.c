@@ -8,6 +8,8 @@
  * bound needs this many layers that show it for each that does not. An exact arithmetic can hide no
  * bug, and needs only a majority. */
 enum { SHOWING_FOR_EACH = 4 };
+/* One or two layers could share a bug, so they do not widen an arithmetic. */
+enum { SHOWING_TO_WIDEN = 3 };
 enum { SAMPLED_VALUES = 256 };
 
 typedef struct {
@@ -20,6 +22,7 @@ typedef struct {
 typedef enum {
     AS_DUMPED,
     WITH_FUSION,
+    WIDENED,     /* last, since it could also take in what fusion explains */
     UNWITNESSED, /* what no witness shows and none rules out may still explain other layers */
 } round_kind;
 
@@ -50,7 +53,7 @@ static nn_basis basis_of(const nn_accuracy *a)
     if (!nn_is_exact(a) && a->of_terms == 0)
         return NN_BY_APPROXIMATION;
     return nn_rounds_operands(&a->operands) || a->of_terms > 0 || a->inputs == NN_FORMAT_F16 ||
-                   a->activations || a->input_block > 0
+                   a->activations || a->input_block > 0 || a->constants
                ? NN_BY_OPERANDS
                : NN_BY_BOUNDS;
 }
@@ -134,8 +137,7 @@ static void take_attempt(nn_inferred_span *s, const attempt *a, nn_row_set needs
 static nn_status try_own_reading(const nn_inference *inference, size_t first, nn_inferred_span *s)
 {
     const nn_accuracy *row = nn_row_for(inference, first, &s->span, s->span.count - 1);
-    if (!row || (row->stores && inference->replay->precision_is_declared &&
-                 !inference->replay->profiles[0].device.is_pinned))
+    if (!row)
         return NN_OK;
     attempt a = {.accuracy = nn_with_row(s->exact, row)};
     nn_row_sample sample = sample_of(s);
@@ -177,12 +179,23 @@ static bool is_plainly_exact(const nn_inferred_span *s)
            s->look.comparison == NN_HAS_BOUNDS;
 }
 
+/* Its bounds allow for quantizing its input, and so hide any narrow sum. */
+static bool has_dynamic_range(const nn_inferred_span *s)
+{
+    const nn_node *node = nn_dumped_node(s);
+    return node && node->op->family <= NN_FAMILY_BATCH_MATMUL && !s->span.matched &&
+           nn_is_float(nn_plan_tensor(s->span.replay->plan, node->in.id[0])) &&
+           nn_is_integer(nn_plan_tensor(s->span.replay->plan, node->in.id[1]));
+}
+
 static nn_status would_have_changed(const ballot *b, const nn_inferred_span *s, bool *changed)
 {
     const nn_arithmetic *arithmetic = &b->inference->rows[b->first];
     *changed = false;
     /* A limit in steps says nothing of a result in floats. */
     if (arithmetic->accuracy.steps > 0 && !nn_is_integer(nn_span_actual(&s->span, s->span.output)))
+        return NN_OK;
+    if (arithmetic->accuracy.inside && has_dynamic_range(s))
         return NN_OK;
     for (size_t k = 0; k < s->span.count && !*changed && is_plainly_exact(s); k++)
         *changed = is_witness(b, &s->span, k);
@@ -207,7 +220,8 @@ static nn_status try_arithmetic(const ballot *b, nn_inferred_span *s, attempt *a
      */
     const nn_distance *bound = &a->evidence.resolution;
     bool is_out_of_reach = bound->in_steps && s->fused_error > 2 * bound->max;
-    return b->round != AS_DUMPED && !a->fits && !is_out_of_reach ? try_fusions(s, a) : NN_OK;
+    bool may_fuse = b->round != AS_DUMPED && !b->inference->rows[b->first].widens;
+    return may_fuse && !a->fits && !is_out_of_reach ? try_fusions(s, a) : NN_OK;
 }
 
 /* An arithmetic errs all over a layer. A few values off among exact ones are no sign of it. */
@@ -242,16 +256,40 @@ static bool keeps_to_few_channels(const attempt *a)
            a->evidence.dump.channel_spread > 4 * a->evidence.dump.spread;
 }
 
+/* A faulty layer still shows a rough arithmetic that explains all but a few of its many errors.
+ * It stays faulty, so this cannot make a dump pass. */
+static bool shows_beside_a_fault(const nn_inferred_span *s, const attempt *a)
+{
+    const nn_evidence *exact = &s->look.evidence, *rough = &a->evidence;
+    return a->accuracy.steps > 0 && !a->accuracy.inside && rough->dump.outside > 0 &&
+           8 * (double)rough->dump.outside * (double)exact->count <
+               (double)exact->dump.outside * (double)rough->count;
+}
+
 typedef struct {
     size_t showing, wanting; /* layers that need it; those that may turn out to */
     size_t refuting;
     size_t narrower; /* layers that another arithmetic explains */
-    size_t failing;  /* and those that it does not explain either */
+    size_t fused;
+    size_t failing; /* and those that it does not explain either */
 } tally;
+
+/* A layer that needs one of these shows the ballot's arithmetic. */
+static nn_row_set signs_of(const ballot *b)
+{
+    size_t before = 0;
+    if (!b->inference->rows[b->first].widens)
+        return nn_row_bit(b->first);
+    while (nn_rows_end(b->inference, before) < b->first)
+        before = nn_rows_end(b->inference, before);
+    return nn_row_bit(b->first) | nn_row_bit(before);
+}
 
 static bool is_outvoted(const ballot *b, tally t)
 {
     size_t showing = t.showing + t.wanting;
+    if (b->inference->rows[b->first].widens && (showing < SHOWING_TO_WIDEN || showing < t.fused))
+        return true;
     if (nn_is_exact(&b->inference->rows[b->first].accuracy))
         return t.refuting > 0 && showing <= t.refuting;
     /* On top of another, it must explain most of what is left. Or else it only takes in the mildest
@@ -267,8 +305,9 @@ static nn_status count_against(const ballot *b, tally *t)
          s < inference->spans + inference->span_count && !is_outvoted(b, *t); s++) {
         bool refutes;
         NN_TRY(would_have_changed(b, s, &refutes));
-        t->narrower += s->fits && !(s->needs & nn_row_bit(b->first)) &&
-                       !nn_is_exact(&s->accuracy) && is_witness(b, &s->span, s->span.count - 1);
+        t->narrower += s->fits && !(s->needs & signs_of(b)) && !nn_is_exact(&s->accuracy) &&
+                       is_witness(b, &s->span, s->span.count - 1);
+        t->fused += s->is_fused;
         t->refuting += refutes;
     }
     return NN_OK;
@@ -282,7 +321,7 @@ static nn_status count_votes(const ballot *b, bool *is_admitted)
     for (const nn_inferred_span *s = spans; s < spans + inference->span_count; s++)
         if (is_witness(b, &s->span, s->span.count - 1)) {
             t.wanting += is_unexplained(s) && b->round != UNWITNESSED;
-            t.showing += s->fits && s->needs & nn_row_bit(b->first);
+            t.showing += s->fits && s->needs & signs_of(b);
         }
     bool is_shown = t.showing > 0;
     if (inference->rows[b->first].shows_in > 0)
@@ -292,7 +331,10 @@ static nn_status count_votes(const ballot *b, bool *is_admitted)
             continue;
         NN_TRY(try_arithmetic(b, &spans[i], &b->attempts[i]));
         t.wanting--;
-        t.failing += !b->attempts[i].fits;
+        if (!b->attempts[i].fits && shows_beside_a_fault(&spans[i], &b->attempts[i]))
+            t.showing++;
+        else
+            t.failing += !b->attempts[i].fits;
         if (!b->attempts[i].fits)
             continue;
         bool is_sign = !keeps_to_few_channels(&b->attempts[i]);
@@ -388,7 +430,8 @@ static nn_status put_arithmetics(nn_inference *inference, round_kind round)
 {
     for (size_t first = 0; first < inference->row_count; first = nn_rows_end(inference, first)) {
         const nn_arithmetic *row = &inference->rows[first];
-        if (row->accuracy.is_undecided || is_own_reading(row))
+        if (row->accuracy.is_undecided || is_own_reading(row) ||
+            (round != UNWITNESSED && row->widens != (round == WIDENED)))
             continue;
         nn_arena arena = {0};
         nn_report_progress(inference->replay, "inferring", first, inference->row_count);
@@ -447,6 +490,7 @@ nn_status nn_admit_arithmetics(nn_inference *inference)
         take_attempt(s, &a, 0);
     }
     NN_TRY(put_arithmetics(inference, WITH_FUSION));
+    NN_TRY(put_arithmetics(inference, WIDENED));
     NN_TRY(put_arithmetics(inference, UNWITNESSED));
     for (nn_inferred_span *s = spans; s < end; s++)
         NN_TRY(note_device(inference, s));

@@ -8,13 +8,26 @@
 enum { INPUT, WEIGHTS, BIAS };
 enum { LISTED = 8 };
 
+/* Also of a product with one matrix, as ONNX's MatMul is. */
+static bool weights_of_channel(const nn_search *q, size_t channel, nn_strip *strip, size_t *count)
+{
+    const nn_tensor *weights = &q->operands.in[WEIGHTS];
+    if (q->op->family != NN_FAMILY_BATCH_MATMUL)
+        return nn_weights_of_channel(q->op, weights, channel, strip, count);
+    if (weights->shape.rank != 2 || q->operands.params.linear.transpose_w)
+        return false;
+    *strip = (nn_strip){weights, channel, weights->shape.dim[1]};
+    *count = weights->shape.dim[0];
+    return channel < weights->shape.dim[1];
+}
+
 /* The old codes that one step of the narrowed channel spans; 0 if it fits as it is. */
 static double narrowed_step(const nn_search *q, size_t channel)
 {
     const nn_tensor *weights = &q->operands.in[WEIGHTS];
     nn_strip strip;
     size_t count;
-    if (!nn_weights_of_channel(q->op, weights, channel, &strip, &count))
+    if (!weights_of_channel(q, channel, &strip, &count))
         return 0;
     double low = 0, high = 0;
     for (size_t k = 0; k < count; k++) {
@@ -35,7 +48,7 @@ static const nn_estimate *reach_of_one_code(nn_search *q)
     nn_tensor *magnitudes = &variant.in[INPUT], *ones = &variant.in[WEIGHTS];
     if (!nn_search_alloc(q, magnitudes) || !nn_search_alloc(q, ones))
         return NULL;
-    magnitudes->quant.zero_point = input->type == NN_I8 ? INT8_MIN : 0;
+    magnitudes->quant.zero_point = (int32_t)nn_types[input->type].min;
     for (size_t i = 0, count = nn_count(input); i < count; i++) {
         int64_t code = nn_int_at(input, i) - input->quant.zero_point;
         nn_store_int(magnitudes, i, (code < 0 ? -code : code) + magnitudes->quant.zero_point);
@@ -78,9 +91,7 @@ static bool has_sound_channels(const nn_search *q)
 
 void nn_propose_weights_narrowed(nn_search *q)
 {
-    nn_type type = q->operands.in[INPUT].type;
-    if (!q->is_direct || !q->sound->multipliers || q->operands.in[WEIGHTS].type != NN_U8 ||
-        (type != NN_U8 && type != NN_I8))
+    if (!q->is_direct || !q->sound->multipliers || q->operands.in[WEIGHTS].type != NN_U8)
         return;
     if (q->is_screening) { /* how far a channel is off shows only in all its values */
         q->has_survivor = has_sound_channels(q);
