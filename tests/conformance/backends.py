@@ -63,7 +63,6 @@ MODELS = dict(
         published("blazeface_sparse_f16", picture("portrait_128", "--range=-1,1")),
         published("conformer_f32", ["--random=1"]),
         published("kws_dynamic", ["--random=1"]),
-        published("lstm_mnist_f32", picture("digit_28")),
         published("yolox_nano_f16", picture("astronaut_320", "--range=0,255")),
         published("facemesh_int8", picture("face_192")),
         published("facemesh_f16", picture("face_192")),
@@ -152,7 +151,6 @@ ON_HTP = {
     "quark_a16w8": NOT_LOADED,
     "shufflenet": NOT_LOADED,
     "yolox_nano_int16x8": "pass",
-    "retinaface": "unknown",
     **dict.fromkeys(UINT16, "pass"),
     **dict.fromkeys(UINT16_UNSIGNED, NARROWED),
 }
@@ -162,14 +160,20 @@ def passing(*names):
     return dict.fromkeys(names, "pass")
 
 
+IN_FLOAT16 = ("blazeface_f16", "facemesh_f16", "yolox_nano_f16")
 EXPECTED = {
     "litert-reference": passing("resnet8_int8", "resnet8_f32", "lstm_mnist_int8"),
     "litert-optimized": passing("resnet8_int8", "resnet8_f32", "kws_int8"),
     "litert-xnnpack": passing("resnet8_int8", "blazeface_f16", "kws_int8"),
     "litert-compiled": passing("resnet8_int8", "resnet8_f32", "blazeface_int8"),
-    "litert-half": passing("resnet8_f32", "blazeface_f16", "facemesh_f16"),
-    "litert-gpu": passing("blazeface_f16", "facemesh_f16")
-    | {"resnet8_f32": "rounding-truncated", "resnet8_int8": "wrong-parameter"},
+    "litert-half": passing(*IN_FLOAT16, "resnet8_f32", "conformer_f32", "patchwork_f32")
+    | passing(
+        "blazeface_sparse_f16", "kws_dynamic", "blazeface_int8", "facemesh_int8", "resnet8_int8"
+    ),
+    "litert-gpu": passing(*IN_FLOAT16, "blazeface_int8", "facemesh_int8", "yolox_nano_int8")
+    | passing("mobilenet_v2_int8", "mobilenet_v2_uint8", "patchwork_int8", "kws_int8")
+    | dict.fromkeys(("resnet8_f32", "patchwork_f32", "kws_dynamic"), "rounding-truncated")
+    | {"resnet8_int8": "wrong-parameter", "selfie_int8": "incomplete"},
     "armnn": passing("resnet8_int8", "resnet8_f32", "mobilenet_v1_025_uint8"),
     "tflite-micro": passing("resnet8_int8", "resnet8_f32", "svdf_int8", "vww_int8"),
     "openvino": passing("resnet8_f32", "mobilenet_v1_025_uint8", "mnist")
@@ -178,8 +182,10 @@ EXPECTED = {
     "onnxruntime-qnn": {"quark_a8w8": "signedness"},
     "htp-unfolded": passing("digits_relu6_int8", "patchwork_int8"),
     "htp-singly": {"digits_relu6_int8": "activation-dropped"},
-    "htp-SM8350": ON_HTP | {"quark_a8w8": "signedness unknown"},
-    "htp-SM8650": ON_HTP | passing("blazeface_f16", "facemesh_f16", "patchwork_f32", "mnist"),
+    "htp-SM8350": ON_HTP | {"quark_a8w8": "signedness unknown", "retinaface": "unknown"},
+    "htp-SM8650": ON_HTP
+    | {"retinaface": "offset"}
+    | passing("blazeface_f16", "facemesh_f16", "patchwork_f32", "mnist"),
 }
 
 

@@ -111,6 +111,16 @@ Test(fixed_point, an_hls4ml_configuration_is_a_profile)
     expect_status(NNREF("run", dense(), "--random", "1", "--profile", config), 0);
 }
 
+/* The distance 1.625 becomes 1.5, and its exp 3/16. The sum 19/16 becomes 9/8, and its inverse 7/8.
+ */
+Test(fixed_point, softmax_reads_two_tables)
+{
+    expect_fixed(onnx_model("input x float32 1,2; Softmax x -> y; output y;"),
+                 "{'default': 'ap_fixed<8,4>', 'softmax': {'distance': 'ap_ufixed<3,2>', "
+                 "'exp': 'ap_fixed<6,2>', 'divisor': 'ap_fixed<5,2>', 'inverse': 'ap_fixed<6,2>'}}",
+                 F32(SHAPE(1, 2), 2, 0.4), F32(SHAPE(1, 2), 0.875, 0.125));
+}
+
 Test(fixed_point, what_cannot_hold_is_refused_by_name)
 {
     const char *const cases[][3] = {
@@ -123,6 +133,9 @@ Test(fixed_point, what_cannot_hold_is_refused_by_name)
         {"p.json", "{'Model': {'ReuseFactor': 1}}", "no default"},
         {"p.yml", "Model: {Precision: 'int<4>'}\nLayerType: {GRU: {Precision: 'int<2>'}}",
          "\"GRU\""},
+        {"p.json", "{'fixed': {'softmax': {'exp': 'auto'}}}", "\"softmax\": \"exp\" cannot"},
+        {"p.yml", "Model: {Precision: 'int<4>'}\nLayerName: {fc: {Implementation: legacy}}",
+         "only the \"stable\""},
         {"p.yml", "order: {lanes: 2}", "only hls4ml"},
         {"p.yml", "Model: [", "not valid YAML"},
     };

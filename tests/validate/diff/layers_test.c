@@ -289,3 +289,32 @@ Test(layers, a_slope_is_fitted)
         DIFF(model, AT(0, -8, -4, -2, -1, 1, 3), AT(1, -1, -0.5, -0.25, -0.125, 1, 3)), 0,
         "wrong-parameter", "alpha as 0.125 instead of 0.5");
 }
+
+Test(layers, weights_alone_may_be_float16)
+{
+    /* In float16, 0.1 is 0.0999755859375 and 0.3 is 0.300048828125. */
+    const char *model = "x float32 1,2; w float32 2,2 = 0.1,0.3,0.3,0.1; y float32 1,2;"
+                        "FULLY_CONNECTED x w -> y;";
+    nn_diff_result r = DIFF(model, AT(0, 4097, 3), AT(2, 410.5001220703125, 1229.5999755859375));
+    expect_verdict(r, NN_VERDICT_PASS);
+    cr_expect_str_eq(r.device.rows->name, "float16 weights");
+    expect_verdict(DIFF(model, AT(0, 4097, 3), AT(2, 410.52, 1229.58)), NN_VERDICT_FAIL);
+}
+
+Test(layers, dequantizing_in_float16_has_to_leave_float16_values)
+{
+    const char *model = "x int8 2 s=0.1; y float32 2; DEQUANTIZE x -> y;";
+    expect_verdict(DIFF(model, AT(0, 77, 113), AT(1, 7.69921875, 11.296875)), NN_VERDICT_PASS);
+    expect_verdict(DIFF(model, AT(0, 77, 113), AT(1, 7.71875, 11.296875)), NN_VERDICT_FAIL);
+    expect_verdict(DIFF(model, AT(0, 77, 113), AT(1, 7.6, 11.297)), NN_VERDICT_FAIL);
+}
+
+Test(layers, one_product_of_16_bit_activations_does_not_show_an_npu)
+{
+    const char *model = "a int16 1,1,2 s=1; b int16 1,2,2 s=1; y int16 1,1,2 s=1;"
+                        "BATCH_MATMUL a b -> y;";
+    expect_verdict(DIFF(model, AT(0, 100, 50), AT(1, 90, -70, 30, 20), AT(2, 10500, -6000)),
+                   NN_VERDICT_PASS);
+    expect_verdict(DIFF(model, AT(0, 100, 50), AT(1, 90, -70, 30, 20), AT(2, 10600, -6000)),
+                   NN_VERDICT_FAIL);
+}

@@ -62,9 +62,11 @@ static nn_residuals beyond_chance(const moments *m, double grain, double chance)
     double deviation = sqrt((fmax(m->rr - m->r * m->r / m->count, 0) + grain) / m->count);
     r.bias = fmax(fabs(m->r) - chance * deviation * sqrt(m->count), 0) / m->unit;
     double xx = m->xx - m->x * m->x / m->count, rx = m->rx - m->r * m->x / m->count;
-    /* Over a few steps, the rounding's own sawtooth is a slope. */
+    /* Over a few steps, the rounding's own sawtooth is a slope. So is a rounding that leans away
+     * from zero, as HTP's does by up to 0.03 steps. */
+    double lean = sqrt(grain * m->count) / 32;
     if (xx > 0x1p-20 * m->xx && xx > 64 * grain * m->count)
-        r.gain = fmax(fabs(rx) / xx - chance * deviation / sqrt(xx), 0);
+        r.gain = fmax(fabs(rx) / xx - (chance * deviation + lean) / sqrt(xx), 0);
     return r;
 }
 

@@ -32,7 +32,7 @@ enum { AT_LAST = 2048 };
 #define HTP16 "measured on Qualcomm's HTP emulation with 16-bit activations: see docs/profiles.md"
 #define TABLE "512 pieces over -16..16 miss by h^2/8 = 2^-11 at a curvature of 1"
 #define HALF_SUMS "a random walk of roundings; checked on LiteRT's GPU kernels and XNNPACK"
-#define COPIES "measured on LiteRT's GPU kernels: see docs/profiles.md"
+#define ON_GPU "measured on LiteRT's GPU kernels: see docs/profiles.md"
 #define GPU8 "float16's roundings; checked on LiteRT's GPU kernels"
 
 const nn_arithmetic nn_arithmetics[] = {
@@ -97,18 +97,20 @@ const nn_arithmetic nn_arithmetics[] = {
       .types = TYPE(INT8), .steps = 0.4, .bias = 0.1, .channel_bias = 0.2, .gain = 0x1p-11,
       .channel_gain = 0x1p-10, .source = HTP8}},
 
-    /* A product of two activations is only as accurate as one in 8 bits. */
-    {{"a 16-bit NPU", FAMILY(BATCH_MATMUL), .types = TYPE(INT16), .two_activations = true,
-      .steps = 512, .spread = 0.3, .bias = 32, .channel_bias = 64, .gain = 0x1p-10,
-      .channel_gain = 0x1p-8, .source = HTP16},
+    {{"a 16-bit NPU", FAMILY(SOFTMAX), .types = TYPE(INT16), .steps = 80, .spread = 0.2, .bias = 11,
+      .channel_bias = 30, .channel_gain = 0x1p-9, .source = HTP16},
      SURELY,
      DENSE},
-    {{"a 16-bit NPU", FAMILY(SOFTMAX), .types = TYPE(INT16), .steps = 80, .spread = 0.2, .bias = 11,
-      .channel_bias = 30, .channel_gain = 0x1p-9, .source = HTP16}},
     {{"a 16-bit NPU", FAMILY(DEQUANTIZE), .types = TYPE(INT16), .input_steps = 0x1p-5,
       .source = HTP16}},
     {{"a 16-bit NPU", .types = TYPE(INT16), .steps = 40, .spread = 0.55, .bias = 22,
       .channel_bias = 30, .channel_gain = 0x1p-10, .source = HTP16}},
+    {{"8-bit accuracy in products of two activations", FAMILY(BATCH_MATMUL), .types = TYPE(INT16),
+      .two_activations = true, .steps = 512, .spread = 0.3, .bias = 32, .channel_bias = 64,
+      .gain = 0x1p-10, .channel_gain = 0x1p-8, .source = HTP16},
+     SURELY,
+     FAMILY(BATCH_MATMUL),
+     .widens = true},
 
     {{"float16 inside a quantized graph", WEIGHTED, .types = TYPE(INT8), .inside = NN_FORMAT_F16,
       .steps = 0.4, .spread = 0.55, .channel_spread = 1, .bias = 0.1, .channel_bias = 0.2,
@@ -124,13 +126,13 @@ const nn_arithmetic nn_arithmetics[] = {
     /* Near a tie, the exposed copy and the value that the next layer read are a step apart. */
     {{"copies rounded apart", WEIGHTED, .types = TYPE(INT8), .inside = NN_FORMAT_F16, .steps = 0.4,
       .input_steps = 1, .spread = 0.45, .channel_spread = 0.9, .bias = 0.1, .channel_bias = 0.6,
-      .gain = 0x1p-8, .source = COPIES},
+      .gain = 0x1p-8, .source = ON_GPU},
      AT_LAST,
      DENSE | FAMILY(ADD),
      .widens = true},
     {{"copies rounded apart", ALL_BUT(WEIGHTED | FAMILY(QUANTIZE)), .types = TYPE(INT8),
       .inside = NN_FORMAT_F16, .steps = 0.4, .input_steps = 1, .spread = 0.15,
-      .channel_spread = 0.2, .bias = 0.1, .channel_bias = 0.2, .source = COPIES}},
+      .channel_spread = 0.2, .bias = 0.1, .channel_bias = 0.2, .source = ON_GPU}},
     {{"dequantizing in float16", FAMILY(DEQUANTIZE), .types = QUANTIZED, .stores = NN_FORMAT_F16,
       .inside = NN_FORMAT_F16, .source = "the scale and its product are rounded to float16"},
      SURELY},
@@ -166,6 +168,13 @@ const nn_arithmetic nn_arithmetics[] = {
       .bias = 0.25, .gain = 0x1p-9, .source = HALF_SUMS},
      SURELY,
      DENSE},
+    /* A runtime takes it for some shapes only, and most values then still look like plain sums. */
+    {{"Winograd among float16 sums", FAMILY(CONV), .types = TYPE(F16), .inside = NN_FORMAT_F16,
+      .winograd = 4, .spread = 0.5, .channel_spread = 0.75, .bias = 0.1, .gain = 0x1p-9,
+      .source = ON_GPU},
+     SURELY,
+     FAMILY(CONV),
+     .widens = true},
     {{"float16 sums in depthwise layers", FAMILY(DEPTHWISE_CONV), .types = TYPE(F16),
       .inside = NN_FORMAT_F16, .channel_spread = 2, .bias = 0.25, .gain = 0x1p-9,
       .source = HALF_SUMS},

@@ -474,6 +474,22 @@ static nn_status drops_an_operand(format_search *s, bool *drops)
     return NN_OK;
 }
 
+/* A sum that wraps cannot be told from a result that does, and is the likelier. */
+static nn_status prefer_wrapped_sums(format_search *s)
+{
+    nn_fixed_guess guess = s->best;
+    nn_fixed_format *sums = &guess.role[NN_FIXED_ACCUMULATOR], result = guess.role[NN_FIXED_RESULT];
+    size_t wrong;
+    double error;
+    if (!(s->matters & NN_BIT(NN_FIXED_ACCUMULATOR)) || sums->width == 0 || result.width == 0 ||
+        result.overflow != NN_OVERFLOW_WRAPS || result.integer_bits >= sums->integer_bits)
+        return NN_OK;
+    *sums = on_grid(result, nn_fixed_fraction_bits(sums), sums->rounding);
+    NN_TRY(check_all(s, &guess, &wrong, &error));
+    s->best = wrong == 0 ? guess : s->best;
+    return NN_OK;
+}
+
 /* Every operand is cast, and each row of an output meets every constant. */
 static double work_of_a_guess(const format_search *s)
 {
@@ -521,6 +537,8 @@ static nn_status fit_formats(format_search *s, const nn_fixed_fit *known, size_t
         NN_TRY(check_all(s, &s->best, &wrong, &error));
     }
     bool drops = false;
+    if (wrong == 0)
+        NN_TRY(prefer_wrapped_sums(s));
     if (wrong == 0)
         NN_TRY(drops_an_operand(s, &drops));
     if (wrong == 0 && !drops)

@@ -318,11 +318,12 @@ static nn_status count_votes(const ballot *b, bool *is_admitted)
     const nn_inference *inference = b->inference;
     nn_inferred_span *spans = inference->spans;
     tally t = {0};
-    for (const nn_inferred_span *s = spans; s < spans + inference->span_count; s++)
-        if (is_witness(b, &s->span, s->span.count - 1)) {
-            t.wanting += is_unexplained(s) && b->round != UNWITNESSED;
-            t.showing += s->fits && s->needs & signs_of(b);
-        }
+    for (const nn_inferred_span *s = spans; s < spans + inference->span_count; s++) {
+        bool votes = is_witness(b, &s->span, s->span.count - 1);
+        t.wanting += votes && is_unexplained(s) && b->round != UNWITNESSED;
+        t.showing +=
+            (votes || inference->rows[b->first].widens) && s->fits && s->needs & signs_of(b);
+    }
     bool is_shown = t.showing > 0;
     if (inference->rows[b->first].shows_in > 0)
         NN_TRY(count_against(b, &t));
@@ -332,7 +333,7 @@ static nn_status count_votes(const ballot *b, bool *is_admitted)
         NN_TRY(try_arithmetic(b, &spans[i], &b->attempts[i]));
         t.wanting--;
         if (!b->attempts[i].fits && shows_beside_a_fault(&spans[i], &b->attempts[i]))
-            t.showing++;
+            is_shown = ++t.showing >= SHOWING_TO_WIDEN || is_shown;
         else
             t.failing += !b->attempts[i].fits;
         if (!b->attempts[i].fits)
