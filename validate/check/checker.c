@@ -83,17 +83,20 @@ nn_status nn_check_start(const nn_model *model, const nn_check_options *options,
                          nn_checker **checker, nn_error *error)
 {
     nn_arena arena = {.allocator = options->plan.allocator};
+    const nn_target *target = options->target;
+    if (target && target->for_onnx && model->source == NN_SOURCE_ONNX)
+        target = target->for_onnx;
     nn_checker *c;
     NN_NEW(&arena, error, c, 1);
     *c = (nn_checker){
         .model = model,
         .options = *options,
-        .target = options->target,
+        .target = target,
         .rules = nn_check_rules,
         .rule_count = nn_check_rule_count,
         .arena = arena,
         .error = error,
-        .report = {options->target, options->feature_level},
+        .report = {target, options->feature_level},
         .scratch = {.allocator = options->plan.allocator},
     };
     nn_status status = check_graphs(c);

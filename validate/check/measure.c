@@ -174,6 +174,16 @@ MEASURE(half_pixel_doublings, resize_mode_of(v) == NN_RESIZE_HALF_PIXEL ? measur
 MEASURE(reduced_elements,
         v->x && v->y && nn_count(v->y) ? (double)nn_count(v->x) / (double)nn_count(v->y) : 0)
 
+/* A GELU that is written out takes the Erf of its input over a constant. */
+static double outside_gelu(const nn_checker *c, const nn_layer_view *v)
+{
+    const nn_layer_view *writer =
+        v->layer->in.count > 0 ? nn_writer_of(c, v->layer->in.id[0]) : NULL;
+    if (writer && nn_words_have("QuantizeLinear", writer->layer->source_op))
+        writer = nn_writer_of(c, writer->layer->in.id[0]);
+    return !writer || !nn_names_operator("DIV MUL", writer->layer->source_op);
+}
+
 const nn_measure nn_measures[] = {
     {"version", "the operator's version", version},
     {"rank", "the rank", rank},
@@ -197,6 +207,7 @@ const nn_measure nn_measures[] = {
     {"weight-sum", "a channel's sum of absolute weights", weight_sum},
     {"bias", "the largest stored bias", bias},
     {"multiplier", "the multiplier sx*sw/sy", multiplier},
+    {"outside-gelu", "the number of uses outside a GELU", outside_gelu},
     {"crop", "the largest crop", crop},
     {"resize-mode", "the resize mode (1 for aligned corners, 2 for half pixel)", resize_mode},
     {"resize-doublings", "the number of doublings (inf for any other factor)", resize_doublings},

@@ -24,24 +24,25 @@ typedef struct {
     const char *rewrite; /* what the tool chain does instead of refusing, or NULL */
 } nn_target_limit;
 
-typedef struct {
+typedef struct nn_target {
     const char *name, *summary;
     const char *evidence; /* where its facts come from, and which are unverified */
     const char *rules;    /* the slugs of the per-target rules that apply */
     nn_format floats;     /* in which it runs float layers; unset if it leaves them to the CPU */
     int levels;           /* its highest feature level, or 0 */
     bool onnx_only;
-    const nn_target_ops *ops;      /* NULL if it runs anything; ends with a row of zeros */
-    const nn_target_limit *limits; /* NULL, or likewise */
+    const nn_target_ops *ops;         /* NULL if it runs anything; ends with a row of zeros */
+    const nn_target_limit *limits;    /* NULL, or likewise */
+    const struct nn_target *for_onnx; /* NULL, or the tool chain that takes .onnx files instead */
 } nn_target;
 
 /* Ends with NULL. */
 extern const nn_target *const nn_targets[];
 const nn_target *nn_find_target(const char *name);
 
-extern const nn_target nn_target_nnapi, nn_target_qualcomm, nn_target_mediatek, nn_target_ryzen_ai,
-    nn_target_ryzen_ai_xint8, nn_target_ryzen_ai_bf16, nn_target_ethos_u, nn_target_ethos_u85,
-    nn_target_ethos_u_vela3;
+extern const nn_target nn_target_nnapi, nn_target_qualcomm, nn_target_qualcomm_onnx,
+    nn_target_mediatek, nn_target_ryzen_ai, nn_target_ryzen_ai_xint8, nn_target_ryzen_ai_bf16,
+    nn_target_ethos_u, nn_target_ethos_u85, nn_target_ethos_u_vela3;
 
 /* Whether the list has this word. */
 bool nn_words_have(const char *list, const char *word);

@@ -147,7 +147,8 @@ static void view_group(const nn_graph_view *g, nn_layer_view *v)
         x = g->views[writer].x_id;
     v->y_id = is_float_for(g, v->y_id, y) ? y : v->y_id;
     if (is_float_for(g, v->x_id, x) &&
-        (corrects || may_be_corrected(v->layer) || is_float_for(g, v->x_id, y)))
+        (corrects || may_be_corrected(v->layer) || nn_layer_is(v, "ARGMAX ARGMIN") ||
+         is_float_for(g, v->x_id, y)))
         v->x_id = x;
 }
 

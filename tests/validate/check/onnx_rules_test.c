@@ -185,3 +185,18 @@ Test(onnx_rules, an_l2_norm_overflows_along_its_own_axis)
     expect_onnx_defect_and_cure("input x float32 1,2; %s x -> y; output y;", "ReduceL2", "ReduceL1",
                                 "fp16-overflow", "warning", 0, "80401", flags);
 }
+
+Test(onnx_rules, qualcomm_has_another_tool_chain_for_onnx)
+{
+    static const char model[] = "input x float32 2,2; const k float32 - = 2; %s a -> y; output y;";
+    char text[200];
+    snprintf(text, sizeof text, model, "Div x k -> a; %s");
+    expect_onnx_defect_and_cure(text, "Softsign", "Softplus", "unsupported-op", "warning", 1,
+                                "has no Softsign", "--target qualcomm");
+    snprintf(text, sizeof text, model, "%s x k -> a; Erf");
+    expect_onnx_defect_and_cure(text, "Sub", "Div", "op-limits", "warning", 1, "outside a GELU",
+                                "--target qualcomm");
+    cr_expect_str_eq(text_at(report_of(onnx_model(model, "Neg x -> a; Abs"), "--target qualcomm"),
+                             "target.name"),
+                     "qualcomm-onnx");
+}

@@ -230,3 +230,10 @@ Test(check_target, htp_wide_weights)
         "b int32 2 s=0.125 = 1; y uint8 1,2,2,2 s=4; CONV_2D x w b -> y " CONV ";",
         "228", "227", "htp-wide-weights", "warning", 0, "1 of 2 channels: 1", "--target qualcomm");
 }
+
+Test(check_target, nnapis_delegate_takes_less_than_nnapi)
+{
+    expect_defect_and_cure("x bool 2,2; k int32 1 = 0; y bool 2; %s x k -> y Reducer{};",
+                           "REDUCE_ALL", "REDUCE_ANY", "unsupported-op", "warning", 0,
+                           "has no REDUCE_ALL", NNAPI);
+}

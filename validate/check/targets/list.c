@@ -21,6 +21,7 @@ static const nn_target x86 = {
 const nn_target *const nn_targets[] = {
     &nn_target_nnapi,
     &nn_target_qualcomm,
+    &nn_target_qualcomm_onnx,
     &nn_target_mediatek,
     &nn_target_ryzen_ai,
     &nn_target_ryzen_ai_xint8,

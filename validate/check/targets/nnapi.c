@@ -6,6 +6,7 @@
 #define B NN_BIT(NN_BOOL)
 #define WEIGHTED "CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED"
 
+/* NNAPI has REDUCE_ALL and BIDIRECTIONAL_SEQUENCE_RNN too, but the delegate passes neither on. */
 static const nn_target_ops ops[] = {
     {"ADD AVERAGE_POOL_2D CONCATENATION CONV_2D DEPTHWISE_CONV_2D DEPTH_TO_SPACE DEQUANTIZE "
      "FULLY_CONNECTED LOGISTIC MAX_POOL_2D MUL RELU RELU6 RELU_N1_TO_1 RESHAPE SOFTMAX "
@@ -22,11 +23,11 @@ static const nn_target_ops ops[] = {
     {"ARG_MAX ARG_MIN CAST EXPAND_DIMS GATHER MAXIMUM MINIMUM SELECT SLICE SPLIT TILE TOPK_V2",
      F | Q | I, 3},
     {"EQUAL GREATER GREATER_EQUAL LESS LESS_EQUAL NOT_EQUAL", F | Q | I | B, 3},
-    {"ABS BIDIRECTIONAL_SEQUENCE_LSTM BIDIRECTIONAL_SEQUENCE_RNN EXP LOG LOG_SOFTMAX POW "
+    {"ABS BIDIRECTIONAL_SEQUENCE_LSTM EXP LOG LOG_SOFTMAX POW "
      "REDUCE_PROD RSQRT SIN SQRT SUM UNIDIRECTIONAL_SEQUENCE_LSTM UNIDIRECTIONAL_SEQUENCE_RNN",
      F, 3},
     {"NEG", F | I, 3},
-    {"LOGICAL_AND LOGICAL_NOT LOGICAL_OR REDUCE_ALL REDUCE_ANY", B, 3},
+    {"LOGICAL_AND LOGICAL_NOT LOGICAL_OR REDUCE_ANY", B, 3},
     {"ADD FILL MUL SUB", I, 4},
     {"ELU FILL", F, 4},
     {"HARD_SWISH", F | Q, 4},
@@ -70,7 +71,8 @@ static const nn_target_limit limits[] = {
 const nn_target nn_target_nnapi = {
     .name = "nnapi",
     .summary = "An integer NPU behind Android's NNAPI and TFLite's delegate",
-    .evidence = "From the source of NNAPI and of the delegate; unverified on a device, whose "
+    .evidence = "From the source of NNAPI and of the delegate (LiteRT at 4b084b3); unverified on a "
+                "device, whose "
                 "driver may take less.",
     .rules = NN_NPU_RULES " feature-level float-on-npu fc-no-bias fc-per-channel mean-requantize "
                           "pad-channels",
