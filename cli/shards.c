@@ -10,7 +10,7 @@ nn_status nn_flag_shard(nn_cli *cli, const char *kind, nn_shard *shard)
     static const char *const reports[] = {"csv", "html", "junit", "save-profile", "fail-on"};
     const char *text = nn_flag_text(cli, "shard");
     *shard = (nn_shard){kind, .number = 1, .count = 1};
-    NN_REQUIRE(cli, text || !nn_flag_given(cli, "output"),
+    NN_REQUIRE(cli, text || !nn_flag_given(cli, "output") || nn_flag_given(cli, "fix"),
                "-o names the file of --shard; a report goes to stdout, --csv or --html");
     if (!text)
         return NN_OK;

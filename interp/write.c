@@ -44,3 +44,17 @@ nn_status nn_write_layers(nn_source format, const nn_lone_layer *layers, size_t 
     return format == NN_SOURCE_ONNX ? nn_onnx_write_layers(layers, count, arena, file, error)
                                     : nn_tflite_write_layers(layers, count, arena, file, error);
 }
+
+nn_status nn_write_requantized(const nn_original *original, const nn_requantization *changes,
+                               nn_arena *arena, nn_requantized *result, nn_error *error)
+{
+    NN_TRY(require_writer(original->model, error));
+    if (original->model->source == NN_SOURCE_ONNX)
+        return nn_onnx_write_requantized(original, changes, arena, result, error);
+    return nn_tflite_write_requantized(original->model, changes, arena, result, error);
+}
+
+bool nn_can_widen(const nn_model *model, const nn_layer *layer)
+{
+    return model->source == NN_SOURCE_ONNX || nn_tflite_takes_16_bits(layer->source_op);
+}

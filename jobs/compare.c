@@ -60,12 +60,14 @@ static nn_status plan_model(const nn_model_setup *m, const nn_shape *shapes, nn_
     return NN_OK;
 }
 
-/* The float model's inputs take the shapes that the sample gave to the quantized one's. */
-static nn_status float_shapes(const nn_compare_request *request, const nn_inputs *inputs,
-                              nn_shape **shapes, nn_arena *arena, nn_error *error)
+nn_status nn_float_shapes(const nn_compare_request *request, const nn_inputs *inputs,
+                          nn_shape **shapes, nn_arena *arena, nn_error *error)
 {
     const nn_graph *f = nn_entry_graph(&request->floating),
                    *q = nn_entry_graph(&request->quantized);
+    *shapes = NULL;
+    if (!inputs->shapes)
+        return NN_OK;
     NN_NEW(arena, error, *shapes, f->inputs.count);
     for (size_t i = 0; i < f->inputs.count; i++) {
         const nn_value *value = &f->values[f->inputs.id[i]];
@@ -83,9 +85,8 @@ static nn_status float_shapes(const nn_compare_request *request, const nn_inputs
 static nn_status make_plans(const nn_compare_request *request, const nn_inputs *inputs,
                             owned_plans *plans, nn_arena *arena, nn_error *error)
 {
-    nn_shape *shapes = NULL;
-    if (inputs->shapes)
-        NN_TRY(float_shapes(request, inputs, &shapes, arena, error));
+    nn_shape *shapes;
+    NN_TRY(nn_float_shapes(request, inputs, &shapes, arena, error));
     NN_TRY(plan_model(&request->quantized, inputs->shapes, &plans->quantized, error));
     return plan_model(&request->floating, shapes, &plans->floating, error);
 }
@@ -124,8 +125,7 @@ static nn_status read_sample(const nn_compare_request *request, size_t sample,
                           error);
 }
 
-/* Evenly spread over the folder, which is often sorted by class. */
-static bool is_ranked(const nn_compare_request *request, size_t sample)
+bool nn_is_ranked(const nn_compare_request *request, size_t sample)
 {
     return (uint64_t)sample * request->ranked_count % request->sample_count < request->ranked_count;
 }
@@ -135,7 +135,8 @@ static nn_status measure(const comparing *c, lane *l)
     const char *path = c->request->samples[l->sample];
     nn_inputs inputs;
     NN_TRY(read_sample(c->request, l->sample, NULL, &inputs, &l->arena, &l->error));
-    nn_sample sample = {path, inputs.tensors, is_ranked(c->request, l->sample)};
+    nn_sample sample = {path, inputs.tensors, nn_is_ranked(c->request, l->sample),
+                        c->request->classes ? &c->request->classes[l->sample] : NULL};
     if (ready_lane(c, l, &inputs) != NN_OK ||
         nn_compare_sample(&l->comparer, &c->pairing, &sample, &l->sums, &l->arena, &l->error) !=
             NN_OK)
@@ -200,7 +201,7 @@ static nn_status list_share(nn_job *job, const nn_compare_request *request, size
     size_t dealt = 0;
     for (int ranked = 1; ranked >= 0; ranked--)
         for (size_t i = 0; i < request->sample_count; i++)
-            if (is_ranked(request, i) == ranked &&
+            if (nn_is_ranked(request, i) == ranked &&
                 dealt++ % (size_t)request->shard.count == (size_t)request->shard.number - 1)
                 (*share)[(*count)++] = i;
     return NN_OK;

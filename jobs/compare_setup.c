@@ -1,5 +1,6 @@
 #include "jobs/compare_setup.h"
 
+#include "formats/config/true_classes.h"
 #include "kernels/registry.h"
 
 #include <string.h>
@@ -57,4 +58,31 @@ void nn_choose_pixel_range(const nn_graph *graph, nn_image_options *image)
     image->has_range = true;
     image->black = is_symmetric ? 0 : ((double)type->min - t->quant.zero_point) * t->quant.scale;
     image->white = ((double)type->max - t->quant.zero_point) * t->quant.scale;
+}
+
+nn_status nn_label_samples(nn_job *job, const char *folder, const char *labels,
+                           nn_compare_request *request)
+{
+    const nn_graph *graph = nn_entry_graph(&request->quantized);
+    const nn_tensor *output =
+        graph->outputs.count > 0 ? &graph->values[graph->outputs.id[0]].tensor : &(nn_tensor){0};
+    size_t classes = 1;
+    for (int d = 0; d < output->shape.rank; d++)
+        classes = output->shape.dim[d] > classes ? output->shape.dim[d] : classes;
+    bool gives_number = classes == 1 && nn_is_integer(output) && !nn_is_quantized(output);
+    bool classifies = gives_number || (classes > 1 && classes == nn_count(output));
+    NN_REQUIRE(
+        job, classifies || !labels,
+        "--labels is for a classifier, and the first output of %s is %s, not one row of scores",
+        request->quantized.path, nn_shape_text(&output->shape).text);
+    if (!classifies)
+        return NN_OK;
+    nn_class_question question = {folder, request->samples, request->sample_count,
+                                  gives_number ? 0 : classes, labels};
+    nn_true_classes answer;
+    NN_TRY(nn_find_true_classes(&question, &answer, job->arena, job->error));
+    if (answer.remark)
+        nn_note(job->listener, "%s: %s", labels ? labels : folder, answer.remark);
+    request->classes = answer.classes;
+    return NN_OK;
 }

@@ -1,6 +1,6 @@
 # The parsers under libFuzzer, AddressSanitizer and UBSan.
 
-FUZZ_TARGETS ?= tflite onnx graph npy text memory manifest shard bundle labels picture archive profile
+FUZZ_TARGETS ?= tflite onnx graph npy text memory manifest shard bundle labels classes picture archive profile
 FUZZ_FLAGS ?= -max_total_time=1200
 FUZZ_BUILD ?= $(BUILD)/fuzz
 FUZZ_OPTIMIZATION ?= -O1

@@ -12,7 +12,7 @@ typedef struct {
     size_t rank_count;
 } nn_compare_report;
 
-/* Ranks the layers, and sorts the skipped inputs by name. */
+/* Ranks the layers, and sorts the advice, and the skipped inputs by name. */
 nn_status nn_make_compare_report(nn_comparison *comparison, nn_compare_report *report,
                                  nn_arena *arena, nn_error *error);
 
@@ -30,12 +30,12 @@ nn_status nn_print_compare_html(FILE *stream, const nn_compare_report *report, n
 nn_label nn_decibel_label(double decibels);
 /* "12.5%", "<0.1%" or "-" */
 nn_label nn_share_label(double share);
-/* "+3.2 dB", "all" or "-" */
-nn_label nn_gain_label(double gain);
 /* "31.4 (12)": the ratio of the worst channel of the weights, and its number. */
 nn_label nn_worst_channel_label(const nn_compared_layer *layer);
 /* "31.4 dB; top-1 agrees in 99 of 100 (99.0%)" */
 nn_label nn_output_label(const nn_compared_output *output);
+/* "float 91.0%, quantized 88.0%, on 200 inputs"; "" if no input has a label. */
+nn_label nn_accuracy_label(const nn_comparison *comparison);
 nn_label nn_coverage_label(const nn_comparison *comparison);
 nn_label nn_ranking_label(const nn_compare_report *report);
 /* Names the layer with the lowest own ratio. The ranking must not be empty. */

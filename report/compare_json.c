@@ -3,6 +3,7 @@
 #include "report/compare.h"
 
 #include "formats/io/json_file.h"
+#include "report/remedies.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -48,6 +49,16 @@ static json_t *output_json(const nn_compared_output *o)
                      "worst_snr_db", figure(-10 * log10(s->worst_share)));
 }
 
+static json_t *accuracy_json(const nn_comparison *c)
+{
+    const nn_output_sums *s = c->output_count > 0 ? &c->outputs[0].sums : NULL;
+    if (!s || s->labelled == 0)
+        return json_null();
+    return json_pack("{so so so}", "inputs", nn_json_count((size_t)s->labelled), "float",
+                     figure(s->float_right / s->labelled), "quantized",
+                     figure(s->right / s->labelled));
+}
+
 json_t *nn_compare_json(const nn_compare_report *report)
 {
     const nn_comparison *c = report->comparison;
@@ -70,7 +81,10 @@ json_t *nn_compare_json(const nn_compare_report *report)
     nn_json_set(root, "skipped", skipped);
     nn_json_set(root, "paired", nn_json_count(nn_paired_count(c)));
     nn_json_set(root, "outputs", outputs);
+    nn_json_set(root, "accuracy", accuracy_json(c));
     nn_json_set(root, "ranking", ranking);
+    nn_json_set(root, "advice", nn_advice_json(c->advice));
+    nn_json_set(root, "fix", nn_fix_json(c));
     nn_json_set(root, "layers", layers);
     return root;
 }

@@ -1,5 +1,6 @@
 #include "report/compare.h"
 
+#include "report/remedies.h"
 #include "validate/remarks.h"
 
 #include <math.h>
@@ -28,6 +29,7 @@ nn_status nn_make_compare_report(nn_comparison *comparison, nn_compare_report *r
 {
     if (comparison->skipped_count > 1)
         qsort(comparison->skipped, comparison->skipped_count, sizeof *comparison->skipped, by_path);
+    nn_sort_advice(comparison->advice);
     report->comparison = comparison;
     return nn_rank_layers(comparison, &report->ranks, &report->rank_count, arena, error);
 }
@@ -54,11 +56,6 @@ nn_label nn_share_label(double share)
     return share < 1 && share > 0.999 ? phrase(">99.9%%") : phrase("%.1f%%", 100 * share);
 }
 
-nn_label nn_gain_label(double gain)
-{
-    return isfinite(gain) ? phrase("+%.1f dB", gain) : phrase("%s", isnan(gain) ? "-" : "all");
-}
-
 nn_label nn_worst_channel_label(const nn_compared_layer *layer)
 {
     if (layer->channel_count == 0 || nn_noise_share(layer->weights) == 0)
@@ -81,6 +78,16 @@ nn_label nn_output_label(const nn_compared_output *output)
                   nn_share_label(s->agreeing / s->rows).text);
 }
 
+nn_label nn_accuracy_label(const nn_comparison *c)
+{
+    const nn_output_sums *s = c->output_count > 0 ? &c->outputs[0].sums : NULL;
+    if (!s || s->labelled == 0)
+        return (nn_label){""};
+    return phrase("float %.1f%%, quantized %.1f%%, on %s input%s",
+                  100 * s->float_right / s->labelled, 100 * s->right / s->labelled,
+                  nn_grouped((size_t)s->labelled).text, s->labelled == 1 ? "" : "s");
+}
+
 nn_label nn_coverage_label(const nn_comparison *c)
 {
     size_t named = 0, paired = nn_paired_count(c);
@@ -99,7 +106,7 @@ nn_label nn_ranking_label(const nn_compare_report *report)
         return phrase("No layer adds noise to the outputs");
     if (count == 0)
         return phrase("Layers by their own noise; its effect on the outputs was not measured");
-    return phrase("Layers whose return to float would recover the most, on %zu input%s", count,
+    return phrase("Layers by the noise that they put into the outputs, on %zu input%s", count,
                   count == 1 ? "" : "s");
 }
 

@@ -1,6 +1,8 @@
 /* The layers, then the ranking, and last what becomes of the outputs. */
 #include "report/compare.h"
 
+#include "report/remedies.h"
+
 #include <math.h>
 
 enum { MOST_ROWS = 24, MOST_RANKS = 10, MOST_SKIPPED = 5 };
@@ -25,22 +27,18 @@ static void print_layers(FILE *stream, const nn_comparison *c)
 
 static void print_ranking(FILE *stream, const nn_compare_report *r, bool shows_all)
 {
-    static const char row[] = "%5s  %-18s %6s %8s %9s  %-12s  %s\n";
+    static const char row[] = "%5s  %-18s %6s %8s  %-12s  %s\n";
     fprintf(stream, "%s%s\n", nn_ranking_label(r).text, r->rank_count > 0 ? ":" : ".");
     if (r->rank_count > 0)
-        fprintf(stream, row, "op", "type", "own dB", "of noise", "recovers", "look at", "name");
+        fprintf(stream, row, "op", "type", "own dB", "of noise", "look at", "name");
     for (size_t i = 0; i < r->rank_count && (shows_all || i < MOST_RANKS); i++) {
         const nn_compared_layer *l = r->ranks[i].layer;
         char op[16];
         snprintf(op, sizeof op, "%d", l->op);
         fprintf(stream, row, op, nn_short_name(l->type, 18).text,
                 nn_decibel_label(nn_own_snr(l)).text, nn_share_label(r->ranks[i].share).text,
-                nn_gain_label(r->ranks[i].gain).text, nn_likely_source(l),
-                nn_short_name(l->name, 36).text);
+                nn_likely_source(l), nn_short_name(l->name, 36).text);
     }
-    if (r->rank_count > 1 && r->comparison->ranked_count > 0)
-        fputs("       A row recovers that much together with those above it, by estimate.\n",
-              stream);
 }
 
 static void print_skipped(FILE *stream, const nn_comparison *c, bool shows_all)
@@ -80,9 +78,13 @@ void nn_print_compare(FILE *stream, const nn_compare_report *report, bool shows_
     }
     print_ranking(stream, report, shows_all);
     fputc('\n', stream);
+    nn_print_advice(stream, c, shows_all);
     if (report->rank_count > 1)
         fprintf(stream, "%s.\n", nn_noisiest_label(report).text);
     print_skipped(stream, c, shows_all);
     fprintf(stream, "%s%s.\n", nn_coverage_label(c).text, lists_layers ? "" : "; --all lists them");
     print_outputs(stream, c);
+    if (nn_accuracy_label(c).text[0])
+        fprintf(stream, "Top-1 accuracy: %s.\n", nn_accuracy_label(c).text);
+    nn_print_fix(stream, c, shows_all);
 }

@@ -1,5 +1,7 @@
 #include "report/compare.h"
 
+#include "report/remedies.h"
+
 #include <math.h>
 
 enum { MOST_RANKS = 10, MOST_WEIGHT_PLOTS = 6, MOST_OPEN_ROWS = 40, MOST_SKIPPED = 100 };
@@ -43,6 +45,8 @@ static void print_summary(const compare_sheet *s)
             nn_html(s->stream, "; worst on %s", o->sums.worst_input);
         fputs("</dd>\n", s->stream);
     }
+    if (nn_accuracy_label(c).text[0])
+        nn_html(s->stream, "<dt>Top-1 accuracy</dt><dd>%s</dd>\n", nn_accuracy_label(c).text);
     fputs("</dl>\n", s->stream);
 }
 
@@ -101,16 +105,15 @@ static void print_ranking(const compare_sheet *s)
     if (r->rank_count == 0)
         return;
     nn_html(s->stream, "<h2>%s</h2>\n", nn_ranking_label(r).text);
-    nn_html_table(s->stream,
-                  "op#|type|own dB#|of the noise#|recovers, with those above#|look at|name");
+    nn_html_table(s->stream, "op#|type|own dB#|of the noise#|look at|name");
     for (size_t i = 0; i < r->rank_count && i < MOST_RANKS; i++) {
         const nn_compared_layer *l = r->ranks[i].layer;
         nn_html(s->stream,
-                "<tr><td class=\"n\">%d<td>%s<td class=\"n\">%s<td class=\"n\">%s<td class=\"n\">%s"
+                "<tr><td class=\"n\">%d<td>%s<td class=\"n\">%s<td class=\"n\">%s"
                 "<td>%s<td class=\"name\">%s\n",
                 l->op, nn_short_name(l->type, 32).text, nn_decibel_label(nn_own_snr(l)).text,
-                nn_share_label(r->ranks[i].share).text, nn_gain_label(r->ranks[i].gain).text,
-                nn_likely_source(l), nn_short_name(l->name, 34).text);
+                nn_share_label(r->ranks[i].share).text, nn_likely_source(l),
+                nn_short_name(l->name, 34).text);
     }
     nn_html(s->stream, "</table><p>%s.</p>\n", nn_noisiest_label(r).text);
 }
@@ -180,8 +183,10 @@ nn_status nn_print_compare_html(FILE *stream, const nn_compare_report *report, n
 {
     compare_sheet s = {stream, report, report->comparison, arena, error};
     nn_html_begin(stream, "compare", s.comparison->quant_model);
+    NN_TRY(nn_print_fix_html(stream, s.comparison, arena, error));
     print_summary(&s);
     print_ranking(&s);
+    nn_print_advice_html(stream, s.comparison);
     NN_TRY(plot_layers(&s));
     NN_TRY(plot_weights(&s));
     print_layers(&s);

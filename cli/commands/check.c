@@ -1,11 +1,10 @@
 #include "jobs/check.h"
 #include "cli/inputs.h"
+#include "cli/targets.h"
 #include "formats/config/target_file.h"
 #include "report/json.h"
 
-#include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
 static const nn_flag flags[] = {
     {"target", "NAME|FILE", "also check against a back end, and show what it leaves to the CPU"},
@@ -29,18 +28,6 @@ static nn_status find_rule(nn_cli *cli, const char *slug, int *position)
     NN_REQUIRE(cli, *position >= 0,
                "there is no rule \"%s\"; `nnref check --list-rules` lists them", slug);
     return NN_OK;
-}
-
-static nn_status find_target(nn_cli *cli, const char *name, const nn_target **target)
-{
-    *target = nn_find_target(name);
-    if (*target)
-        return NN_OK;
-    NN_REQUIRE(cli, access(name, F_OK) == 0,
-               "\"%s\" is neither a target nor a file; `nnref check --list-targets` lists the "
-               "targets",
-               name);
-    return nn_read_target(name, cli->arena, target, cli->error);
 }
 
 /* ---- Questions about the rules and the targets ---- */
@@ -88,7 +75,7 @@ static nn_status list_targets(nn_cli *cli)
 static nn_status show_target(nn_cli *cli)
 {
     const nn_target *target;
-    NN_TRY(find_target(cli, nn_flag_text(cli, "show-target"), &target));
+    NN_TRY(nn_cli_find_target(cli, nn_flag_text(cli, "show-target"), &target));
     return nn_json_print(nn_target_json(target), stdout, cli->error);
 }
 
@@ -115,11 +102,7 @@ static nn_status read_ignored(nn_cli *cli, const bool **result)
 
 static nn_status read_options(nn_cli *cli, nn_check_options *options)
 {
-    int64_t level = 0;
-    if (nn_flag_given(cli, "target"))
-        NN_TRY(find_target(cli, nn_flag_text(cli, "target"), &options->target));
-    NN_TRY(nn_flag_integer(cli, "feature-level", 1, INT_MAX, &level));
-    options->feature_level = (int)level;
+    NN_TRY(nn_flag_target(cli, &options->target, &options->feature_level));
     return read_ignored(cli, &options->ignored);
 }
 

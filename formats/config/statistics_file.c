@@ -1,5 +1,7 @@
 #include "formats/config/statistics_file.h"
 
+#include "formats/config/advice_json.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -26,9 +28,10 @@ static json_t *layer_json(const nn_compared_layer *l)
 static json_t *output_json(const nn_compared_output *o)
 {
     const nn_output_sums *s = &o->sums;
-    return json_pack("{so so sf sf so sf}", "name", nn_json_text(o->name), "energy",
+    return json_pack("{so so sf sf so sf sf sf sf}", "name", nn_json_text(o->name), "energy",
                      energy_json(s->energy), "rows", s->rows, "agreeing", s->agreeing,
-                     "worst_input", nn_json_text(s->worst_input), "worst_share", s->worst_share);
+                     "worst_input", nn_json_text(s->worst_input), "worst_share", s->worst_share,
+                     "labelled", s->labelled, "float_right", s->float_right, "right", s->right);
 }
 
 nn_status nn_write_statistics(FILE *stream, const nn_shard *shard, const nn_comparison *c,
@@ -43,10 +46,11 @@ nn_status nn_write_statistics(FILE *stream, const nn_shard *shard, const nn_comp
     for (size_t i = 0; i < c->skipped_count; i++)
         failed |= json_array_append_new(skipped, json_pack("[oo]", nn_json_text(c->skipped[i].path),
                                                            nn_json_text(c->skipped[i].reason)));
-    json_t *body = json_pack("{so so sI sI so so so}", "float_model", nn_json_text(c->float_model),
-                             "quant_model", nn_json_text(c->quant_model), "inputs",
-                             (json_int_t)c->input_count, "ranked", (json_int_t)c->ranked_count,
-                             "skipped", skipped, "outputs", outputs, "layers", layers);
+    json_t *body =
+        json_pack("{so so sI sI so so so so}", "float_model", nn_json_text(c->float_model),
+                  "quant_model", nn_json_text(c->quant_model), "inputs", (json_int_t)c->input_count,
+                  "ranked", (json_int_t)c->ranked_count, "skipped", skipped, "outputs", outputs,
+                  "layers", layers, "advice", nn_stored_advice(c->advice));
     if (!failed)
         return nn_write_shard(stream, shard, body, error);
     json_decref(body);
@@ -96,11 +100,14 @@ static nn_status read_output(json_t *json, nn_compared_output *o, nn_error *erro
     nn_output_sums *s = &o->sums;
     json_t *energy, *worst;
     NN_CHECK(error,
-             json_unpack(json, "{ss so sF sF so sF}", "name", &o->name, "energy", &energy, "rows",
-                         &s->rows, "agreeing", &s->agreeing, "worst_input", &worst, "worst_share",
-                         &s->worst_share) == 0 &&
+             json_unpack(json, "{ss so sF sF so sF s?F s?F s?F}", "name", &o->name, "energy",
+                         &energy, "rows", &s->rows, "agreeing", &s->agreeing, "worst_input", &worst,
+                         "worst_share", &s->worst_share, "labelled", &s->labelled, "float_right",
+                         &s->float_right, "right", &s->right) == 0 &&
                  read_energy(energy, &s->energy) && is_sum(s->agreeing) && s->agreeing <= s->rows &&
-                 s->rows < 1e15 && is_sum(s->worst_share),
+                 s->rows < 1e15 && is_sum(s->worst_share) && is_sum(s->right) &&
+                 is_sum(s->float_right) && fmax(s->right, s->float_right) <= s->labelled &&
+                 s->labelled < 1e15,
              "an output's entry is damaged");
     s->worst_input = json_string_value(worst);
     return NN_OK;
@@ -189,6 +196,7 @@ static nn_status add_shard(void *context, json_t *root, nn_arena *scratch)
         NN_TRY(start_total(m, &part));
     NN_REQUIRE(m, part.layer_count == t->layer_count && part.output_count == t->output_count,
                "it has other layers or outputs than %s; run that shard again", m->first_path);
+    NN_TRY(nn_read_stored_advice(json_object_get(root, "advice"), &t->advice, m->arena, m->error));
     t->input_count += part.input_count;
     t->ranked_count += part.ranked_count;
     for (size_t i = 0; i < t->layer_count; i++)

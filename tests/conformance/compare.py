@@ -24,7 +24,9 @@ PAIRS = [
 
 
 def compare(*arguments):
-    done = subprocess.run([NNREF, "compare", *map(str, arguments), "--json"], capture_output=True)
+    done = subprocess.run(
+        [NNREF, "compare", *map(str, arguments), "--json", "--advice=0"], capture_output=True
+    )
     assert done.returncode == 0, done.stderr.decode()
     return json.loads(done.stdout)
 

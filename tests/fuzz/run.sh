@@ -48,6 +48,12 @@ bundle)
     printf '8\0\0\0\0\0\0\0%-56s0123456789' '{"x":{"dtype":"I8","shape":[10],"data_offsets":[0,10]}}' \
         >"$home/corpus/codes"
     ;;
+classes)
+    printf 'file,label\n"b c.png",bee\nant/a.png,ant\n2,ant\n' >"$home/corpus/table"
+    printf 'a.png 1\nb c.png 0\n' >"$home/corpus/list"
+    printf '1\n0\n' >"$home/corpus/numbers"
+    printf 'bee\nant\n' >"$home/corpus/names"
+    ;;
 labels)
     printf '1 bee\n0 "ant"\n' >"$home/corpus/numbered"
     printf 'index,name\n0,ant\n1,bee\n' >"$home/corpus/table"

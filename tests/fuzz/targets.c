@@ -5,6 +5,7 @@
 #include "formats/config/labels.h"
 #include "formats/config/profile_file.h"
 #include "formats/config/statistics_file.h"
+#include "formats/config/true_classes.h"
 #include "formats/dump/reader.h"
 #include "formats/model/model_file.h"
 #include "formats/tensor/picture_decoder.h"
@@ -138,6 +139,21 @@ static void fuzz_labels(const uint8_t *bytes, size_t size, nn_arena *arena)
             abort();
 }
 
+static void fuzz_classes(const uint8_t *bytes, size_t size, nn_arena *arena)
+{
+    static const char *const paths[] = {"in/a.png", "in/2.png", "in/ant/a.png", "in/bee/b c.png"};
+    const char *file = saved_as("classes", bytes, size, arena);
+    for (size_t first = 0; first < NN_LENGTH(paths); first += 2) {
+        nn_error error;
+        nn_true_classes found;
+        if (nn_find_true_classes(&(nn_class_question){"in", paths + first, 2, 2, file}, &found,
+                                 arena, &error) == NN_OK &&
+            (found.classes[0] < -1 || found.classes[0] > 1 || found.classes[1] < -1 ||
+             found.classes[1] > 1))
+            abort();
+    }
+}
+
 /* The header and the orientation. The pixels are stb_image's. */
 static void fuzz_picture(const uint8_t *bytes, size_t size, nn_arena *arena)
 {
@@ -262,7 +278,7 @@ static const struct {
     {"npy", fuzz_npy},           {"text", fuzz_text},       {"memory", fuzz_memory},
     {"manifest", fuzz_manifest}, {"shard", fuzz_shard},     {"bundle", fuzz_bundle},
     {"labels", fuzz_labels},     {"picture", fuzz_picture}, {"archive", fuzz_archive},
-    {"profile", fuzz_profile},
+    {"profile", fuzz_profile},   {"classes", fuzz_classes},
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);

@@ -30,6 +30,7 @@ typedef struct {
     const char *name;
     const nn_tensor *inputs; /* of the quantized model; the float one gets their real values */
     bool is_ranked;          /* it costs a part of a float run for each layer */
+    const int *label;        /* its right class; NULL or -1 if that is not known */
 } nn_sample;
 
 /* The sums, and much scratch memory, come from `arena`. */
@@ -38,7 +39,10 @@ nn_status nn_compare_sample(nn_comparer *comparer, const nn_pairing *pairing,
                             nn_error *error);
 void nn_add_sample(nn_comparison *comparison, const nn_sample_sums *sums);
 
-/* ---- For this folder ---- */
+/* Of float32 scores, or of a class's number as a float. */
+int nn_top_class(const nn_tensor *values, bool holds_class);
+
+/* ---- For this folder and repair/ ---- */
 
 /* The real values of `from` as `type`, unquantized. It copies only if that changes them. */
 nn_status nn_real_copy(const nn_tensor *from, nn_type type, nn_tensor *to, nn_arena *arena,

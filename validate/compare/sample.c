@@ -177,6 +177,16 @@ static size_t top_of(const float *row, size_t count)
     return top;
 }
 
+int nn_top_class(const nn_tensor *values, bool holds_class)
+{
+    const float *scores = values->data;
+    if (!scores || nn_count(values) == 0)
+        return -1;
+    if (holds_class)
+        return scores[0] >= 0 && scores[0] < 1e9 ? (int)scores[0] : -1;
+    return (int)top_of(scores, nn_count(values));
+}
+
 /* Classes lie along the last axis that is longer than 1. An integer output is its own class. */
 static void count_agreement(const nn_tensor *truth, const nn_tensor *values, bool holds_classes,
                             nn_output_sums *sums)
@@ -192,7 +202,7 @@ static void count_agreement(const nn_tensor *truth, const nn_tensor *values, boo
     }
 }
 
-static nn_status measure_output(sampling *s, size_t k, const char *input)
+static nn_status measure_output(sampling *s, size_t k, const nn_sample *sample)
 {
     nn_value_pair ids = s->pairing->outputs[k];
     nn_output_sums *sums = &s->sums->outputs[k];
@@ -204,8 +214,13 @@ static nn_status measure_output(sampling *s, size_t k, const char *input)
         return NN_OK;
     sums->energy = energy_between(&truth, &values);
     sums->worst_share = nn_noise_share(sums->energy);
-    sums->worst_input = sums->worst_share > 0 ? input : NULL;
+    sums->worst_input = sums->worst_share > 0 ? sample->name : NULL;
     count_agreement(&truth, &values, !nn_is_float(output), sums);
+    if (k == 0 && sample->label && *sample->label >= 0) {
+        sums->labelled = 1;
+        sums->float_right = nn_top_class(&truth, !nn_is_float(output)) == *sample->label;
+        sums->right = nn_top_class(&values, !nn_is_float(output)) == *sample->label;
+    }
     return NN_OK;
 }
 
@@ -268,7 +283,7 @@ static nn_status measure_sample(sampling *s, const nn_sample *sample)
     NN_NEW(s->arena, s->error, s->marred, s->pairing->pair_count);
     NN_TRY(run_both(s, sample->inputs));
     for (size_t k = 0; k < s->pairing->output_count; k++)
-        NN_TRY(measure_output(s, k, sample->name));
+        NN_TRY(measure_output(s, k, sample));
     for (size_t p = 0; p < s->pairing->pair_count; p++) {
         nn_arena_free(s->scratch);
         if (s->pairing->pairs[p].paired_by != NN_UNPAIRED)

@@ -31,6 +31,9 @@ void nn_add_output_sums(nn_output_sums *total, const nn_output_sums *more)
     nn_add_energy(&total->energy, more->energy);
     total->rows += more->rows;
     total->agreeing += more->agreeing;
+    total->labelled += more->labelled;
+    total->float_right += more->float_right;
+    total->right += more->right;
     /* The name settles a tie, so that the order of the shards does not. */
     if (more->worst_input && (!total->worst_input || more->worst_share > total->worst_share ||
                               (more->worst_share == total->worst_share &&
@@ -119,12 +122,13 @@ nn_status nn_rank_layers(const nn_comparison *comparison, nn_rank **ranks, size_
     }
     qsort(*ranks, *count, sizeof **ranks, by_falling_share);
 
-    double remaining = 0;
-    for (size_t i = *count; i-- > 0;) {
-        nn_rank *rank = &(*ranks)[i];
-        rank->gain = !is_measured ? NAN : remaining > 0 ? 10 * log10(total / remaining) : INFINITY;
-        remaining += rank->share;
+    const nn_advice *advice = comparison->advice;
+    for (nn_rank *rank = *ranks; rank < *ranks + *count; rank++) {
         rank->share /= total;
+        rank->gain = NAN;
+        for (size_t k = 0; advice && k < advice->count; k++)
+            if (advice->tried[k].op == rank->layer->op)
+                rank->gain = fmax(rank->gain, advice->tried[k].gain);
     }
     return NN_OK;
 }

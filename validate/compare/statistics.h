@@ -4,6 +4,7 @@
 #define NN_VALIDATE_COMPARE_STATISTICS_H
 
 #include "base/arena.h"
+#include "validate/compare/remedies.h"
 
 /* Sums of squares. Counts are doubles too, so that all sums are stored alike. */
 typedef struct {
@@ -38,6 +39,8 @@ typedef struct {
     double rows, agreeing;   /* in their top class */
     const char *worst_input; /* NULL until there is one */
     double worst_share;      /* its noise over its signal */
+    double labelled, float_right,
+        right; /* inputs whose class is known; only the first output has them */
 } nn_output_sums;
 
 typedef struct {
@@ -56,6 +59,8 @@ typedef struct {
     nn_skipped_input *skipped;
     size_t layer_count, output_count, skipped_count;
     size_t input_count, ranked_count; /* that were measured, and those of them that gave `harm` */
+    nn_advice *advice;                /* NULL unless it was asked for */
+    nn_fix *fix;                      /* likewise */
 } nn_comparison;
 
 void nn_add_energy(nn_energy *total, nn_energy more);
@@ -81,11 +86,11 @@ size_t nn_paired_count(const nn_comparison *comparison);
 typedef struct {
     const nn_compared_layer *layer;
     double share; /* of the noise that all layers put into the outputs */
-    double gain;  /* in dB at the outputs, with this layer and those above it back in float */
+    double gain;  /* in dB at the outputs, of the best remedy that was tried at it; or NaN */
 } nn_rank;
 
 /* The layers that add noise, the most harmful first. Without ranked inputs, their own noise stands
- * for their harm, and there are no gains. */
+ * for their harm. */
 nn_status nn_rank_layers(const nn_comparison *comparison, nn_rank **ranks, size_t *count,
                          nn_arena *arena, nn_error *error);
 

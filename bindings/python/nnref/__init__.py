@@ -8,6 +8,7 @@ from ._errors import Error, NotBuiltError, UnsupportedError
 __version__ = "0.1.0"
 __all__ = [
     "CheckReport",
+    "CompareReport",
     "DiffReport",
     "Error",
     "Fault",
@@ -17,6 +18,8 @@ __all__ = [
     "Model",
     "NotBuiltError",
     "ProbeReport",
+    "Remedy",
+    "RepairReport",
     "Report",
     "Tensor",
     "UnsupportedError",
@@ -26,13 +29,25 @@ __all__ = [
     "diff",
     "hunt",
     "probe",
+    "repair",
 ]
 
 if TYPE_CHECKING:
-    from ._analysis import assert_sound, check, compare, diff
+    from ._analysis import assert_sound, check, compare, diff, repair
     from ._device import hunt, probe
     from ._model import Layer, Model, Tensor
-    from ._reports import CheckReport, DiffReport, Fault, Finding, HuntReport, ProbeReport, Report
+    from ._reports import (
+        CheckReport,
+        CompareReport,
+        DiffReport,
+        Fault,
+        Finding,
+        HuntReport,
+        ProbeReport,
+        Remedy,
+        RepairReport,
+        Report,
+    )
 else:
     # Loaded on first use: the `nnref` command starts here too, and should not wait for NumPy.
     def __getattr__(name):

@@ -1,4 +1,4 @@
-"""diff, check and compare. Arrays go to the nnref command through a temporary folder."""
+"""diff, check, compare and repair. Arrays go to the nnref command through a temporary folder."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._errors import Error
-from ._reports import CheckReport, DiffReport, Report
+from ._reports import CheckReport, CompareReport, DiffReport, RepairReport
 
 PathLike = str | os.PathLike[str]
 ModelSource = PathLike | bytes
@@ -23,6 +23,7 @@ ModelSource = PathLike | bytes
 Input = ArrayLike | PathLike
 Inputs = Input | tuple[Input, ...] | Mapping[str, Input]
 Samples = PathLike | Iterable[ArrayLike | tuple[ArrayLike, ...] | Mapping[str, ArrayLike]]
+Labels = PathLike | Iterable[int]
 Dump = PathLike | Mapping[int, ArrayLike] | Mapping[str, ArrayLike] | Mapping[int | str, ArrayLike]
 
 
@@ -87,6 +88,15 @@ class _Staging:
             else:
                 self._file(_numbers(sample), name)
         return [f"--inputs={folder}"]
+
+    def labels(self, labels: Labels | None) -> list[str]:
+        if labels is None or isinstance(labels, str | os.PathLike):
+            return list(_flags({"labels": labels}))
+        numbers = np.asarray(list(labels))
+        if numbers.dtype.kind not in "iu" or numbers.size != len(numbers):
+            raise Error("labels has to be a file, or one class number for each input")
+        np.savetxt(self.folder / "labels", numbers.ravel(), fmt="%d")
+        return [f"--labels={self.folder / 'labels'}"]
 
     def dump(self, dump: Dump, name: str) -> Path:
         if not isinstance(dump, Mapping):
@@ -158,12 +168,51 @@ def check(model: ModelSource, *, inputs: Samples | None = None, **flags: object)
         return CheckReport(stage.call("check", words, stage.model(model)))
 
 
+def _compare(
+    stage: _Staging,
+    models: tuple[ModelSource, ModelSource | None],
+    inputs: Samples,
+    labels: Labels | None,
+    flags: dict[str, object],
+) -> tuple[dict[str, Any], str]:
+    """The JSON, and the HTML page."""
+    names = ("model", "quantized")
+    paths = [stage.model(m, name) for m, name in zip(models, names, strict=True) if m is not None]
+    page = Path(str(flags.get("html") or stage.folder / "report.html"))
+    words = [*stage.samples(inputs), *stage.labels(labels), *_flags({**flags, "html": page})]
+    report = stage.call("compare", words, *paths)
+    html = page.read_text(encoding="utf-8", errors="replace")
+    return report, html.replace(f"{stage.folder}{os.sep}", "")
+
+
 def compare(
-    model: ModelSource, quantized: ModelSource | None = None, *, inputs: Samples, **flags: object
-) -> Report:
-    """What quantization, or `precision`, costs in each layer. `inputs` is as in `check`."""
+    model: ModelSource,
+    quantized: ModelSource | None = None,
+    *,
+    inputs: Samples,
+    labels: Labels | None = None,
+    **flags: object,
+) -> CompareReport:
+    """What quantization, or `precision`, costs in each layer, and what each remedy gains.
+
+    `inputs` is as in `check`. `labels` is a file, or the class of each input.
+    """
     with _staging() as stage:
-        models = [stage.model(model)]
-        if quantized is not None:
-            models.append(stage.model(quantized, "quantized"))
-        return Report(stage.call("compare", [*stage.samples(inputs), *_flags(flags)], *models))
+        return CompareReport(*_compare(stage, (model, quantized), inputs, labels, flags))
+
+
+def repair(
+    model: ModelSource,
+    quantized: ModelSource,
+    *,
+    inputs: Samples,
+    labels: Labels | None = None,
+    output: PathLike | None = None,
+    **flags: object,
+) -> RepairReport:
+    """`compare --fix`. The better model is the report's `model`, and goes to `output` if given."""
+    with _staging() as stage:
+        path = stage.folder / "repaired" if output is None else Path(output)
+        flags = {**flags, "fix": True, "output": path}
+        report, html = _compare(stage, (model, quantized), inputs, labels, flags)
+        return RepairReport(report, html, path.read_bytes() if report["fix"]["file"] else None)

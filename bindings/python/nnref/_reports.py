@@ -2,9 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from html import escape
 from pathlib import Path
 from typing import Any, Literal
+
+
+def _table(caption: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    def line(tag: str, cells: Sequence[object]) -> str:
+        texts = (escape("" if cell is None else str(cell)) for cell in cells)
+        return (
+            "<tr>" + "".join(f'<{tag} style="text-align:left">{t}</{tag}>' for t in texts) + "</tr>"
+        )
+
+    body = "".join(line("td", row) for row in rows)
+    table = f"<table>{line('th', headings)}{body}</table>" if body else ""
+    return f"<p>{escape(caption)}</p>{table}"
 
 
 class Report:
@@ -46,6 +60,10 @@ class DiffReport(Report):
 
     def __str__(self) -> str:
         return "\n".join([self["summary"], *map(str, self.faults[1:])])
+
+    def _repr_html_(self) -> str:
+        rows = ((fault.op, fault.cause, fault.evidence) for fault in self.faults)
+        return _table(self["summary"], ("op", "cause", "evidence"), rows)
 
 
 class HuntReport(DiffReport):
@@ -92,3 +110,61 @@ class CheckReport(Report):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.findings)) or "no findings"
+
+    def _repr_html_(self) -> str:
+        rows = ((f.severity, f.rule, f.op, f.message, f.fix) for f in self.findings)
+        caption = f"Findings: {len(self.findings)}"
+        return _table(caption, ("severity", "rule", "op", "message", "fix"), rows)
+
+
+@dataclass(frozen=True)
+class Remedy:
+    name: str
+    ops: tuple[int, ...] | None  # None for every layer
+    gain_db: float  # measured
+    bytes: int  # of the model with it
+    wide_multiply_adds: float  # that are then in 16 bits or float
+
+    def __str__(self) -> str:
+        place = "every layer" if self.ops is None else f"op {', '.join(map(str, self.ops))}"
+        return f"{self.gain_db:+.1f} dB: {self.name} at {place}"
+
+
+def _remedy(row: dict[str, Any]) -> Remedy:
+    ops = row.get("ops", None if row.get("op") is None else [row["op"]])
+    place = None if ops is None else tuple(ops)
+    return Remedy(row["remedy"], place, row["gain_db"], row["bytes"], row["wide_multiply_adds"])
+
+
+class CompareReport(Report):
+    def __init__(self, json: dict[str, Any], html: str) -> None:
+        super().__init__(json)
+        self.html = html
+        self.advice = tuple(map(_remedy, json["advice"]["tried"] if json["advice"] else ()))
+        self.accuracy: dict[str, float] | None = json["accuracy"]
+
+    def _repr_html_(self) -> str:
+        """In a frame, so that the page's styles and the notebook's leave each other alone."""
+        style = "width:100%;height:40em;border:0"
+        return (
+            f'<iframe sandbox title="nnref" style="{style}" srcdoc="{escape(self.html)}"></iframe>'
+        )
+
+
+class RepairReport(CompareReport):
+    """Its figures are from the inputs that were held back. `model` is None if nothing helped."""
+
+    def __init__(self, json: dict[str, Any], html: str, model: bytes | None) -> None:
+        super().__init__(json, html)
+        fix = json["fix"]
+        self.model = model
+        self.snr_db: float = fix["snr_db"]
+        self.snr_db_before: float = fix["snr_db_before"]
+        self.changes = tuple(map(_remedy, fix["changes"]))
+        self.accuracy = fix["accuracy"]
+
+    def __str__(self) -> str:
+        if self.model is None:
+            return f"nothing helps: {self['fix']['not_written']}"
+        outcome = f"{self.snr_db:.1f} dB, up from {self.snr_db_before:.1f} dB"
+        return "\n".join([outcome, *map(str, self.changes)])

@@ -15,7 +15,7 @@ typedef struct {
     const char *name;
     const nn_shape *shape;
     const nn_quant *quant;
-    const nn_tensor *contents; /* its type and data */
+    const nn_tensor *contents; /* its type, and its data if it has any */
     int block_operands[2]; /* while it is written: the new numbers of its scales and zero points */
 } nn_draft_tensor;
 

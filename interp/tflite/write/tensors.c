@@ -32,6 +32,9 @@ static nn_status put_contents(nn_draft *d, const nn_tensor *t, nn_fb_fields *ten
     };
     NN_REQUIRE(d, nn_type_in(t->type, NN_NUMBERS), "a new constant cannot be %s",
                nn_types[t->type].name);
+    tensor->slot[TFL_TENSOR_TYPE] = nn_fb_scalar(1, types[t->type]);
+    if (!t->data)
+        return NN_OK;
     nn_fb_fields buffer = {0};
     int number;
     tensor->slot[TFL_TENSOR_TYPE] = nn_fb_scalar(1, types[t->type]);
