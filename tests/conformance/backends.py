@@ -221,8 +221,13 @@ def holds_when_spoiled(dump, model_name):
         MODELS[model_name][0],
         dump,
     ]
-    layers = os.environ.get("SPOILED_LAYERS", "3" if size > 2**20 else "20")
-    return layers == "0" or subprocess.run([*command, "--layers", layers]).returncode == 0
+    layers = int(os.environ.get("SPOILED_LAYERS", "3" if size > 2**20 else "20"))
+    for count in (layers, 4 * layers) if layers else ():
+        done = subprocess.run([*command, f"--layers={count}"], stdout=subprocess.PIPE, text=True)
+        print(done.stdout, end="", flush=True)
+        if not done.stdout.startswith("0 of 0 "):  # or else it drew only faulty layers
+            return done.returncode == 0
+    return layers == 0
 
 
 def agrees(got, expected):

@@ -353,6 +353,23 @@ static bool is_in_scope(const ballot *b, const nn_layer_span *span, size_t k)
     return b->kind ? is_witness(b, span, k) : nn_row_for(b->inference, b->first, span, k) != NULL;
 }
 
+/* Where no witness showed the device's arithmetic and several other layers did, it holds for the
+ * witnesses too. */
+static nn_status retry_witnesses(const ballot *b)
+{
+    nn_inferred_span *spans = b->inference->spans;
+    size_t showing = 0;
+    for (size_t i = 0; i < b->inference->span_count; i++)
+        showing += spans[i].fits && spans[i].needs & nn_row_bit(b->first);
+    for (size_t i = 0; i < b->inference->span_count && showing >= SHOWING_TO_WIDEN; i++) {
+        if (!is_unexplained(&spans[i]) || !is_witness(b, &spans[i].span, spans[i].span.count - 1))
+            continue;
+        NN_TRY(try_arithmetic(b, &spans[i], &b->attempts[i]));
+        take_attempt(&spans[i], &b->attempts[i], nn_row_bit(b->first));
+    }
+    return NN_OK;
+}
+
 static nn_status hold_ballot(const ballot *b)
 {
     bool is_admitted, is_shown = false;
@@ -369,6 +386,10 @@ static nn_status hold_ballot(const ballot *b)
         is_shown =
             is_shown || (s->fits && s->needs & bit && is_in_scope(b, &s->span, s->span.count - 1));
     }
+    /* Only a 16-bit NPU errs by so many steps that a small layer's errors look lone. */
+    if (is_admitted && b->round == UNWITNESSED && b->inference->rows[b->first].accuracy.bias > 1 &&
+        !b->inference->rows[b->first].widens)
+        NN_TRY(retry_witnesses(b));
     is_shown = is_shown || b->inference->replay->profiles[0].device.is_pinned;
     for (size_t i = 0; i < b->inference->span_count; i++) {
         nn_inferred_span *s = &b->inference->spans[i];
