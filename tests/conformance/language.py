@@ -150,7 +150,32 @@ def check_small_fault(folder):
     expect("one scale", host(folder, "scale", model=model), "fail", op=ATTENTION + 1)
 
 
+def check_ranking(folder):
+    """The float form has each 4-bit matrix's own values, and in one of them noise as well."""
+    model, rng = onnx.load(folder / "model.onnx"), np.random.default_rng(seed)
+    constants = {t.name: onnx.numpy_helper.to_array(t) for t in model.graph.initializer}
+    for op, node in enumerate(model.graph.node):
+        if node.op_type != "MatMulNBits":
+            continue
+        codes, scales = (constants[name] for name in node.input[1:])
+        nibbles = np.stack([codes & 15, codes >> 4], -1).reshape(*scales.shape, 32)
+        weights = ((nibbles - np.float32(8)) * scales[..., None]).reshape(len(codes), -1).T
+        weights = weights + (op == ATTENTION + 3) * weights.std() / 10 * rng.standard_normal(weights.shape, "f")
+        model.graph.initializer.append(onnx.numpy_helper.from_array(weights, f"float{op}"))
+        node.CopyFrom(onnx.helper.make_node("MatMul", [node.input[0], f"float{op}"], node.output))
+    onnx.save(model, folder / "float.onnx")
+    dump = np.load(folder / "steps/0.npz")
+    (folder / "inputs").mkdir()
+    np.savez(folder / "inputs/0.npz", **{i.name: dump[i.name] for i in model.graph.input})
+    text = run("compare", folder / "float.onnx", folder / "model.onnx", "--inputs", folder / "inputs").stdout
+    first = text.partition("Layers whose return")[2].split("\n")[2:3]
+    if not first or first[0].split()[0] != str(ATTENTION + 3) or "weights" not in first[0]:
+        failures.append("ranking")
+        print(f"FAIL ranking: {text}")
+
+
 check_small_fault(work / "int8")
+check_ranking(sound)
 stale = {"cause": "stale-state", "op": ATTENTION}
 expect("shared buffer", host(sound, "shared", room=24), "pass")
 expect("one value", host(sound, "nudged", in_step(2, nudge), 24), "fail", "position 5", **stale)

@@ -141,8 +141,10 @@ static double score(const matcher *m, size_t float_layer, size_t quant_layer)
     bool is_named = share_a_name(m, f, q);
     bool are_last =
         nn_ids_have(m->floating->outputs, f_out) && nn_ids_have(m->quantized->outputs, q_out);
+    bool are_tables =
+        strcmp(q->source_op, "GatherBlockQuantized") == 0 && strcmp(f->source_op, "Gather") == 0;
     if (!is_same_kind(op_of(m->floating, f), op_of(m->quantized, q)))
-        return 2 * is_named + are_last;
+        return 2 * is_named + are_last + 5 * (are_tables && share_inputs(m, f, q));
     bool is_fed_alike = share_inputs(m, f, q);
     double likeness = nn_constants_likeness(m->plans, float_layer, quant_layer);
     bool has_weights = op_of(m->quantized, q)->accumulator_at != NULL;

@@ -1,5 +1,6 @@
 /* Which float layers compute each pair's output, and from what. */
 #include "validate/compare/pairs.h"
+#include "validate/diff/evidence/caches.h"
 
 typedef struct {
     nn_plan_pair plans;
@@ -74,6 +75,15 @@ static int probe_for(const tracer *t, int id)
     return id;
 }
 
+/* Those matter only through the logits. */
+static bool is_decoders_cache(const nn_caches *caches, int output)
+{
+    for (size_t k = 0; k < caches->count && caches->logits >= 0; k++)
+        if (caches->items[k].output == output)
+            return true;
+    return false;
+}
+
 nn_status nn_trace_pairs(nn_plan_pair plans, const int *float_of, nn_pairing *pairing,
                          nn_arena *arena, nn_error *error)
 {
@@ -100,7 +110,17 @@ nn_status nn_trace_pairs(nn_plan_pair plans, const int *float_of, nn_pairing *pa
                 t.first_quantized[float_of[out.id[k]]] < 0)
                 t.first_quantized[float_of[out.id[k]]] = out.id[k];
     }
+    const nn_model *model = nn_plan_model(plans.floating);
+    nn_caches caches;
+    NN_TRY(nn_find_caches(model, (size_t)(t.floating - model->graphs), &caches, arena, error));
+    size_t count = pairing->output_count;
+    pairing->output_count = 0;
+    for (size_t k = 0; k < count; k++)
+        if (!is_decoders_cache(&caches, pairing->outputs[k].floating))
+            pairing->outputs[pairing->output_count++] = pairing->outputs[k];
     for (size_t k = 0; k < t.floating->outputs.count; k++) {
+        if (is_decoders_cache(&caches, t.floating->outputs.id[k]))
+            continue;
         int probe = probe_for(&t, t.floating->outputs.id[k]);
         if (probe >= 0)
             NN_APPEND(arena, error, pairing->probes.id, pairing->probes.count, probe);

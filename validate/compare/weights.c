@@ -23,7 +23,22 @@ static const nn_tensor *constant_at(const nn_plan *plan, const nn_node *node, si
         !nn_plan_is_constant(plan, node->in.id[k]))
         return NULL;
     const nn_tensor *t = nn_plan_tensor(plan, node->in.id[k]);
-    return t->data && nn_type_in(t->type, NN_NUMBERS) && nn_count(t) > 0 ? t : NULL;
+    return t->data && nn_type_in(t->type, NN_NUMBERS | NN_BIT(NN_PACKED)) && nn_count(t) > 0 ? t
+                                                                                             : NULL;
+}
+
+/* Packed weights have a row for each output, and the MatMul that they came from has a column. */
+static bool is_transposed(node_pair nodes, const nn_tensor *truth, const nn_tensor *weights)
+{
+    return weights->type == NN_PACKED && nodes.floating->op == &nn_op_batch_matmul &&
+           !nodes.floating->params.linear.transpose_w && nn_count(truth) == nn_count(weights) &&
+           nn_last_dim(truth) == weights->shape.dim[0];
+}
+
+static double truth_at(const nn_tensor *truth, const nn_tensor *weights, bool transposed, size_t i)
+{
+    size_t depth = nn_last_dim(weights);
+    return nn_real_at(truth, transposed ? i % depth * weights->shape.dim[0] + i / depth : i).value;
 }
 
 /* A bias does not count: it may have been corrected or folded. */
@@ -39,7 +54,7 @@ double nn_constants_likeness(nn_plan_pair plans, size_t float_layer, size_t quan
         size_t count = nn_count(b), stride = (count / MOST_SAMPLED) | 1;
         double product = 0, squares = 0;
         for (size_t i = 0; nn_count(a) == count && i < count; i += stride) {
-            double x = nn_real_at(a, i).value, y = nn_real_at(b, i).value;
+            double x = truth_at(a, b, is_transposed(nodes, a, b), i), y = nn_real_at(b, i).value;
             product += isfinite(x * y) ? 2 * x * y : 0;
             squares += isfinite(x * y) ? x * x + y * y : 0;
         }
@@ -61,7 +76,7 @@ static int channel_axis(const nn_node *node, const nn_tensor *weights)
     return has_rows ? 0 : last;
 }
 
-static nn_status add_weights(const nn_tensor *truth, const nn_tensor *weights, int axis,
+static nn_status add_weights(const nn_tensor *truth, const nn_tensor *weights, int axis, bool transposed,
                              nn_compared_layer *layer, nn_arena *arena, nn_error *error)
 {
     size_t first = layer->channel_count, channels = weights->shape.dim[axis];
@@ -71,7 +86,7 @@ static nn_status add_weights(const nn_tensor *truth, const nn_tensor *weights, i
     for (size_t i = 0, outer = nn_span(&weights->shape, 0, axis); outer > 0; outer--)
         for (size_t c = 0; c < channels; c++)
             for (size_t end = i + inner; i < end; i++)
-                nn_add_difference(&layer->channels[first + c], nn_real_at(truth, i).value,
+                nn_add_difference(&layer->channels[first + c], truth_at(truth, weights, transposed, i),
                                   nn_real_at(weights, i).value);
     for (size_t c = 0; c < channels; c++)
         nn_add_energy(&layer->weights, layer->channels[first + c]);
@@ -87,15 +102,17 @@ static nn_status measure_weights(nn_plan_pair plans, const nn_pair *pair, nn_com
     for (size_t k = 0; nodes.quantized && k < nodes.quantized->in.count; k++) {
         const nn_tensor *truth = constant_at(plans.floating, nodes.floating, k),
                         *weights = constant_at(plans.quantized, nodes.quantized, k);
-        if (!truth || !weights || !nn_is_float(truth) || weights->shape.rank < 2 ||
-            !nn_alike_shapes(&truth->shape, &weights->shape))
+        if (!truth || !weights || !nn_is_float(truth) || weights->shape.rank < 2)
+            continue;
+        bool transposed = is_transposed(nodes, truth, weights);
+        if (!transposed && !nn_alike_shapes(&truth->shape, &weights->shape))
             continue;
         nn_arena scratch = {arena->allocator};
         int axis = channel_axis(nodes.quantized, weights);
         nn_status status =
             nn_narrowed_copy(weights, NN_AS_WEIGHTS, &method, &weights, &scratch, error);
         if (status == NN_OK)
-            status = add_weights(truth, weights, axis, layer, arena, error);
+            status = add_weights(truth, weights, axis, transposed, layer, arena, error);
         nn_arena_free(&scratch);
         NN_TRY(status);
     }

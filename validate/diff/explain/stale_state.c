@@ -140,6 +140,10 @@ static int axis_of_positions(const handover *h)
     if (axis != -1 || !next)
         return axis;
     axis = differing_axis(&h->read->shape, &next->shape);
+    /* A cache of one size has them where its update is shorter. */
+    const nn_ids in = h->replay->graph->layers[h->cache->reader].in;
+    if (axis == -1 && in.count > 1 && nn_held(h->replay, in.id[1]))
+        axis = differing_axis(&h->read->shape, &nn_held(h->replay, in.id[1])->shape);
     return axis < 0 ? -1 : axis;
 }
 
@@ -211,7 +215,7 @@ static finding describe(const handover *h, const differences *d)
     const char *other = d->zeros < d->differing ? other_cache_in_its_place(h) : NULL;
     if (h->axis >= 0 && d->first == d->last)
         snprintf(where, sizeof where, " at position %zu%s", d->first,
-                 d->first + 1 == h->offset + live_positions(h, 0) ? ", the newest," : "");
+                 h->cache->append && d->first + 1 == live_positions(h, 0) ? ", the newest," : "");
     else if (h->axis >= 0)
         snprintf(where, sizeof where, " at positions %zu to %zu", d->first, d->last);
     if (other)
