@@ -68,7 +68,7 @@ nn_status nn_model_load_detached(const char *path, const void *bytes, size_t siz
 nn_status nn_model_reload(const nn_model *original, nn_settings *settings, nn_model **model,
                           nn_error *error)
 {
-    return load_with(settings, (nn_onnx_folder){.files = original->data_files}, original->bytes,
+    return load_with(settings, (nn_onnx_folder){.files = original->data_files, .original = original->graph_count == 1 ? original->graphs : NULL}, original->bytes,
                      original->size, &original->arena.allocator, model, error);
 }
 

@@ -3,6 +3,7 @@
 #include "base/os.h"
 #include "interp/control_plan.h"
 #include "interp/fixed_layers.h"
+#include "kernels/registry.h"
 
 #include <math.h>
 #include <string.h>
@@ -132,6 +133,13 @@ static nn_status fold(nn_planner *p, const nn_operation *o, nn_method method)
     for (size_t k = 0; k < o->in_count; k++)
         roles[k] = NN_AS_GIVEN;
     method.makes_weights = true;
+    /* A tied embedding is the last layer's codes in another shape, and too large to copy. */
+    if (o->op == &nn_op_reshape && o->in_count > 0 && o->out_count == 1 && o->in[0] && o->out[0] &&
+        o->in[0]->type == NN_U8 && o->out[0]->type == NN_U8) {
+        NN_TRY(nn_prepare(o, &method, &(nn_step){0}, p->scratch, p->error));
+        o->out[0]->data = o->in[0]->data;
+        return NN_OK;
+    }
     NN_TRY(nn_evaluate(o, roles, &method, NULL, NULL, &p->plan->arena, p->error));
     for (size_t k = 0; k < o->out_count; k++)
         p->folded_bytes += o->out[k] ? nn_bytes(o->out[k]) : 0;

@@ -316,6 +316,18 @@ static nn_status decode_external(const tensor_decoder *d, nn_onnx_folder *folder
     return decode_mapped(d, &file->mapping);
 }
 
+/* An embedding of 4-bit integers takes seconds to unpack. */
+static bool borrow_unpacked(const nn_graph *original, nn_onnx_data *data)
+{
+    int id = original ? nn_find_value_named(original, data->name) : -1;
+    const nn_value *value = id < 0 ? NULL : &original->values[id];
+    if (value && value->role == NN_CONSTANT && !value->channels_last &&
+        value->stored_bits == data->stored_bits && value->tensor.type == data->tensor.type &&
+        nn_same_shape(&value->tensor.shape, &data->tensor.shape))
+        data->tensor.data = value->tensor.data;
+    return data->tensor.data != NULL;
+}
+
 nn_status nn_onnx_decode_tensor(nn_pb_span message, nn_onnx_folder *folder, nn_onnx_data *data,
                                 nn_arena *arena, nn_error *error)
 {
@@ -327,6 +339,8 @@ nn_status nn_onnx_decode_tensor(nn_pb_span message, nn_onnx_folder *folder, nn_o
     data->tensor.type = nn_onnx_type_of(data->code);
     data->stored_bits = nn_onnx_bits_of(data->code);
     if (data->tensor.type == NN_OPAQUE)
+        return NN_OK;
+    if (data->stored_bits && folder && borrow_unpacked(folder->original, data))
         return NN_OK;
     if (data->is_external)
         return decode_external(&d, folder);
