@@ -68,8 +68,11 @@ nn_status nn_model_load_detached(const char *path, const void *bytes, size_t siz
 nn_status nn_model_reload(const nn_model *original, nn_settings *settings, nn_model **model,
                           nn_error *error)
 {
-    return load_with(settings, (nn_onnx_folder){.files = original->data_files, .original = original->graph_count == 1 ? original->graphs : NULL}, original->bytes,
-                     original->size, &original->arena.allocator, model, error);
+    return load_with(
+        settings,
+        (nn_onnx_folder){.files = original->data_files,
+                         .original = original->graph_count == 1 ? original->graphs : NULL},
+        original->bytes, original->size, &original->arena.allocator, model, error);
 }
 
 nn_status nn_model_load(const void *bytes, size_t size, const nn_allocator *allocator,

@@ -134,17 +134,23 @@ static nn_format stored_format(const nn_math *math, nn_type type)
                              : math->rules.precision;
 }
 
-/* Packed weights are rounded as they are read, where each is rounded by itself and only once. */
+/* Packed weights are rounded as they are read, where that can be done. */
 static nn_packed *rounded_in_place(const nn_math *math, const nn_tensor *weights, nn_arena *arena)
 {
     const nn_operands *operands = &math->engine.operands;
-    const nn_packed *given = weights->data;
-    if (weights->type != NN_PACKED || operands->block > 0 || operands->saturates || given->format)
+    if (weights->type != NN_PACKED)
         return NULL;
-    nn_packed packed = *given;
-    packed.format = operands->format;
-    packed.rounding = operands->rounding;
-    packed.flushes = math->rules.flush_subnormals;
+    nn_packed packed = *(const nn_packed *)weights->data;
+    if (nn_suits_bfp16(&packed, operands)) {
+        packed.is_bfp16 = true;
+        packed.range = operands->range;
+    } else if (operands->block == 0 && !operands->saturates && !packed.format) {
+        packed.format = operands->format;
+        packed.rounding = operands->rounding;
+        packed.flushes = math->rules.flush_subnormals;
+    } else {
+        return NULL;
+    }
     return nn_arena_copy(arena, &packed, 1, sizeof packed);
 }
 

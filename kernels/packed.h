@@ -4,7 +4,7 @@
 #define NN_KERNELS_PACKED_H
 
 #include "base/tensor.h"
-#include "bf16/format.h"
+#include "quant/operands.h"
 
 /* weight = (code - zero point) * scale, each step in float32. */
 typedef struct {
@@ -23,6 +23,8 @@ typedef struct {
     nn_format format; /* unless unset, the weights are then rounded to it */
     nn_rounding rounding;
     bool flushes;
+    bool is_bfp16; /* last, each 8 along a row are rounded to BFP16 with this range */
+    nn_element_range range;
 } nn_packed;
 
 /* Fills in `p`, whose bits, depth, block and sign are given, for this many rows. Only the
@@ -43,6 +45,10 @@ float nn_packed_scale(const nn_packed *packed, size_t row, size_t block);
 void nn_unpack_weights(const nn_packed *packed, size_t first, size_t count, float *weights);
 /* Applies the `format`. */
 void nn_round_unpacked(const nn_packed *packed, float *weights, size_t count);
+/* Applies `is_bfp16` to `terms` rows of `width` columns. Each 8 rows are a block. */
+void nn_round_to_bfp16(const nn_packed *packed, float *weights, size_t terms, size_t width);
+/* Whether `is_bfp16` can stand for these operands. */
+bool nn_suits_bfp16(const nn_packed *packed, const nn_operands *operands);
 /* A float32 copy. */
 nn_status nn_unpacked_copy(const nn_tensor *packed, nn_tensor *copy, nn_arena *arena,
                            nn_error *error);

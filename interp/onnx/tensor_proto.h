@@ -31,7 +31,7 @@ typedef struct {
     const char *model_path;
     struct nn_data_file *files; /* those that are open */
     bool copies;                /* each is read whole instead, and may then change */
-    const nn_graph *original; /* NULL, or the same file as it was read before */
+    const nn_graph *original;   /* NULL, or the same file as it was read before */
 } nn_onnx_folder;
 
 /* The data may be borrowed from `message` or a mapped file. Without a folder or its path, external

@@ -160,18 +160,21 @@ def check_ranking(folder):
         codes, scales = (constants[name] for name in node.input[1:])
         nibbles = np.stack([codes & 15, codes >> 4], -1).reshape(*scales.shape, 32)
         weights = ((nibbles - np.float32(8)) * scales[..., None]).reshape(len(codes), -1).T
-        weights = weights + (op == ATTENTION + 3) * weights.std() / 10 * rng.standard_normal(weights.shape, "f")
+        weights = weights + (op == ATTENTION + 3) * weights.std() / 10 * rng.standard_normal(
+            weights.shape, "f"
+        )
         model.graph.initializer.append(onnx.numpy_helper.from_array(weights, f"float{op}"))
         node.CopyFrom(onnx.helper.make_node("MatMul", [node.input[0], f"float{op}"], node.output))
     onnx.save(model, folder / "float.onnx")
     dump = np.load(folder / "steps/0.npz")
     (folder / "inputs").mkdir()
     np.savez(folder / "inputs/0.npz", **{i.name: dump[i.name] for i in model.graph.input})
-    text = run("compare", folder / "float.onnx", folder / "model.onnx", "--inputs", folder / "inputs").stdout
-    first = text.partition("Layers whose return")[2].split("\n")[2:3]
-    if not first or first[0].split()[0] != str(ATTENTION + 3) or "weights" not in first[0]:
+    models = folder / "float.onnx", folder / "model.onnx"
+    report = json.loads(run("compare", *models, "--inputs", folder / "inputs", "--json").stdout)
+    first = report["ranking"][0]
+    if first["op"] != ATTENTION + 3 or first["share"] < 0.99:
         failures.append("ranking")
-        print(f"FAIL ranking: {text}")
+        print(f"FAIL ranking: {first}")
 
 
 check_small_fault(work / "int8")

@@ -58,5 +58,7 @@ expect("sound", report["verdict"] == "pass" and "prefill" in " ".join(report["no
 for step in 1, 3:
     report = generate(work / f"stale{step}", step)
     fault = report["worst_fault"] or {}
-    expect(f"stale {step}", (fault.get("cause"), fault.get("step")) == ("stale-state", step), report)
+    expect(
+        f"stale {step}", (fault.get("cause"), fault.get("step")) == ("stale-state", step), report
+    )
 sys.exit(failures > 0)

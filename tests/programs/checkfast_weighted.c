@@ -177,11 +177,15 @@ static void make_large(trial *t)
 static nn_tensor random_packed(size_t rows, size_t depth)
 {
     nn_packed *p = trial_memory(sizeof *p);
-    *p = (nn_packed){.bits = (size_t)ONE_OF(2, 4, 4, 8),
-                     .depth = depth,
-                     .block = (size_t)ONE_OF(8, 16, 32, 32, 48, 128),
-                     .is_signed = one_in(3),
-                     .format = one_in(6) ? NN_FORMAT_F16 : NN_FORMAT_UNSET};
+    *p = (nn_packed){
+        .bits = (size_t)ONE_OF(2, 4, 4, 8),
+        .depth = depth,
+        .block = (size_t)ONE_OF(8, 16, 32, 32, 48, 128),
+        .is_signed = one_in(3),
+        .format = one_in(4) ? (nn_format)ONE_OF(NN_FORMAT_F16, NN_FORMAT_TF32) : NN_FORMAT_UNSET,
+        .rounding = (nn_rounding)ONE_OF(NN_NEAREST_EVEN, NN_NEAREST_AWAY, NN_TOWARD_ZERO)};
+    p->is_bfp16 = depth % 8 == 0 && one_in(2);
+    p->range = (nn_element_range)random_in(0, NN_RANGE_RAISED);
     size_t blocks = (depth - 1) / p->block + 1;
     nn_type type = (nn_type)ONE_OF(NN_F32, NN_F16, NN_BF16);
     nn_tensor codes = random_tensor(NN_U8, NN_SHAPE(rows, blocks * p->block * p->bits / 8));
@@ -198,6 +202,7 @@ static void make_packed(trial *t)
 {
     size_t depth = up_to(ONE_OF(40, 300, 700)), rows = up_to(ONE_OF(1, 9, 70)),
            columns = up_to(140);
+    depth = one_in(2) ? (depth + 7) / 8 * 8 : depth;
     t->op = &nn_op_fully_connected;
     t->profile = one_in(2) ? random_profile() : t->profile;
     t->params.activation = one_in(4) ? NN_ACTIVATION_RELU6 : NN_ACTIVATION_NONE;

@@ -76,8 +76,9 @@ static int channel_axis(const nn_node *node, const nn_tensor *weights)
     return has_rows ? 0 : last;
 }
 
-static nn_status add_weights(const nn_tensor *truth, const nn_tensor *weights, int axis, bool transposed,
-                             nn_compared_layer *layer, nn_arena *arena, nn_error *error)
+static nn_status add_weights(const nn_tensor *truth, const nn_tensor *weights, int axis,
+                             bool transposed, nn_compared_layer *layer, nn_arena *arena,
+                             nn_error *error)
 {
     size_t first = layer->channel_count, channels = weights->shape.dim[axis];
     size_t inner = nn_span(&weights->shape, axis + 1, weights->shape.rank);
@@ -86,7 +87,8 @@ static nn_status add_weights(const nn_tensor *truth, const nn_tensor *weights, i
     for (size_t i = 0, outer = nn_span(&weights->shape, 0, axis); outer > 0; outer--)
         for (size_t c = 0; c < channels; c++)
             for (size_t end = i + inner; i < end; i++)
-                nn_add_difference(&layer->channels[first + c], truth_at(truth, weights, transposed, i),
+                nn_add_difference(&layer->channels[first + c],
+                                  truth_at(truth, weights, transposed, i),
                                   nn_real_at(weights, i).value);
     for (size_t c = 0; c < channels; c++)
         nn_add_energy(&layer->weights, layer->channels[first + c]);

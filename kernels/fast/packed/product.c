@@ -156,6 +156,7 @@ static void unpack_tile(const chunk *k, size_t tile)
                     &(nn_tile_codes){word % NN_LINE_WORDS, first / p->block % NN_LINE_WORDS,
                                      p->bits, terms, p->is_signed ? top_bits : 0});
     nn_round_unpacked(p, k->tile->floats, terms * kernels->width);
+    nn_round_to_bfp16(p, k->tile->floats, terms, kernels->width);
     if (k->plan->planes > 1)
         kernels->widen(k->tile, terms);
 }

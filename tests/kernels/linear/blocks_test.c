@@ -77,3 +77,50 @@ Test(packed_weights, are_refused_where_bytes_would_be_copied)
     nn_case c = {&nn_op_add, .in = {F32(SHAPE(1), 1), packed_weights(&p)}};
     expect_error(c, "input 1 is quantized in blocks");
 }
+
+static nn_tensor product_under(const char *operands, const nn_tensor *x, const nn_tensor *w,
+                               nn_arena *arena)
+{
+    nn_profile profile = nn_profile_at(0);
+    nn_tensor y = {NN_F32};
+    nn_error error;
+    nn_operation o = {&nn_op_fully_connected,
+                      &(nn_params){0},
+                      (const nn_tensor *[]){x, w},
+                      (nn_tensor *[]){&y},
+                      2,
+                      1};
+    cr_assert(nn_parse_operands(operands, &profile.matrix.operands));
+    assert_ok(&error, nn_evaluate(&o, NULL, &(nn_method){&profile}, NULL, NULL, arena, &error));
+    return y;
+}
+
+Test(packed_weights, are_rounded_as_their_float_copy_is)
+{
+    enum { ROWS = 70, DEPTH = 64, BLOCK = 16 };
+    static const char *const formats[] = {"tf32",       "bf16",         "f16",   "bfp16",
+                                          "bfp16-full", "bfp16-raised", "mxint8"};
+    uint8_t codes[ROWS * DEPTH];
+    float scales[ROWS * DEPTH / BLOCK], inputs[DEPTH];
+    uint32_t state = 1;
+    for (size_t i = 0; i < NN_LENGTH(codes); i++) {
+        state = state * 1664525U + 1013904223U;
+        codes[i] = (uint8_t)(state >> 24);
+        scales[i / BLOCK] = inputs[i % DEPTH] = (float)(state >> 8 & 0xffff) / 9000 - 3;
+    }
+    nn_packed p = {.bits = 8, .depth = DEPTH, .block = BLOCK};
+    nn_tensor x = {NN_F32, NN_SHAPE(1, DEPTH), .data = inputs}, floats;
+    nn_tensor packed = {NN_PACKED, NN_SHAPE(ROWS, DEPTH), .data = &p};
+    nn_arena arena = {0};
+    nn_error error;
+    assert_ok(&error,
+              nn_describe_packing(
+                  &p, ROWS, &(nn_tensor){NN_U8, NN_SHAPE(sizeof codes), .data = codes},
+                  &(nn_tensor){NN_F32, NN_SHAPE(NN_LENGTH(scales)), .data = scales}, NULL, &error));
+    assert_ok(&error, nn_unpacked_copy(&packed, &floats, &arena, &error));
+    for (size_t k = 0; k < NN_LENGTH(formats); k++) {
+        nn_tensor y = product_under(formats[k], &x, &packed, &arena);
+        expect_tensor(&y, product_under(formats[k], &x, &floats, &arena), 0);
+    }
+    nn_arena_free(&arena);
+}

@@ -207,7 +207,9 @@ static nn_status would_have_changed(const ballot *b, const nn_inferred_span *s, 
     nn_row_sample sample = sample_of(s);
     nn_evidence evidence;
     NN_TRY(measure(s, (nn_candidate){&accuracy, NULL, &sample}, &evidence));
-    *changed = evidence.dump.outside > 0 && !(s->needs & nn_row_bit(b->first));
+    /* In a sum of thousands of terms, only the errors together show another format. */
+    *changed = (evidence.dump.outside > 0 || evidence.dump.spread > 1) &&
+               !(s->needs & nn_row_bit(b->first));
     return NN_OK;
 }
 
