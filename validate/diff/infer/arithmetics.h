@@ -12,7 +12,7 @@ typedef struct {
     /* The families that show whether the whole device has it. With none, each kind of layer has it
      * or not by itself. */
     unsigned witnesses;
-    bool widens; /* the arithmetic before it, whose layers are then its witnesses too */
+    bool widens; /* the last before it that widens none, whose layers are then its witnesses too */
 } nn_arithmetic;
 
 /* From the tightest to the widest. */

@@ -282,8 +282,8 @@ static nn_row_set signs_of(const ballot *b)
     size_t before = 0;
     if (!b->inference->rows[b->first].widens)
         return nn_row_bit(b->first);
-    while (nn_rows_end(b->inference, before) < b->first)
-        before = nn_rows_end(b->inference, before);
+    for (size_t first = 0; first < b->first; first = nn_rows_end(b->inference, first))
+        before = b->inference->rows[first].widens ? before : first;
     return nn_row_bit(b->first) | nn_row_bit(before);
 }
 
