@@ -204,9 +204,11 @@ static nn_status note_change(const nn_bench *b, const nn_stage *stage, double ga
  * could by chance, in about 19 of 20 cases, and at no output's expense. */
 static const char *reason_against(const nn_score *before, const nn_score *after)
 {
-    const double least_gain = 0.2, most_loss = 0.5, least_certainty = 2;
-    if (nn_score_snr(after) < nn_score_snr(before) + least_gain ||
-        nn_certainty(before, after) < least_certainty)
+    const double least_gain = 0.2, least_gain_of_parts = 3, most_loss = 0.5, least_certainty = 2;
+    double gain = nn_score_snr(after) - nn_score_snr(before);
+    bool helps_parts =
+        gain >= 0 && nn_parts_snr(after) >= nn_parts_snr(before) + least_gain_of_parts;
+    if ((gain < least_gain && !helps_parts) || nn_certainty(before, after) < least_certainty)
         return "what gained on the inputs that it was fitted to did not clearly gain on those that "
                "were held back";
     for (size_t k = 0; k < before->output_count; k++)
@@ -220,6 +222,7 @@ static nn_status sum_up(const nn_bench *b, const examination *before, const exam
 {
     fix->measured_inputs = before->score.input_count;
     fix->snr = (nn_before_after){nn_score_snr(&before->score), nn_score_snr(&after->score)};
+    fix->parts = (nn_before_after){nn_parts_snr(&before->score), nn_parts_snr(&after->score)};
     fix->margin = nn_gain_margin(&before->score, &after->score);
     fix->labelled = before->score.labelled;
     fix->float_right = before->float_right;

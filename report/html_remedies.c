@@ -67,6 +67,11 @@ nn_status nn_print_fix_html(FILE *stream, const nn_comparison *c, nn_arena *aren
         nn_html(stream, "<dt>Output</dt><dd><code>%s</code> %.1f dB, from %.1f dB</dd>\n",
                 nn_short_name(c->outputs[k].name, 60).text, fix->outputs[k].after,
                 fix->outputs[k].before);
+    if (!isnan(fix->parts.after))
+        nn_html(stream,
+                "<dt>Concatenated parts</dt><dd>%.1f dB, from %.1f dB, each against its own "
+                "signal</dd>\n",
+                fix->parts.after, fix->parts.before);
     if (fix->labelled > 0)
         nn_html(stream, "<dt>Top-1 accuracy</dt><dd>%s</dd>\n", nn_fix_accuracy_label(fix).text);
     fputs("</dl><h2>Changes, each on top of those above it</h2>\n", stream);

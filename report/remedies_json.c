@@ -82,6 +82,8 @@ json_t *nn_fix_json(const nn_comparison *c)
                     ratios_json("name", nn_json_text(c->outputs[k].name), fix->outputs[k]));
     for (size_t i = 0; i < c->layer_count; i++)
         nn_json_add(layers, ratios_json("op", json_integer(c->layers[i].op), fix->layers[i]));
+    nn_json_set(root, "parts_snr_db", decibels(fix->parts.after));
+    nn_json_set(root, "parts_snr_db_before", decibels(fix->parts.before));
     nn_json_set(root, "margin_db", decibels(fix->margin));
     nn_json_set(root, "not_written", nn_json_text(fix->not_written));
     nn_json_set(root, "target", nn_json_text(fix->target));

@@ -1,5 +1,7 @@
 #include "report/remedies.h"
 
+#include <math.h>
+
 enum { MOST_ROWS = 10, MOST_OPS = 4 };
 
 static void print_row(FILE *stream, nn_remedy remedy, double gain, nn_cost before, nn_cost after,
@@ -65,6 +67,9 @@ void nn_print_fix(FILE *stream, const nn_comparison *c, bool shows_all)
         fprintf(stream, "Output \"%s\": %.1f dB, from %.1f dB.\n",
                 nn_short_name(c->outputs[k].name, 40).text, fix->outputs[k].after,
                 fix->outputs[k].before);
+    if (!isnan(fix->parts.after))
+        fprintf(stream, "Concatenated parts, each against its own signal: %.1f dB, from %.1f dB.\n",
+                fix->parts.after, fix->parts.before);
     if (fix->labelled > 0)
         fprintf(stream, "Top-1 accuracy: %s.\n", nn_fix_accuracy_label(fix).text);
     fputs("Wrote ", stream);

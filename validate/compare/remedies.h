@@ -68,7 +68,8 @@ typedef struct {
     nn_change *changes;
     size_t change_count;
     nn_before_after snr, *outputs, *layers; /* the lists follow the comparison's */
-    double margin; /* of the gain in `snr`: twice its standard error over the inputs */
+    nn_before_after parts; /* of concatenated outputs, each against its own signal; or NaN */
+    double margin;         /* of the gain in `snr`: twice its standard error over the inputs */
     size_t labelled, float_right;
     nn_before_after right;
 } nn_fix;

@@ -5,15 +5,23 @@
 #include "interp/runner.h"
 #include "validate/compare/pairs.h"
 
-/* A softmax or a class hides most noise on most inputs, so what it was made from counts too. */
-enum { NN_OUTPUT, NN_LOGITS, NN_PROBES };
+/* A softmax or a class hides most noise on most inputs, so what it was made from counts too. Boxes
+ * in pixels drown the scores that are joined to them, so the parts of a float output that is a
+ * concatenation count as well, each against its own signal. */
+enum { NN_OUTPUT, NN_LOGITS, NN_PARTS, NN_PROBES };
 
-/* What the float model gave for one input: NN_PROBES tensors for each paired output. Logits that
+/* The tensor is rows of `count` parts. */
+typedef struct {
+    size_t count, *lengths;
+} nn_parts;
+
+/* What the float model gave for one input: NN_PROBES tensors for each paired output. Probes that
  * the output does not have are without data. */
 typedef struct {
     nn_tensor *tensors;
     int *ids;
-    int label; /* the right class, or -1 */
+    nn_parts *parts; /* by output */
+    int label;       /* the right class, or -1 */
 } nn_answers;
 
 typedef struct {
@@ -42,15 +50,17 @@ nn_status nn_add_to_score(const nn_scoring *scoring, const nn_answers *answers,
                           const nn_runner *quantized, nn_score *score, nn_arena *arena,
                           nn_arena *scratch, nn_error *error);
 
-/* The next three are in dB, and finite. */
+/* The next four are in dB. */
 
 /* Of all the outputs' values together. */
 double nn_score_snr(const nn_score *score);
 double nn_output_snr(const nn_score *score, size_t output);
+/* From the mean noise share of the parts; NaN if no output has any. */
+double nn_parts_snr(const nn_score *score);
 /* What a repair tries to raise: the mean over the probes, so that no output drowns another. */
 double nn_merit(const nn_score *score);
 
-/* By how many standard errors `after` is better than `before`, input by input. */
+/* By how many standard errors `after` is better than `before`. */
 double nn_certainty(const nn_score *before, const nn_score *after);
 /* Twice the standard error, in dB, of what `after` gains in nn_score_snr. */
 double nn_gain_margin(const nn_score *before, const nn_score *after);

@@ -263,6 +263,24 @@ Test(repair, a_concatenation_keeps_its_inputs_apart)
     cr_expect(has_change(expect_gain(models, 25, NULL), "concat-apart"));
 }
 
+/* The same as an output, whose signal to noise the boxes alone decide. Rounded to steps of 2.4,
+ * scores of -1 to 1 are all 0: that part has 0 dB, so the mean of the two has 3 dB. */
+Test(repair, scores_beside_boxes_count_for_themselves)
+{
+    pair m = {
+        sketch("x float32 1,16; s float32 1,16; b float32 1,16; f float32 1 = 300; y float32 1,32;"
+               "TANH x -> s; MUL x f -> b Mul{}; CONCATENATION s b -> y Concatenation{axis:1};"),
+        sketch("x float32 1,16; q int8 1,16 s=0.0078125; t int8 1,16 s=0.0078125; s int8 1,16 "
+               "s=2.4; b int8 1,16 s=2.4; f int8 1 s=3 = 100;"
+               "j int8 1,32 s=2.4; y float32 1,32; QUANTIZE x -> q; TANH q -> t; QUANTIZE t -> s; "
+               "MUL q f -> b Mul{};"
+               "CONCATENATION s b -> j Concatenation{axis:1}; DEQUANTIZE j -> y;")};
+    json_t *fix = expect_gain(m, 0, NULL);
+    cr_expect(has_change(fix, "concat-apart"));
+    cr_expect_float_eq(number_at(fix, "parts_snr_db_before"), 3.01, 0.01);
+    cr_expect_gt(number_at(fix, "parts_snr_db"), 35);
+}
+
 Test(repair, dynamic_quantization_gets_a_scale_for_each_column)
 {
     uneven u = uneven_layers();
