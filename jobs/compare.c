@@ -235,5 +235,6 @@ nn_status nn_compare_job(nn_job *job, const nn_compare_request *request, nn_comp
         }
     }
     nn_note_progress(job->listener, "inputs", count, count);
+    free_comparing(c); /* remedies may follow, and need the memory */
     return NN_OK;
 }

@@ -42,8 +42,18 @@ static nn_status rank_all(nn_job *job, const nn_compare_request *request, nn_com
     return status;
 }
 
-static nn_status try_remedies(nn_job *job, const nn_compare_request *request, size_t layers,
-                              const nn_comparison *comparison, nn_advice *advice)
+static double constant_bytes(const nn_graph *graph)
+{
+    double bytes = 0;
+    for (size_t id = 0; id < graph->value_count; id++)
+        if (graph->values[id].role == NN_CONSTANT && graph->values[id].index >= 0)
+            bytes += (double)nn_bytes(&graph->values[id].tensor);
+    return bytes;
+}
+
+static nn_status try_remedies(nn_job *job, const nn_compare_request *request,
+                              nn_advice_request wanted, const nn_comparison *comparison,
+                              nn_advice *advice)
 {
     enum { LEAST_INPUTS = 4, TRIALS_OF_ALL = 6, TRIALS_OF_EACH = 6 };
     nn_comparison ranked = *comparison;
@@ -51,6 +61,9 @@ static nn_status try_remedies(nn_job *job, const nn_compare_request *request, si
     nn_bench *b;
     NN_REQUIRE(job, request->sample_count >= LEAST_INPUTS,
                "that takes %d inputs or more, so that some can be held back", LEAST_INPUTS);
+    NN_REQUIRE(
+        job, wanted.is_asked_for || constant_bytes(nn_entry_graph(&request->floating)) < 0x1p30,
+        "each trial copies the model, whose float weights are over 1 GiB; ask with --advice 3");
     if (request->shard.count > 1)
         NN_TRY(rank_all(job, request, &ranked));
     NN_TRY(nn_open_bench(job, request, &ranked, &b));
@@ -60,8 +73,8 @@ static nn_status try_remedies(nn_job *job, const nn_compare_request *request, si
     NN_REQUIRE(job, b->exercise_count > 0, "too few of the inputs can be read");
     advice->fitted_inputs = count;
     advice->measured_inputs = b->exercise_count;
-    b->expected_trials = TRIALS_OF_ALL + TRIALS_OF_EACH * layers;
-    nn_status status = nn_try_remedies(&b->study, &functions, layers, advice);
+    b->expected_trials = TRIALS_OF_ALL + TRIALS_OF_EACH * wanted.layers;
+    nn_status status = nn_try_remedies(&b->study, &functions, wanted.layers, advice);
     end_trials(b);
     return status;
 }
@@ -77,14 +90,14 @@ static bool has_codes(const nn_graph *graph)
     return false;
 }
 
-nn_status nn_advice_job(nn_job *job, const nn_compare_request *request, size_t layers,
+nn_status nn_advice_job(nn_job *job, const nn_compare_request *request, nn_advice_request wanted,
                         nn_comparison *comparison)
 {
-    if (layers == 0 || request->ranked_count == 0 || request->shard.number > 1 ||
+    if (wanted.layers == 0 || request->ranked_count == 0 || request->shard.number > 1 ||
         !has_codes(nn_entry_graph(&request->quantized)))
         return NN_OK;
     NN_NEW(job->arena, job->error, comparison->advice, 1);
-    nn_status status = try_remedies(job, request, layers, comparison, comparison->advice);
+    nn_status status = try_remedies(job, request, wanted, comparison, comparison->advice);
     if (status == NN_OK || status == NN_NO_MEMORY || status == NN_CANCELLED)
         return status;
     *comparison->advice =

@@ -6,9 +6,14 @@
 
 enum { NN_LEAST_INPUTS_TO_FIX = 8 };
 
-/* Tries each remedy at the `layers` most harmful layers, and fills in the comparison's advice. Of
+typedef struct {
+    size_t layers;     /* the most harmful so many */
+    bool is_asked_for; /* and so worth its time on a very large model too */
+} nn_advice_request;
+
+/* Tries each remedy at the worst layers, and fills in the comparison's advice. Of
  * several shards only the first does, and finds what one run would. */
-nn_status nn_advice_job(nn_job *job, const nn_compare_request *request, size_t layers,
+nn_status nn_advice_job(nn_job *job, const nn_compare_request *request, nn_advice_request wanted,
                         nn_comparison *comparison);
 
 typedef struct {

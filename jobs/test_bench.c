@@ -300,8 +300,11 @@ static nn_status pair_models(nn_bench *b, nn_arena *arena)
     }
     NN_TRY(status);
     NN_TRY(nn_float_shapes(r, &inputs, &shapes, arena, b->job->error));
-    NN_TRY(plan_for(b, &r->floating, r->floating.model, shapes, &b->studied_floating));
-    NN_TRY(plan_for(b, &r->quantized, r->quantized.model, inputs.shapes, &b->studied_quantized));
+    /* They never run, so they need not pack their weights for the fast kernels. */
+    nn_model_setup floating = r->floating, quantized = r->quantized;
+    floating.planning.isa = quantized.planning.isa = NN_ISA_PLAIN;
+    NN_TRY(plan_for(b, &floating, floating.model, shapes, &b->studied_floating));
+    NN_TRY(plan_for(b, &quantized, quantized.model, inputs.shapes, &b->studied_quantized));
     return nn_pair_models((nn_plan_pair){b->studied_floating, b->studied_quantized}, &b->pairing,
                           b->job->arena, b->job->error);
 }

@@ -109,7 +109,9 @@ static nn_status compare(nn_cli *cli)
     NN_TRY(nn_job_file(cli->job, repair.path ? NULL : nn_flag_text(cli, "output"),
                        NN_STATISTICS_MARK, &statistics));
     NN_TRY(nn_compare_job(cli->job, &request, &comparison));
-    NN_TRY(nn_advice_job(cli->job, &request, (size_t)advised, &comparison));
+    NN_TRY(nn_advice_job(cli->job, &request,
+                         (nn_advice_request){(size_t)advised, nn_flag_given(cli, "advice")},
+                         &comparison));
     if (repair.path)
         NN_TRY(nn_repair_job(cli->job, &request, &repair, &comparison));
     comparison.float_model = request.floating.path;

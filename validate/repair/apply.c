@@ -248,7 +248,7 @@ nn_status nn_order_layers(const nn_study *s, const nn_recipe *recipe, bool by_ro
     NN_NEW(arena, s->error, ranked, s->graph->layer_count);
     NN_NEW(arena, s->error, *positions, s->graph->layer_count);
     for (size_t l = 0; l < s->graph->layer_count; l++) {
-        double harm = s->layers[l].harm;
+        double harm = nn_result_of(s, l) == NN_OMITTED ? 0 : s->layers[l].harm;
         if (harm > 0 && by_rounding)
             harm *= s->layers[l].own_noise > 0 && is_read_narrow(s, recipe, l)
                         ? nn_rounding_noise(s, recipe, nn_result_of(s, l)) / s->layers[l].own_noise

@@ -245,7 +245,7 @@ static nn_status study_layer(nn_study *s, size_t position, const nn_target *targ
         s->values[y].has_fixed_range = has_fixed_range(s, layer, y);
         s->multiply_adds += l->multiply_adds;
         s->varying_layers++;
-    } else if (is(layer, "SHAPE") && s->is_onnx) {
+    } else if (is(layer, "SHAPE") && s->is_onnx && y != NN_OMITTED) {
         l->rule = NN_SCALES_FOLLOWED;
     }
     if (l->rule == NN_SCALES_PINNED)
