@@ -97,7 +97,7 @@ nn_label nn_fix_sentence(const nn_fix *fix)
     else
         snprintf(label.text, sizeof label.text,
                  "%.1f dB, up from %.1f dB, at %.2f times the size. That is measured on %zu inputs "
-                 "that it was not fitted to, which fix the gain to within about %.1f dB",
+                 "that it was not fitted to, and the gain has a margin of %.1f dB",
                  fix->snr.after, fix->snr.before,
                  fix->changes[fix->change_count - 1].cost.bytes / fix->cost.bytes,
                  fix->measured_inputs, fix->margin);

@@ -40,13 +40,18 @@ static nn_status number_classes(finder *f)
 {
     const char **sorted;
     size_t count = 0, different = 0, classes = f->q->classes;
-    bool are_numbers = true;
+    size_t numbers = 0;
     NN_NEW(f->arena, f->error, sorted, f->q->count);
     for (size_t i = 0; i < f->q->count; i++)
         if (f->names[i]) {
-            are_numbers &= number_in(f->names[i]) >= 0;
+            numbers += number_in(f->names[i]) >= 0;
             sorted[count++] = f->names[i];
         }
+    bool are_numbers = 2 * numbers > count;
+    for (size_t i = 0; are_numbers && i < f->q->count; i++)
+        NN_REQUIRE(f, !f->names[i] || number_in(f->names[i]) >= 0,
+                   "%s has the class \"%s\", where the others have numbers", f->q->paths[i],
+                   f->names[i]);
     qsort(sorted, count, sizeof *sorted, by_text);
     for (size_t i = 0; i < count; i++)
         if (i == 0 || strcmp(sorted[i], sorted[different - 1]) != 0)
@@ -163,25 +168,38 @@ static nn_status name_by_entry(finder *f, size_t input, const entry *entries, si
     return NN_OK;
 }
 
+static bool is_file_name(const char *cell)
+{
+    return strpbrk(cell, "./\\") && number_in(cell) < 0;
+}
+
+/* The file's name comes first, unless only a later cell looks like one. */
+static nn_status read_entry(finder *f, const nn_row *row, bool has_spaces, entry *e)
+{
+    size_t name = 0;
+    while (name < row->count && !is_file_name(row->cells[name]))
+        name++;
+    name = name == row->count || (has_spaces && name + 1 < row->count) ? 0 : name;
+    size_t class = has_spaces && name == 0 ? row->count - 1 : name + 1 < row->count ? name + 1 : 0;
+    while (!row->cells[class][0] && class + 1 < row->count)
+        class ++;
+    char *path = row->cells[name];
+    for (size_t k = 1; path && has_spaces && name == 0 && k < class; k++)
+        path = nn_arena_format(f->arena, "%s %s", path, row->cells[k]);
+    for (char *slash = path; slash && (slash = strchr(slash, '\\'));)
+        *slash = '/';
+    *e = (entry){path ? nn_path_stem(f->arena, path) : NULL, path, row->cells[class]};
+    return e->stem ? NN_OK : nn_out_of_memory(f->error);
+}
+
 static nn_status name_by_list(finder *f, const nn_table *table, size_t *named)
 {
     entry *entries;
     size_t count = 0;
     NN_NEW(f->arena, f->error, entries, table->count);
-    for (const nn_row *row = table->rows; row < table->rows + table->count; row++) {
-        if (row->count < 2)
-            continue;
-        /* A name with spaces in a list that spaces delimit. */
-        char *path = row->cells[0];
-        for (size_t k = 1; path && table->delimiter == ' ' && k + 1 < row->count; k++)
-            path = nn_arena_format(f->arena, "%s %s", path, row->cells[k]);
-        for (char *slash = path; slash && (slash = strchr(slash, '\\'));)
-            *slash = '/';
-        entries[count] = (entry){path ? nn_path_stem(f->arena, path) : NULL, path,
-                                 row->cells[table->delimiter == ' ' ? row->count - 1 : 1]};
-        if (!entries[count++].stem)
-            return nn_out_of_memory(f->error);
-    }
+    for (const nn_row *row = table->rows; row < table->rows + table->count; row++)
+        if (row->count >= 2)
+            NN_TRY(read_entry(f, row, table->delimiter == ' ', &entries[count++]));
     qsort(entries, count, sizeof *entries, by_text);
     for (size_t i = 0; i < f->q->count; i++) {
         NN_TRY(name_by_entry(f, i, entries, count));
@@ -212,7 +230,7 @@ static nn_status name_in_order(finder *f, const nn_table *table)
 static bool names_files(const nn_table *table)
 {
     for (const nn_row *row = table->rows; row < table->rows + table->count; row++)
-        if (row->count >= 2 && strpbrk(row->cells[0], "./\\") && number_in(row->cells[0]) < 0)
+        if (row->count >= 2 && is_file_name(row->cells[0]))
             return true;
     return false;
 }

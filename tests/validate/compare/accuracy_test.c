@@ -85,6 +85,8 @@ Test(accuracy, a_list_names_the_inputs_or_follows_their_order)
                     "file,label\r\n\"my cat.txt\",bee\r\n10,cat\r\n./2.txt,bee\r\n1.txt,ant\r\n",
                     4, 1, 0.75);
     expect_accuracy("2.txt\t1\nmy cat.txt\t0\nother.txt\t2\n", 2, 0.5, 1);
+    expect_accuracy("label,file\n0,1.txt\n1,2.txt\n2,10.txt\n1,my cat.txt\n", 4, 1, 0.75);
+    expect_refusal("1.txt 0\n2.txt 1\n10.txt NaN\n", "\"NaN\", where the others");
     expect_accuracy("0\n1\n2\n1\n", 4, 1, 0.75);
     expect_accuracy("label\n0.0\n1.0\n2.0\n0.0\n", 4, 0.75, 1);
     expect_refusal("0\n1\n2\n", "3 numbers for 4 inputs");
