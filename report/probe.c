@@ -35,6 +35,11 @@ static nn_label integer_label(const nn_profile *p, const nn_agreement *a)
     const nn_dialect *d = nn_dialect_of(p, a->family, a->type);
     bool has_weights = nn_has_weights(a->family), is_real = d->algorithm == NN_ALGORITHM_REAL;
     nn_label label = {""};
+    if (has_weights && a->distance.is_known && !a->distance.in_steps) {
+        say(&label, "dynamic range, the %s kernel",
+            choice(NN_ALGORITHM_NAMES, (int)d->algorithm).text);
+        return label;
+    }
     if (is_real)
         say(&label, "the real result, %s",
             choice(NN_ROUNDING_NAMES, (int)p->integer.rounding).text);

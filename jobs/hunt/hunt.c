@@ -80,7 +80,7 @@ static nn_status search(nn_hunter *h, bool generates, bool *is_stale, bool *vari
         return NN_OK;
     NN_TRY(check_control(h));
     if (h->takes == 1 && h->smallest->answer.end != NN_HUNG)
-        NN_TRY(nn_repeat(h, h->smallest, &is_same));
+        NN_TRY(nn_repeat(h, h->smallest, 2, &is_same));
     *varies = !is_same;
     return NN_OK;
 }

@@ -83,31 +83,52 @@ static size_t *find_depths(nn_hunter *h)
     return depths;
 }
 
-static double noise_in(const nn_hunter *h, const nn_trial *t, int id)
+static void add_writers(const nn_hunter *h, size_t position, bool *layers)
 {
-    const nn_tensor *own = &t->seen[id], *exposed = &h->exposed->seen[id];
-    if (!own->data || !exposed->data || nn_same_bits(own, exposed))
-        return 0;
-    double noise = nn_count(own) == nn_count(exposed) ? nn_noise_ratio(exposed, own) : NAN;
-    return isnan(noise) ? INFINITY : noise;
+    nn_ids in = h->graph->layers[position].in;
+    for (size_t k = 0; k < in.count; k++) {
+        int writer = in.id[k] == NN_OMITTED ? -1 : h->graph->values[in.id[k]].layer;
+        if (writer >= 0)
+            layers[writer] = h->is_cuttable[writer];
+    }
+}
+
+/* A device may be wrong only because a cut has made a tensor an input. The model up to the same
+ * place tells: it is fed as the user's is. */
+static nn_status pursue_if_in_the_model(nn_hunter *h, nn_trial *t)
+{
+    int id = t->fault->value;
+    bool *layers;
+    nn_trial *start;
+    NN_TRY(new_choice(h, &layers));
+    layers[h->graph->values[id].layer] = true;
+    for (size_t l = h->graph->layer_count; l-- > 0;)
+        if (layers[l])
+            add_writers(h, l, layers);
+    if (nn_count_layers(h, layers) == nn_count_layers(h, t->layers))
+        return nn_pursue(h, t);
+    NN_TRY(try_layers(h, layers, &start));
+    bool is_absent = start->seen && start->outcome != NN_TRIAL_WRONG &&
+                     nn_is_far_noisier(nn_noise_in(h, t, id), nn_noise_in(h, start, id));
+    nn_drop_trial(start);
+    if (!is_absent)
+        return nn_pursue(h, t);
+    return NN_FINDING(h, "the device is wrong on %s when cut out, and not within the model: %s",
+                      t->name, t->fault->evidence);
 }
 
 /* The layer, behind those that it reads unless it is to be alone. */
 static nn_status try_layer(nn_hunter *h, size_t position, bool is_alone, bool *shows_fusion)
 {
-    const nn_layer *layer = &h->graph->layers[position];
     bool *layers;
     nn_trial *t;
     NN_TRY(new_choice(h, &layers));
     layers[position] = true;
-    for (size_t k = 0; k < layer->in.count && !is_alone; k++) {
-        int writer = layer->in.id[k] == NN_OMITTED ? -1 : h->graph->values[layer->in.id[k]].layer;
-        if (writer >= 0)
-            layers[writer] = h->is_cuttable[writer];
-    }
+    if (!is_alone)
+        add_writers(h, position, layers);
     NN_TRY(try_layers(h, layers, &t));
     if (t->outcome == NN_TRIAL_WRONG)
-        return nn_pursue(h, t);
+        return pursue_if_in_the_model(h, t);
     *shows_fusion = *shows_fusion || t->result.layer_count > 0;
     NN_TRY(nn_take_cleared(h, t));
     if (h->exposed && t->outcome == NN_TRIAL_DOUBTFUL)
@@ -136,7 +157,7 @@ static void mark_first_fusion(const nn_hunter *h, const nn_trial *t, bool *reade
     int first = -1;
     for (size_t k = 0; k < t->cut.outputs.count; k++) {
         int id = t->cut.outputs.id[k], writer = h->graph->values[id].layer;
-        if (writer >= 0 && noise_in(h, t, id) > 0 && (first < 0 || writer < first))
+        if (writer >= 0 && nn_noise_in(h, t, id) > 0 && (first < 0 || writer < first))
             first = writer;
     }
     if (first >= 0)
@@ -173,7 +194,7 @@ static nn_status try_staggered(nn_hunter *h, double *noise, bool *readers, bool 
             mark_first_fusion(h, t, readers);
         for (size_t k = 0; is_judged && k < t->cut.outputs.count; k++)
             noise[t->cut.outputs.id[k]] =
-                fmax(noise[t->cut.outputs.id[k]], noise_in(h, t, t->cut.outputs.id[k]));
+                fmax(noise[t->cut.outputs.id[k]], nn_noise_in(h, t, t->cut.outputs.id[k]));
         nn_drop_trial(t);
     }
     return NN_OK;
@@ -206,13 +227,12 @@ static nn_status choose_telling_layers(nn_hunter *h, bool **layers)
     return NN_OK;
 }
 
-/* Whether it is further from the exposed model than the fusion that was judged can explain. This
- * only decides whether to search on. Hiding all layers is half as many again as hiding two of
- * three, and the power of a few values' noise easily varies sixfold. */
+/* Whether it is further from the exposed model than the fusion that was judged can explain. */
 static bool is_unexplained(const nn_hunter *h, const nn_trial *t, const double *noise)
 {
     for (size_t k = 0; t->outcome == NN_TRIAL_DOUBTFUL && k < t->cut.outputs.count; k++)
-        if (!h->exposed || noise_in(h, t, t->cut.outputs.id[k]) > 9 * noise[t->cut.outputs.id[k]])
+        if (!h->exposed ||
+            nn_is_far_noisier(nn_noise_in(h, t, t->cut.outputs.id[k]), noise[t->cut.outputs.id[k]]))
             return true;
     return false;
 }
@@ -271,7 +291,7 @@ static nn_status check_repeats(nn_hunter *h, nn_trial *t, bool *varies)
     if (h->takes == 1 && !t->trouble) {
         NN_TRY(nn_run_on_device(h->runs, &t->job, &t->order, &t->answer));
         if (t->answer.end != NN_HUNG)
-            NN_TRY(nn_repeat(h, t, &is_same));
+            NN_TRY(nn_repeat(h, t, 1, &is_same));
     }
     *varies = !is_same;
     return NN_OK;

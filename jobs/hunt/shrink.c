@@ -39,10 +39,23 @@ static bool has_fault_in(nn_trial *t, int value)
     return false;
 }
 
+/* A device may have another fault, which only the cut's new inputs bring on. */
+static bool has_another_fault(const shrinker *s, const nn_trial *t)
+{
+    if (!t->fault || t->pattern || t->exposes_all)
+        return false;
+    int id = t->fault->value;
+    const nn_trial *larger = s->best->seen[id].data ? s->best : s->first;
+    return larger->seen[id].data &&
+           nn_is_far_noisier(nn_noise_in(s->h, t, id), nn_noise_in(s->h, larger, id));
+}
+
 static bool still_fails(const shrinker *s, nn_trial *t)
 {
     if (s->best->outcome == NN_TRIAL_BROKEN || t->outcome == NN_TRIAL_BROKEN)
         return t->answer.end == s->best->answer.end;
+    if (has_another_fault(s, t))
+        return false;
     if (s->best->outcome == NN_TRIAL_DOUBTFUL)
         return t->outcome >= NN_TRIAL_DOUBTFUL;
     const nn_fault *kept = s->first->exposes_all ? s->first->fault : NULL;

@@ -3,6 +3,7 @@
 #include "jobs/hunt/translation.h"
 #include "jobs/piece.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 size_t nn_count_layers(const nn_hunter *h, const bool *layers)
@@ -13,25 +14,49 @@ size_t nn_count_layers(const nn_hunter *h, const bool *layers)
     return count;
 }
 
+typedef struct {
+    int index;
+    bool is_named;
+} numbered_layer;
+
+static int by_index(const void *a, const void *b)
+{
+    return ((const numbered_layer *)a)->index - ((const numbered_layer *)b)->index;
+}
+
 const char *nn_name_layers(const nn_hunter *h, const bool *layers, nn_arena *arena)
 {
     enum { MOST_RANGES = 6 };
+    numbered_layer *all = nn_arena_alloc(arena, h->graph->layer_count, sizeof *all);
     const char *name = nn_count_layers(h, layers) == 1 ? "op" : "ops";
-    size_t count = h->graph->layer_count, ranges = 0;
-    for (size_t first = 0; first < count && name; first++) {
-        if (!layers[first] || !h->is_cuttable[first])
+    size_t count = 0, ranges = 0;
+    if (!all)
+        return NULL;
+    for (size_t l = 0; l < h->graph->layer_count; l++)
+        if (h->is_cuttable[l])
+            all[count++] = (numbered_layer){h->graph->layers[l].index, layers[l]};
+    qsort(all, count, sizeof *all, by_index);
+    for (size_t first = 0, last = 0; first < count && name; first = ++last) {
+        if (!all[first].is_named)
             continue;
         if (++ranges > MOST_RANGES)
             return nn_arena_format(arena, "%s...", name);
-        size_t last = first;
-        for (size_t l = first; l < count && (layers[l] || !h->is_cuttable[l]); l++)
-            last = h->is_cuttable[l] ? l : last;
+        while (last + 1 < count && all[last + 1].is_named)
+            last++;
         name = nn_arena_format(arena, last > first ? "%s%s%d-%d" : "%s%s%d", name,
-                               ranges > 1 ? "," : " ", h->graph->layers[first].index,
-                               h->graph->layers[last].index);
-        first = last;
+                               ranges > 1 ? "," : " ", all[first].index, all[last].index);
     }
     return name;
+}
+
+double nn_noise_in(const nn_hunter *h, const nn_trial *t, int id)
+{
+    const nn_tensor *known = &h->values[id];
+    if (!t->seen || !t->seen[id].data || !known->data || nn_same_bits(&t->seen[id], known))
+        return 0;
+    double noise =
+        nn_count(&t->seen[id]) == nn_count(known) ? nn_noise_ratio(known, &t->seen[id]) : NAN;
+    return isnan(noise) ? INFINITY : noise;
 }
 
 void nn_drop_trial(nn_trial *trial)
@@ -293,13 +318,15 @@ nn_status nn_fill_in_hidden(nn_hunter *h, const nn_trial *t, nn_trial **filled)
     return tolerate(f, judge(h, f));
 }
 
-nn_status nn_repeat(nn_hunter *h, nn_trial *t, bool *is_same)
+nn_status nn_repeat(nn_hunter *h, nn_trial *t, int times, bool *is_same)
 {
     nn_device_order order = t->order;
     nn_device_answer first, second;
     NN_TRY(nn_run_on_device(h->runs, &t->job, &order, &first));
-    order.take++;
-    NN_TRY(nn_run_on_device(h->runs, &t->job, &order, &second));
-    *is_same = nn_same_answer(&order, &first, &second);
+    for (*is_same = true; times > 0 && *is_same; times--) {
+        order.take++;
+        NN_TRY(nn_run_on_device(h->runs, &t->job, &order, &second));
+        *is_same = nn_same_answer(&order, &first, &second);
+    }
     return NN_OK;
 }

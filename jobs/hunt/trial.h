@@ -19,7 +19,16 @@ nn_status nn_conduct(nn_hunter *h, nn_trial *trial);
  */
 nn_status nn_fill_in_hidden(nn_hunter *h, const nn_trial *trial, nn_trial **filled);
 /* Only runs it again, and tells whether the answer is the same. */
-nn_status nn_repeat(nn_hunter *h, nn_trial *trial, bool *is_same);
+nn_status nn_repeat(nn_hunter *h, nn_trial *trial, int times, bool *is_same);
+
+/* How far one of its outputs is from the hunter's value, as noise over signal. 0 if it has none. */
+double nn_noise_in(const nn_hunter *h, const nn_trial *trial, int id);
+/* Whether two such figures have different causes: three times the error. Hiding every layer adds
+ * half to the noise of hiding two in three, and the power of a few values easily varies sixfold. */
+static inline bool nn_is_far_noisier(double noise, double other)
+{
+    return noise > 9 * other;
+}
 
 size_t nn_count_layers(const nn_hunter *h, const bool *layers);
 /* "op 3" or "ops 2-3,7" */

@@ -4,6 +4,7 @@
 #include "jobs/piece.h"
 #include "report/probe.h"
 #include "validate/generate/inputs.h"
+#include "validate/generate/random.h"
 
 #include <string.h>
 
@@ -57,7 +58,7 @@ static nn_status order_experiments(nn_bench *bench, batch b, nn_device_order *or
  * combines two bytes is given room for every pair. */
 static size_t batch_size(const nn_bench *bench, const nn_layer *layer)
 {
-    enum { ENOUGH = 2048, PAIRS = 65536, MOST_INPUTS = 1 << 19 };
+    enum { ENOUGH = 2048, PAIRS = 65536, MOST_INPUTS = 1 << 16 };
     const nn_node *node = nn_main_node(&bench->like.model->graphs[0], layer);
     const nn_tensor *x = &bench->values[layer->in.id[0]], *y = &bench->values[layer->out.id[0]];
     nn_family family = node->op->family;
@@ -67,7 +68,8 @@ static size_t batch_size(const nn_bench *bench, const nn_layer *layer)
     if (!bench->takes_batches || node->op->kind != NN_COMPUTES || family == NN_FAMILY_RECURRENT ||
         nn_has_weights(family) || !x->data || x->shape.rank < 2 || count == 0 || count >= wanted)
         return 1;
-    size_t size = (wanted + count - 1) / count, room = MOST_INPUTS / (nn_count(x) + 1) + 1;
+    size_t size = (wanted + count - 1) / count,
+           room = (nn_is_float(x) ? MOST_INPUTS : 8 * MOST_INPUTS) / (nn_count(x) + 1) + 1;
     return size < room ? size : room;
 }
 
@@ -124,6 +126,17 @@ static void give_every_pair(const nn_layer *layer, const nn_tensor *ordinary, nn
     }
 }
 
+/* In a full sum every property must be right before any value is. With two terms or three, one is
+ * enough, so the channels of a float average get ever fewer. */
+static void thin_out_sums(nn_tensor *x, const nn_tensor *y, uint64_t seed)
+{
+    static const double kept[] = {2, 3, 6, INFINITY};
+    double terms = (double)nn_count(x) / fmax((double)nn_count(y), 1);
+    for (size_t i = 0; nn_is_float(x) && i < nn_count(x); i++)
+        if (nn_next_fraction(&seed) * terms >= kept[i % nn_last_dim(x) % NN_LENGTH(kept)])
+            nn_store_zeros(x, i, 1);
+}
+
 static nn_status order_own_layers(nn_bench *bench, batch b, nn_device_order *order)
 {
     nn_job *job = bench->job;
@@ -139,9 +152,17 @@ static nn_status order_own_layers(nn_bench *bench, batch b, nn_device_order *ord
         size_t position = b.units[k].layer;
         nn_family family = family_at(bench, b, k);
         NN_TRY(enlarge(bench, position, values));
-        NN_TRY(nn_generate(&g, position, NN_MANY_SIZES, b.seed << 32 | position, values));
+        /* LiteRT's reference kernel aborts on a long row of nearly equal values. */
+        bool is_long = family == NN_FAMILY_SOFTMAX &&
+                       nn_last_dim(&values[graph->layers[position].out.id[0]]) > 256;
+        NN_TRY(nn_generate(&g, position, is_long ? NN_WHOLE_RANGE : NN_MANY_SIZES,
+                           b.seed << 32 | position, values));
         if (family == NN_FAMILY_ADD || family == NN_FAMILY_MUL)
             give_every_pair(&graph->layers[position], bench->values, values);
+        int x = graph->layers[position].in.id[0];
+        if (family >= NN_FAMILY_MEAN && family <= NN_FAMILY_AVERAGE_POOL && b.seed == 0 &&
+            values[x].data != bench->values[x].data)
+            thin_out_sums(&values[x], &values[graph->layers[position].out.id[0]], position);
     }
     NN_TRY(nn_layers_of_units(job, graph, b.units, b.count, &layers));
     NN_TRY(nn_make_piece(job, &bench->like, &(nn_piece_request){layers, values}, &piece));

@@ -146,6 +146,16 @@ Test(hunt, a_device_with_one_output_is_judged_by_cuts)
     expect_contains(outcome.out, "only cuts were judged");
 }
 
+Test(hunt, a_fault_that_only_the_cut_has_is_a_note)
+{
+    const char *runner = device("run; [ -e \"$O/out1.npy\" ] && exit 1\n"
+                                "\"$N\" info \"$M\" | grep -q 'input   b:' || exit 0\n"
+                                "cp \"$I/in0.npy\" \"$O/out0.npy\"");
+    nn_outcome outcome = HUNT(chain(), runner, "--random=1");
+    cr_expect_eq(json_array_size(member(parsed(outcome.out), "faults")), 0);
+    expect_contains(outcome.out, "when cut out, and not within the model");
+}
+
 Test(hunt, words_reach_the_runner_as_they_are)
 {
     const char *word = "a b; $(touch x) 'c' \"d\" *", *folder = scratch_path("it's $HOME; `x`");

@@ -14,6 +14,7 @@ import nnref
 import numpy as np
 from hunt_devices import Fusing
 from nnref import _native
+from onnx import numpy_helper
 
 SHARED, WORK = Path(os.environ["SHARED"]), Path(sys.argv[1])
 QUARK = SHARED / "onnx/resnet8-quark"
@@ -112,6 +113,17 @@ def with_relu6():
     return WORK / "relu6.tflite"
 
 
+def with_clip():
+    """The same as a Clip of its own."""
+    model = devices.Onnx(MODELS["onnx"][0])
+    for name, bound in (("low", 0), ("high", 6)):
+        model.graph.initializer.append(numpy_helper.from_array(np.array(bound, np.float32), name))
+        model.layers[14].input.append(name)
+    model.layers[14].op_type = "Clip"
+    (WORK / "clip.onnx").write_bytes(model.model.SerializeToString())
+    return WORK / "clip.onnx"
+
+
 def cases():
     for kind, device, cause, is_quick in FUSION_BUGS:
         name = f"{kind} {device.first}+{device.second} {device.bug}"
@@ -132,6 +144,8 @@ def cases():
                 )
     clamp = (with_relu6(), CAT, devices.without_upper_clamp, DROPPED, "RELU6")
     yield "f32 without the upper clamp", False, generated_case, clamp
+    clip = (with_clip(), MODELS["onnx"][1], devices.without_upper_clamp, DROPPED, "upper bound")
+    yield "onnx without the upper clamp", False, generated_case, clip
 
 
 def main():

@@ -126,6 +126,9 @@ class Onnx:
         del node.input[1:]
         node.op_type = "Identity"
 
+    def drop_upper_clamp(self, node):
+        del node.input[2:]
+
     def run(self, inputs):
         return run_ort(self.model.SerializeToString(), inputs)
 
@@ -164,8 +167,8 @@ def sound(path, inputs):
 
 
 def without_upper_clamp(path, inputs):
-    model = Tflite(path)
+    model = load(path)
     for op in model.layers:
-        if model.kind(op) == "CONV_2D":
+        if model.kind(op) in ("CONV_2D", "Clip"):
             model.drop_upper_clamp(op)
     return model.run(inputs)

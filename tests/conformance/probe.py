@@ -30,6 +30,7 @@ RULES = ["single", "single-even", "single-away", "floor", "truncate", "double", 
 RULES += ["float32", "float64"]
 ROUNDINGS = ["nearest-even", "nearest-away", "toward-zero", "downward", "to-odd"]
 BASES = ["litert", "litert-optimized", "xnnpack", "tflite-2.19", "tflite-micro", "nnapi", "onnx"]
+FLOAT_BASES = ["bf16-truncate", "fpga-bf16", "arm-bfdot", "nvidia-volta", "nvidia-hopper"]
 
 
 def sometimes(rng, chance, choices, usual=None):
@@ -61,6 +62,7 @@ def secret_integer(rng):
             changes.append({"families": [family], "algorithm": rng.choice(["real", "optimized"])})
     integer = {"rescale": changes, "overflow": rng.choice(["wrap", "saturate"])}
     integer["accumulator_bits"] = sometimes(rng, 0.6, range(16, 31))
+    integer["product_bits"] = sometimes(rng, 0.15, range(12, 17))
     integer["rounding"] = rng.choice(ROUNDINGS[:3])
     return {"base": rng.choice(BASES), "order": secret_order(rng), "integer": integer}
 
@@ -68,7 +70,7 @@ def secret_integer(rng):
 def secret_engine(rng):
     kind = rng.choice(["none", "none", "none", "operands", "blocks", "split"])
     if kind == "operands":
-        return {"operands": rng.choice(["f16", "bf16", "tf32", "e5m2", "bfp16", "mxint8"])}
+        return {"operands": rng.choice(["f16", "bf16", "tf32", "e5m2", "e4m3", "bfp16", "mxint8"])}
     if kind == "split":
         terms, partial = rng.choice([8, 16, 32, 64, 128]), rng.choice(["f16", "bf16", "f32"])
         return {"split": {"terms": terms, "partial": partial}}
@@ -80,7 +82,9 @@ def secret_engine(rng):
 
 
 def secret_float(rng):
-    precision = rng.choice(["f32", "f32", "f16", "bf16"])
+    if base := sometimes(rng, 0.15, FLOAT_BASES):
+        return {"base": base}
+    precision = rng.choice(["f32", "f32", "f32", "f16", "f16", "bf16", "bf16", "tf32", "e6m9"])
     accumulator = sometimes(rng, 0.4, [precision, f"e8m{rng.randint(12, 30)}"], "f32")
     real = {"precision": precision, "accumulator": accumulator}
     real["product"] = rng.choice(["exact", "f32", accumulator])

@@ -51,6 +51,9 @@ bool nn_pattern_applies(const nn_generator *g, size_t position, nn_pattern patte
     if (!node || nn_plan_refusal(plan, position) || node->op->kind == NN_SAMPLES ||
         node->op->kind == NN_CONTROLS)
         return false;
+    /* Its results would all be equal but for their rounding. */
+    if (pattern == NN_TINY_FLOATS && node->op->family == NN_FAMILY_SOFTMAX)
+        return false;
     for (size_t k = 0; k < layer->in.count; k++) {
         const nn_tensor *t = is_free(g, layer->in.id[k]) ? &g->ordinary[layer->in.id[k]] : NULL;
         if (t && (pattern >= NN_LARGE_FLOATS ? nn_is_float(t)

@@ -78,7 +78,9 @@ static bool result_roundings(nn_profile *p, nn_family family, size_t k)
 {
     (void)family;
     p->real.results = (nn_rounding)digit(&k, ROUNDINGS);
-    p->real.arithmetic = (nn_rounding)k;
+    p->real.arithmetic = (nn_rounding)digit(&k, ROUNDINGS);
+    /* One rounding of a wide sum is easily taken for that of a float32 sum. */
+    p->real.accumulator = k > 0 ? NN_FORMAT_F32 : p->real.accumulator;
     return true;
 }
 
@@ -329,7 +331,7 @@ const nn_float_change nn_float_changes[] = {
     {NN_OF_LONG_SUMS, NN_MAX_BLOCK_TERMS, block_terms},
     {NN_OF_FORMATS, NAMED *(ROUNDINGS + 1), named_precision},
     {NN_OF_FORMATS, ROUNDINGS *ROUNDINGS, operand_roundings},
-    {BOTH, ROUNDINGS *ROUNDINGS, result_roundings},
+    {BOTH, 2 * ROUNDINGS *ROUNDINGS, result_roundings},
     {BOTH, 3 * 5 * 5, named_sums},
     {BOTH, 8, bias_and_channels},
     {NN_OF_FORMATS, 4 * 4, lanes},

@@ -8,7 +8,7 @@
 /* A device that no profile gives costs all the shakes, or else the budget. That counts products, of
  * which some 30 million take a second. Neither decides a verdict: they only end the search. */
 enum { SHAKES = 12, SHAKES_FOR_A_FAMILY = 2 };
-enum { FIRST_BUDGET = 900000000, FURTHER_BUDGET = 200000000, WORK_OF_A_CALL = 100 };
+enum { FIRST_BUDGET = 900000000, FURTHER_BUDGET = 300000000, WORK_OF_A_CALL = 100 };
 
 typedef struct {
     nn_profile profile;
@@ -82,11 +82,13 @@ static size_t search(float_search *s, unsigned kinds, int shakes, nn_profile *pr
     return best.misses;
 }
 
-/* Of the profiles that fit alike, the plainest is likeliest to hold for other layers. */
+/* Of the profiles that fit alike, the plainest is likeliest to hold for other layers. Where none
+ * fits, a tenth fewer misses is chance. */
 static void simplify(nn_observations list, nn_profile *profile)
 {
     size_t misses = nn_total_misses(list, profile, SIZE_MAX);
     nn_profile simple = *profile;
+    misses += misses / 10;
     for (size_t k = 0; nn_simplify_float(&simple, k); k++) {
         if (nn_total_misses(list, &simple, misses + 1) <= misses)
             *profile = simple;
@@ -157,6 +159,7 @@ static void fit_further_family(float_search *s, nn_observations all, unsigned ma
                                nn_profile *profile)
 {
     nn_profile before = *profile;
+    size_t at_first = misses_of(all, s->family, NN_SHOWS_ALL);
     for (int round = 0; round < 2 && misses_of(all, s->family, NN_SHOWS_ALL) > 0; round++) {
         use(s, all, NN_BIT(s->family), NN_SHOWS_ALL);
         bool is_done = search(s, NN_OF_ONE_FAMILY, 0, profile) == 0;
@@ -172,11 +175,15 @@ static void fit_further_family(float_search *s, nn_observations all, unsigned ma
         if (!is_done)
             break;
     }
+    /* An odd format that only comes a little nearer has been fitted to noise. */
+    bool is_kept = misses_of(all, s->family, NN_SHOWS_ALL) <= at_first / 4;
     for (nn_family family = 0; family < NN_FAMILY_COUNT; family++)
-        if (matching & NN_BIT(family) && misses_of(all, family, NN_SHOWS_ALL) > 0) {
-            *profile = before;
-            nn_note_misses(all, profile);
-        }
+        is_kept =
+            is_kept && !(matching & NN_BIT(family) && misses_of(all, family, NN_SHOWS_ALL) > 0);
+    if (!is_kept) {
+        *profile = before;
+        nn_note_misses(all, profile);
+    }
 }
 
 nn_status nn_fit_float(nn_observations all, nn_profile *profile, nn_arena *arena, nn_error *error)
