@@ -38,7 +38,8 @@ static size_t runs_so_far(void)
 
 static json_t *expect_ticket(nn_outcome outcome, const char *cause, int op, size_t layers)
 {
-    cr_assert(outcome.status == 1, "exit %d: %s%s", outcome.status, outcome.out, outcome.err);
+    cr_assert(outcome.status == 1 && outcome.out[0], "exit %d: %s%s", outcome.status, outcome.out,
+              outcome.err);
     json_t *report = parsed(outcome.out);
     cr_expect_str_eq(text_at(report, "worst_fault.cause"), cause);
     cr_expect_eq(number_at(report, "worst_fault.op"), op);
@@ -57,21 +58,21 @@ Test(hunt, a_sound_device_passes_and_leaves_no_model)
 
 Test(hunt, a_fault_of_two_fused_layers_keeps_the_original_numbers)
 {
-    /* Where MUL's result is no output, the device goes wrong; in the pair alone it drops ABS. */
-    const char *other = sketch("x float32 1,64; k float32 64 = 1.37,-2.11,0.53; c float32 1,64;"
-                               "MUL x k -> c Mul{};");
-    rename(other, scratch_path("without_abs.tflite"));
-    const char *runner =
-        device("i=$(\"$N\" info \"$M\")\n"
-               "case $i in *'output  c:'* | *'output  d:'*'output  '*) run; exit ;; esac\n"
-               "has MUL && has ABS || { run; exit; }\n"
-               "case $i in *': 2 layers'*) M=$T/without_abs.tflite; run ;; *) run --precision bf16 "
-               ";; esac");
-    json_t *report = expect_ticket(HUNT(chain(), runner, "--random=1"), "wrong-function", 3, 2);
+    const char *model = sketch("x float32 1,64; k float32 64 = 1.37,-2.11,0.53; a float32 1,64;"
+                               "ADD x k -> a Add{}; b float32 1,64; SUB a k -> b Sub{};"
+                               "c float32 1,64; MUL b k -> c Mul{}; y float32 1,64; ABS c -> y;");
+    /* Unless c is an output, the device gives it in the place of y. It is the last to be exposed.
+     */
+    const char *runner = device("run; has MUL && has ABS || exit 0\n"
+                                "\"$N\" info \"$M\" | grep -q 'output  c:' && exit 0\n"
+                                "\"$N\" expose \"$M\" -o \"$T/all.tflite\" || exit 1\n"
+                                "M=$T/all.tflite O=$(mktemp -d \"$T/XXXXXX\"); run\n"
+                                "cp \"$(ls \"$O\"/*.npy | tail -n 1)\" \"$3/out0.npy\"");
+    json_t *report = expect_ticket(HUNT(model, runner, "--random=1"), "wrong-function", 3, 2);
     expect_contains(text_at(report, "worst_fault.evidence"), "op 3 computes nothing");
     cr_expect_eq(number_at(report, "hunt.ops.0"), 2);
-    cr_expect_eq(
-        number_at(parsed(file_contents(scratch_path("ticket/extract.json"), NULL)), "ops.1.op"), 3);
+    json_t *ticket = parsed(file_contents(scratch_path("ticket/extract.json"), NULL));
+    cr_expect_eq(number_at(ticket, "ops.1.op"), 3);
     cr_expect(nn_path_exists(scratch_path("ticket/actual0.bin")));
 }
 

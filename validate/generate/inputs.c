@@ -148,8 +148,7 @@ static double tiny_at(filling *f, const nn_tensor *t)
 
 static void fill(filling *f, double reach, nn_tensor *t)
 {
-    nn_math math = nn_math_for(&(nn_profile){.real.precision = NN_FORMAT_F32}, NN_FORMAT_UNSET,
-                               t->type, false);
+    const nn_math math = {.rules.precision = NN_FORMAT_F32};
     const nn_type_info *type = &nn_types[t->type];
     for (size_t i = 0, count = nn_count(t); i < count; i++) {
         int64_t zero = nn_is_integer(t) ? nn_zero_point_of(t, nn_channel_of(t, i)) : 0;

@@ -143,6 +143,15 @@ static bool named_sums(nn_profile *p, nn_family family, size_t k)
     return true;
 }
 
+static bool sums_as_stored(nn_profile *p, nn_family family, size_t k)
+{
+    (void)family;
+    p->real.accumulator = p->real.precision;
+    p->real.product = digit(&k, 2) ? p->real.precision : p->real.product;
+    p->real.arithmetic = (nn_rounding)k;
+    return true;
+}
+
 static bool any_accumulator(nn_profile *p, nn_family family, size_t k)
 {
     (void)family;
@@ -252,11 +261,18 @@ static bool part_formats(nn_profile *p, nn_family family, size_t k)
     return true;
 }
 
+static nn_format part_format(const nn_profile *p)
+{
+    return p->matrix.split.terms > 0              ? p->matrix.split.partial
+           : nn_fits_float32(p->real.accumulator) ? p->real.accumulator
+                                                  : NN_FORMAT_F32;
+}
+
 static bool part_sizes(nn_profile *p, nn_family family, size_t k)
 {
     (void)family;
     nn_split_sum *split = &p->matrix.split;
-    split->partial = split->terms > 0 ? split->partial : p->real.accumulator;
+    split->partial = part_format(p);
     split->terms = k < 63 ? 2 + (int)k : 72 + 8 * (int)(k - 63);
     return true;
 }
@@ -266,7 +282,7 @@ static bool parts_and_lanes(nn_profile *p, nn_family family, size_t k)
 {
     nn_split_sum *split = &p->matrix.split;
     int size = digit(&k, 8), joining = digit(&k, 4);
-    split->partial = split->terms > 0 ? split->partial : p->real.accumulator;
+    split->partial = part_format(p);
     split->terms = size == 0 ? p->order.lanes : 2 << size;
     return split->terms > 1 && lanes(p, family, (size_t)joining + 4 * (((size_t)1 << k) - 1));
 }
@@ -333,6 +349,7 @@ const nn_float_change nn_float_changes[] = {
     {NN_OF_FORMATS, ROUNDINGS *ROUNDINGS, operand_roundings},
     {BOTH, 2 * ROUNDINGS *ROUNDINGS, result_roundings},
     {BOTH, 3 * 5 * 5, named_sums},
+    {BOTH, 2 * ROUNDINGS, sums_as_stored},
     {BOTH, 8, bias_and_channels},
     {NN_OF_FORMATS, 4 * 4, lanes},
     {NN_OF_FORMATS, NAMED_OPERANDS *ROUNDINGS, named_operands},
@@ -352,6 +369,17 @@ const nn_float_change nn_float_changes[] = {
     {NN_OF_FORMATS, ROUNDINGS * 2 * (FRACTIONS + 1), block_results},
 };
 const size_t nn_float_change_count = NN_LENGTH(nn_float_changes);
+
+bool nn_is_possible(const nn_profile *p)
+{
+    const nn_real_rules *real = &p->real;
+    bool is_circuit = real->precision == NN_FORMAT_BF16 && real->product == NN_FORMAT_BF16 &&
+                      real->accumulator == NN_FORMAT_BF16 && real->arithmetic == NN_TOWARD_ZERO &&
+                      real->reciprocal_bits == 0 && real->root_bits == 0;
+    for (size_t k = 0; k < NN_FAMILY_COUNT; k++)
+        is_circuit = is_circuit && !p->by_family[k].product && !p->by_family[k].accumulator;
+    return real->adder != NN_ADDER_FPGA || is_circuit;
+}
 
 bool nn_simplify_float(nn_profile *p, size_t k)
 {

@@ -21,6 +21,9 @@ typedef struct {
 extern const nn_float_change nn_float_changes[];
 extern const size_t nn_float_change_count;
 
+/* Whether a profile's file could say this. */
+bool nn_is_possible(const nn_profile *profile);
+
 /* Gives one property its usual value. False if `k` is past the last. */
 bool nn_simplify_float(nn_profile *profile, size_t k);
 

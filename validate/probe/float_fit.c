@@ -25,7 +25,7 @@ typedef struct {
 
 static bool consider(float_search *s, const nn_profile *candidate, scored *best)
 {
-    size_t misses = s->budget > 0 ? 0 : SIZE_MAX;
+    size_t misses = s->budget > 0 && nn_is_possible(candidate) ? 0 : SIZE_MAX;
     for (size_t k = 0; k < s->used.count && misses < best->misses; k++) {
         misses += nn_misses(s->used.items[k], candidate, NULL);
         s->budget -= (int64_t)s->used.items[k]->work + WORK_OF_A_CALL;
@@ -73,6 +73,7 @@ static size_t search(float_search *s, unsigned kinds, int shakes, nn_profile *pr
     descend(s, &best);
     for (int k = 0; k < shakes && best.misses > 0; k++) {
         scored other = best;
+        other.profile.real.adder = NN_ADDER_IEEE;
         shake(s, &other.profile);
         other.misses = nn_total_misses(s->used, &other.profile, SIZE_MAX);
         descend(s, &other);
@@ -90,7 +91,7 @@ static void simplify(nn_observations list, nn_profile *profile)
     nn_profile simple = *profile;
     misses += misses / 10;
     for (size_t k = 0; nn_simplify_float(&simple, k); k++) {
-        if (nn_total_misses(list, &simple, misses + 1) <= misses)
+        if (nn_is_possible(&simple) && nn_total_misses(list, &simple, misses + 1) <= misses)
             *profile = simple;
         simple = *profile;
     }
