@@ -1,6 +1,7 @@
 #include "report/info.h"
 
 #include "formats/io/sha256.h"
+#include "kernels/packed.h"
 #include "report/text.h"
 
 #include <string.h>
@@ -42,7 +43,11 @@ static uint64_t weight_bytes(const nn_model *model)
     for (const nn_graph *g = model->graphs; g < model->graphs + model->graph_count; g++)
         for (size_t id = 0; id < g->value_count; id++) {
             const nn_value *v = &g->values[id];
-            bytes += v->role == NN_CONSTANT && v->index >= 0 ? nn_bytes(&v->tensor) : 0;
+            if (v->role != NN_CONSTANT || v->index < 0)
+                continue;
+            bytes += v->tensor.type == NN_PACKED
+                         ? v->tensor.shape.dim[0] * ((const nn_packed *)v->tensor.data)->row_bytes
+                         : nn_bytes(&v->tensor);
         }
     return bytes;
 }

@@ -6,6 +6,7 @@
 #include "formats/io/utf8.h"
 #include "formats/model/pictures.h"
 #include "formats/tensor/weight_order.h"
+#include "kernels/packed.h"
 
 #include <math.h>
 #include <string.h>
@@ -175,12 +176,18 @@ static nn_status export_constant(exporter *e, size_t position, const nn_node *no
     const char *role = axes && k == 1 ? "weights" : axes && k == 2 ? "bias" : "constant";
     bool is_other = !axes || k == 0 || k > 2;
     /* Plain integers are shapes and axes, which are part of a circuit and not of its memory. */
-    if (nn_count(given) == 0 || (is_other && !nn_is_float(given) && !nn_is_quantized(given)))
+    if (nn_count(given) == 0 ||
+        (is_other && given->type != NN_PACKED && !nn_is_float(given) && !nn_is_quantized(given)))
         return NN_OK;
 
     nn_method method = nn_plan_method(e->plan, position);
     NN_TRY(nn_narrowed_copy(given, value->keeps_precision ? NN_AS_GIVEN : NN_AS_WEIGHTS, &method,
                             &given, e->arena, e->error));
+    nn_tensor unpacked;
+    if (given->type == NN_PACKED) {
+        NN_TRY(nn_unpacked_copy(given, &unpacked, e->arena, e->error));
+        given = &unpacked;
+    }
     nn_tensor t = *given;
     json_t *entry = new_entry(
         e, "constants",

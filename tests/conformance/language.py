@@ -136,6 +136,10 @@ for bug in decoder_steps.BUGS:
     del truth["seconds"]
     expect(bug, diff(work / bug), "fail", **truth)
 check_effect(sound, work / "stale-cache")
+files = work / "window/model.onnx", work / "window/steps"
+if len({run("diff", *files, "--json", "--threads", count).stdout for count in (1, 3)}) > 1:
+    failures.append("threads")
+    print("FAIL threads: the report depends on their number")
 
 
 def check_small_fault(folder):
@@ -148,6 +152,16 @@ def check_small_fault(folder):
     values[7, 1] *= 1.01
     scales.CopyFrom(onnx.numpy_helper.from_array(values, scales.name))
     expect("one scale", host(folder, "scale", model=model), "fail", op=ATTENTION + 1)
+
+
+def check_packing(folder):
+    model = onnx.load(folder / "model.onnx")
+    name = model.graph.node[ATTENTION + 1].input[1]
+    codes = next(t for t in model.graph.initializer if t.name == name)
+    values = onnx.numpy_helper.to_array(codes)
+    codes.CopyFrom(onnx.numpy_helper.from_array(values << 4 | values >> 4, name))
+    report = host(folder, "nibbles", model=model)
+    expect("nibbles", report, "fail", op=ATTENTION + 1, cause="weights-packing")
 
 
 def check_ranking(folder):
@@ -178,6 +192,7 @@ def check_ranking(folder):
 
 
 check_small_fault(work / "int8")
+check_packing(work / "int8")
 check_ranking(sound)
 stale = {"cause": "stale-state", "op": ATTENTION}
 expect("shared buffer", host(sound, "shared", room=24), "pass")

@@ -57,10 +57,12 @@ static nn_status blur_input(const node_visit *v, int id, const nn_tensor **input
     return NN_OK;
 }
 
-static bool stands_for_packed(const nn_variant *variant, size_t i, const nn_tensor *own)
+static bool stands_for_own(const nn_variant *variant, size_t i, const nn_tensor *own)
 {
-    return own->type == NN_PACKED && variant->unpacked &&
-           variant->in[i].data == variant->unpacked &&
+    const void *unchanged = i == 0                   ? variant->unrounded
+                            : own->type == NN_PACKED ? variant->unpacked
+                                                     : NULL;
+    return unchanged && variant->in[i].data == unchanged &&
            nn_same_shape(&variant->in[i].shape, &own->shape);
 }
 
@@ -73,7 +75,7 @@ static nn_status visit_node(void *context, nn_params *params, const nn_tensor **
         *params = v->variant->params;
     *v->seen = (nn_variant){.params = *params};
     for (size_t i = 0; i < node->in.count && i < NN_EDITABLE_INPUTS; i++) {
-        if (v->variant && in[i] && in[i]->data && !stands_for_packed(v->variant, i, in[i]))
+        if (v->variant && in[i] && in[i]->data && !stands_for_own(v->variant, i, in[i]))
             in[i] = v->variant->in[i].data ? &v->variant->in[i] : NULL;
         if (in[i])
             v->seen->in[i] = *in[i];

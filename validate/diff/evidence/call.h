@@ -33,6 +33,8 @@ typedef struct {
     nn_format precision;              /* unset for the call's */
     /* While in[1] has this data, it stands for the node's packed weights, which run much faster. */
     const void *unpacked;
+    /* While in[0] has this data, it stands for the node's input as the device has rounded it. */
+    const void *unrounded;
 } nn_variant;
 
 /* A quantized weighted layer before its rescaling. */

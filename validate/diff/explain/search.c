@@ -190,6 +190,8 @@ static bool is_only_converted(const nn_layer_call *call)
 static bool unpack_weights(nn_search *q)
 {
     nn_tensor *weights = &q->operands.in[1];
+    if (q->accuracy->int8_blocks || q->accuracy->int8_activations)
+        q->operands.unrounded = q->operands.in[0].data;
     if (weights->type != NN_PACKED || nn_count(weights) > (size_t)1 << 25)
         return true;
     if (!nn_search_allows(q, nn_unpacked_copy(weights, weights, q->arena, q->error)))
