@@ -81,8 +81,9 @@ static nn_lane choose_lane(const nn_op *op, const nn_tensor *typed, const nn_met
     if (!nn_is_integer(typed) || has_shadows)
         return NN_REAL_LANE;
     const nn_dialect *dialect = nn_dialect_of(method->profile, op->family, typed->type);
-    bool prefers_reals = dialect->algorithm == NN_ALGORITHM_REAL && nn_is_quantized(typed) &&
-                         method->goal != NN_ACCUMULATORS;
+    bool prefers_reals =
+        (dialect->algorithm == NN_ALGORITHM_REAL || method->profile->integer.inside) &&
+        nn_is_quantized(typed) && method->goal != NN_ACCUMULATORS;
     return prefers_reals ? NN_REAL_LANE : NN_INTEGER_LANE;
 }
 
@@ -122,7 +123,7 @@ static nn_status choose_loop(const nn_setup *s, nn_step *step)
     if (step->goal == NN_ACCUMULATORS && (is_real || !op->accumulator_at))
         return nn_fail(s->error, NN_UNSUPPORTED, "it has no integer accumulators");
 
-    step->run = is_real ? op->run : op->int_run;
+    step->run = !is_real ? op->int_run : s->run ? s->run : op->run;
     step->units = s->units;
     if (step->run && step->goal != NN_ACCUMULATORS) {
         step->rows.count = 0;
@@ -176,6 +177,10 @@ nn_status nn_prepare(const nn_operation *operation, const nn_method *method, nn_
         nn_family_math(method->profile, op->family, method->precision, typed->type, is_shadow);
     if (is_shadow)
         nn_allow_losses(&step->math, method->losses);
+    bool has_floats_inside =
+        method->profile->integer.inside && method->goal == NN_RESULTS && nn_is_quantized(typed);
+    if (has_floats_inside)
+        nn_compute_in(&step->math, method->profile->integer.inside);
     step->rows = method->rows;
     if (method->makes_weights)
         step->math.rules.results = step->math.rules.weights;
@@ -205,7 +210,8 @@ nn_status nn_prepare(const nn_operation *operation, const nn_method *method, nn_
     step->rescale = s.rescale;
     step->scratch_bytes = s.scratch_bytes;
     NN_TRY(choose_loop(&s, step));
-    if (step->math.is_fixed || (step->rows.count > 0 && !is_faster_whole(&s, step->rows.count)))
+    if (step->math.is_fixed || s.run || has_floats_inside ||
+        (step->rows.count > 0 && !is_faster_whole(&s, step->rows.count)))
         return NN_OK;
     NN_TRY(nn_choose_fast_kernel(&s, method->isa, step));
     step->rows.count = step->fast ? 0 : step->rows.count;

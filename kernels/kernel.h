@@ -10,6 +10,7 @@
 #include "kernels/sum.h"
 
 typedef struct nn_op nn_op;
+typedef struct nn_call nn_call;
 
 typedef enum {
     NN_REAL_LANE,    /* floats; the shadow of any type; quantized data without an integer kernel */
@@ -42,9 +43,11 @@ typedef struct {
     const nn_rescaler *rescale; /* likewise */
     size_t units;               /* what `run` divides among threads; 1 unless set */
     size_t scratch_bytes;       /* for each thread */
+    nn_status (*run)(const nn_call *, size_t begin,
+                     size_t end); /* in place of the real lane's; no fast kernel has its bits */
 } nn_setup;
 
-typedef struct {
+struct nn_call {
     const nn_op *op;
     const nn_params *params;
     const nn_profile *profile;
@@ -57,7 +60,7 @@ typedef struct {
     const nn_rescaler *rescale;
     void *scratch; /* aligned, not zeroed */
     nn_error *error;
-} nn_call;
+};
 
 /* How a back end's result may differ from nnref's. */
 typedef enum {

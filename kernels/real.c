@@ -43,6 +43,12 @@ nn_math nn_math_for(const nn_profile *profile, nn_format precision, nn_type type
     return math_with(profile, (nn_family_formats){0}, precision, type, shadow);
 }
 
+void nn_compute_in(nn_math *math, nn_format format)
+{
+    math->rules.product = math->rules.accumulator = format;
+    math->mode = mode_of(&math->rules, NN_F32);
+}
+
 nn_math nn_family_math(const nn_profile *profile, nn_family family, nn_format precision,
                        nn_type type, bool shadow)
 {

@@ -53,6 +53,9 @@ static inline bool nn_has_likely_bounds(const nn_math *math)
     return math->losses.inside != NN_FORMAT_UNSET && math->unit > 0x1p-24;
 }
 
+/* Makes the math of a quantized layer round every step to this format. */
+void nn_compute_in(nn_math *math, nn_format format);
+
 static inline nn_real nn_exact(double value)
 {
     return (nn_real){value, 0};

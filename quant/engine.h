@@ -31,6 +31,7 @@ typedef struct {
     nn_operands operands;
     nn_format probabilities; /* of attention, before they meet the values; may be unset */
     nn_split_sum split;
+    int winograd;    /* the side of a tile of outputs: 2 or 4, or 0 for none */
     unsigned except; /* a bit for each family that does not use the engine */
     int block_sum_count;
     nn_block_sum block_sums[NN_MAX_BLOCK_SUMS]; /* one for each format of operands */

@@ -95,6 +95,7 @@ typedef struct {
     int accumulator_bits; /* 0 means 32, or 64 for 16-bit activations */
     bool saturates;       /* at every step; otherwise both wrap */
     nn_rounding rounding; /* when a real result is stored in a quantized tensor */
+    nn_format inside; /* if it is set, quantized layers compute in that, and no dialect applies */
     nn_dialect dialect[NN_FAMILY_COUNT][NN_WIDTH_COUNT];
 } nn_integer_rules;
 

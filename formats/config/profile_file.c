@@ -136,12 +136,17 @@ static nn_status read_rescale(const json_t *json, nn_integer_rules *integer, nn_
 static nn_status read_integer(const json_t *json, nn_profile *profile, nn_error *error)
 {
     nn_integer_rules *integer = &profile->integer;
-    NN_TRY(
-        nn_json_only_keys(json, "product_bits|accumulator_bits|overflow|rounding|rescale", error));
+    NN_TRY(nn_json_only_keys(json, "product_bits|accumulator_bits|overflow|rounding|inside|rescale",
+                             error));
     NN_TRY(nn_json_get_bits(json, "product_bits", 2, 64, &integer->product_bits, error));
     NN_TRY(nn_json_get_bits(json, "accumulator_bits", 2, 64, &integer->accumulator_bits, error));
     NN_GET_ENUM(json, "overflow", NN_OVERFLOW_NAMES, integer->saturates, error);
     NN_GET_ENUM(json, "rounding", NN_ROUNDING_NAMES, integer->rounding, error);
+
+    if (json_is_null(json_object_get(json, "inside")))
+        integer->inside = NN_FORMAT_UNSET;
+    else
+        NN_TRY(nn_get_narrow_format(json, "inside", &integer->inside, error));
 
     const json_t *rescale = json_object_get(json, "rescale");
     size_t count = json_is_array(rescale) ? json_array_size(rescale) : rescale != NULL;

@@ -103,11 +103,11 @@ json_t *nn_profile_json(const nn_profile *profile)
                   nn_json_choice(NN_ADDER_NAMES, (int)r->adder), "flush_subnormals",
                   r->flush_subnormals, "reciprocal_bits", nn_bits_json(r->reciprocal_bits),
                   "root_bits", nn_bits_json(r->root_bits), "by_family", by_family_json(profile));
-    json_t *integer =
-        json_pack("{s:o,s:o,s:o,s:o,s:o}", "product_bits", nn_bits_json(n->product_bits),
-                  "accumulator_bits", nn_bits_json(n->accumulator_bits), "overflow",
-                  nn_json_choice(NN_OVERFLOW_NAMES, n->saturates), "rounding",
-                  nn_rounding_json(n->rounding), "rescale", rescale_json(n));
+    json_t *integer = json_pack(
+        "{s:o,s:o,s:o,s:o,s:o,s:o}", "product_bits", nn_bits_json(n->product_bits),
+        "accumulator_bits", nn_bits_json(n->accumulator_bits), "overflow",
+        nn_json_choice(NN_OVERFLOW_NAMES, n->saturates), "rounding", nn_rounding_json(n->rounding),
+        "inside", nn_format_json(n->inside), "rescale", rescale_json(n));
     return json_pack("{s:i,s:s,s:s,s:o,s:o,s:o,s:o,s:o*,s:o*}", "format", NN_PROFILE_FORMAT, "name",
                      profile->name, "summary", profile->summary, "order", order, "real", real,
                      "matrix", nn_matrix_section_json(profile), "integer", integer, "fixed",

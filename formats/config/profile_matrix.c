@@ -1,8 +1,8 @@
 /* The "matrix" section of a profile file. */
 #include "formats/config/profile_parts.h"
 
-static nn_status get_narrow_format(const json_t *object, const char *key, nn_format *format,
-                                   nn_error *error)
+nn_status nn_get_narrow_format(const json_t *object, const char *key, nn_format *format,
+                               nn_error *error)
 {
     NN_TRY(nn_json_get_format(object, key, format, error));
     NN_CHECK(error, nn_fits_float32(*format), "\"%s\" cannot be wider than float32", key);
@@ -13,7 +13,7 @@ static nn_status read_block_format(const json_t *json, nn_operands *operands, nn
 {
     NN_TRY(nn_json_only_keys(json, "block|element|integer_bits|range", error));
     NN_TRY(nn_json_get_int(json, "block", 1, NN_MAX_OPERAND_BLOCK, &operands->block, error));
-    NN_TRY(get_narrow_format(json, "element", &operands->format, error));
+    NN_TRY(nn_get_narrow_format(json, "element", &operands->format, error));
     NN_TRY(nn_json_get_int(json, "integer_bits", 2, 24, &operands->integer_bits, error));
     NN_GET_ENUM(json, "range", NN_RANGE_NAMES, operands->range, error);
     NN_CHECK(error, operands->range == NN_RANGE_SYMMETRIC || operands->integer_bits > 0,
@@ -43,11 +43,11 @@ static nn_status read_block_sum(const json_t *json, nn_block_sum *block, nn_erro
     *block = (nn_block_sum){.sum = NN_FORMAT_F32, .rounding = NN_TOWARD_ZERO};
     NN_TRY(nn_json_only_keys(json, "operands|terms|fraction_bits|sum|rounding|flush_subnormals",
                              error));
-    NN_TRY(get_narrow_format(json, "operands", &block->operands, error));
+    NN_TRY(nn_get_narrow_format(json, "operands", &block->operands, error));
     NN_TRY(nn_json_get_int(json, "terms", 1, NN_MAX_BLOCK_TERMS, &block->terms, error));
     NN_TRY(nn_json_get_bits(json, "fraction_bits", 1, NN_MAX_ALIGNED_BITS, &block->fraction_bits,
                             error));
-    NN_TRY(get_narrow_format(json, "sum", &block->sum, error));
+    NN_TRY(nn_get_narrow_format(json, "sum", &block->sum, error));
     NN_GET_ENUM(json, "rounding", NN_ROUNDING_NAMES, block->rounding, error);
     NN_TRY(nn_json_get_bool(json, "flush_subnormals", &block->flush_subnormals, error));
     NN_CHECK(error, block->operands != NN_FORMAT_UNSET, "\"operands\" is missing");
@@ -94,7 +94,7 @@ nn_status nn_read_matrix_section(const json_t *json, nn_profile *profile, nn_err
 {
     nn_matrix_rules *matrix = &profile->matrix;
     NN_TRY(nn_json_only_keys(
-        json, "operands|rounding|saturates|probabilities|block_sums|split|except", error));
+        json, "operands|rounding|saturates|probabilities|block_sums|split|winograd|except", error));
     const json_t *operands = json_object_get(json, "operands");
     const json_t *block_sums = json_object_get(json, "block_sums");
     const json_t *split = json_object_get(json, "split");
@@ -105,11 +105,13 @@ nn_status nn_read_matrix_section(const json_t *json, nn_profile *profile, nn_err
     if (json_is_null(json_object_get(json, "probabilities")))
         matrix->probabilities = NN_FORMAT_UNSET;
     else
-        NN_TRY(get_narrow_format(json, "probabilities", &matrix->probabilities, error));
+        NN_TRY(nn_get_narrow_format(json, "probabilities", &matrix->probabilities, error));
     if (block_sums)
         NN_TRY(read_block_sums(block_sums, matrix, error));
     if (split && read_split(split, &matrix->split, error) != NN_OK)
         return nn_error_within(error, "\"split\"");
+    NN_TRY(nn_json_get_bits(json, "winograd", 2, 4, &matrix->winograd, error));
+    NN_CHECK(error, matrix->winograd != 3, "\"winograd\" must be null, 2 or 4");
     NN_TRY(nn_json_get_set(json, "except", NN_FAMILY_NAMES, &matrix->except, error));
 
     nn_engine engine;
@@ -151,9 +153,9 @@ json_t *nn_matrix_section_json(const nn_profile *profile)
                                     nn_format_json(matrix->split.partial))
                         : json_null();
     return json_pack(
-        "{s:o,s:o,s:b,s:o,s:o,s:o,s:o}", "operands", nn_operands_json(&matrix->operands),
+        "{s:o,s:o,s:b,s:o,s:o,s:o,s:o,s:o}", "operands", nn_operands_json(&matrix->operands),
         "rounding", nn_rounding_json(matrix->operands.rounding), "saturates",
         matrix->operands.saturates, "probabilities", nn_format_json(matrix->probabilities),
-        "block_sums", block_sums, "split", split, "except",
-        nn_set_json(NN_FAMILY_NAMES, matrix->except, NN_FAMILY_COUNT));
+        "block_sums", block_sums, "split", split, "winograd", nn_bits_json(matrix->winograd),
+        "except", nn_set_json(NN_FAMILY_NAMES, matrix->except, NN_FAMILY_COUNT));
 }

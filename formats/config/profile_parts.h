@@ -16,6 +16,8 @@ enum { NN_PROFILE_FORMAT = 2 };
     } while (0)
 
 /* An absent member leaves the value as it is. */
+nn_status nn_get_narrow_format(const json_t *object, const char *key, nn_format *format,
+                               nn_error *error);
 nn_status nn_json_get_format(const json_t *object, const char *key, nn_format *format,
                              nn_error *error);
 /* null is 0. */

@@ -2,6 +2,7 @@
  * The j-th O/groups outputs read the j-th C/groups inputs. Products are summed by row, column and
  * channel, or by channel, row and column if the profile has the channels outermost. */
 #include "kernels/linear/convolution.h"
+#include "kernels/linear/winograd.h"
 
 static bool scales_differ(const nn_tensor *w)
 {
@@ -58,6 +59,13 @@ static void conv_products(const nn_call *c, size_t i, const nn_products *p)
         nn_plane_products(p, &plan->geometry, at, filter + k, plan->depth);
 }
 
+static nn_status prepare_conv(nn_setup *s)
+{
+    NN_TRY(nn_prepare_linear(s));
+    nn_offer_winograd(s);
+    return NN_OK;
+}
+
 static const nn_linear_form conv_form = {plan_conv, conv_products};
 
 const nn_op nn_op_conv_2d = {
@@ -66,7 +74,8 @@ const nn_op nn_op_conv_2d = {
     .types = NN_FLOATS | NN_QUANTIZED,
     .family = NN_FAMILY_CONV,
     .detail = &conv_form,
-    NN_LINEAR_KERNELS,
+    .prepare = prepare_conv,
+    NN_LINEAR_LANES,
 };
 
 const nn_op nn_op_conv_2d_hybrid = {

@@ -110,9 +110,10 @@ nn_status nn_prepare_hybrid(nn_setup *s);
 nn_status nn_run_hybrid(const nn_call *c, size_t begin, size_t end);
 
 /* The fields that every record has, and every dynamic-range record. */
-#define NN_LINEAR_KERNELS                                                                          \
-    .prepare = nn_prepare_linear, .factors = nn_linear_factors, .real_at = nn_linear_real_at,      \
+#define NN_LINEAR_LANES                                                                            \
+    .factors = nn_linear_factors, .real_at = nn_linear_real_at,                                    \
     .accumulator_at = nn_linear_accumulator_at
+#define NN_LINEAR_KERNELS .prepare = nn_prepare_linear, NN_LINEAR_LANES
 #define NN_HYBRID_KERNELS .types = NN_FLOATS, .prepare = nn_prepare_hybrid, .run = nn_run_hybrid
 
 #endif

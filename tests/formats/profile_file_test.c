@@ -68,12 +68,14 @@ Test(profile_file, the_matrix_engine_and_the_families_survive_printing)
         "p.json",
         "{'real': {'root_bits': 12, 'by_family': {'normalization': {'accumulator': 'f16'}}},"
         " 'matrix': {'operands': {'block': 16, 'element': 'e4m3'}, 'rounding': 'downward',"
-        "  'probabilities': 'bf16', 'split': {'terms': 96, 'partial': 'f16'}, 'except': 'conv'}}");
+        "  'probabilities': 'bf16', 'split': {'terms': 96, 'partial': 'f16'}, 'except': 'conv',"
+        " 'winograd': 4}, 'integer': {'inside': 'f16'}}");
     path = scratch_text("printed.json", NNREF("profiles", path).out);
     assert_ok(&error, nn_open_profile(path, &p, test_arena(), &error));
     const nn_matrix_rules *m = &p.matrix;
     cr_expect(m->operands.block == 16 && m->operands.format == NN_FORMAT_E4M3 &&
-              m->operands.rounding == NN_DOWNWARD && m->probabilities == NN_FORMAT_BF16);
+              m->operands.rounding == NN_DOWNWARD && m->probabilities == NN_FORMAT_BF16 &&
+              m->winograd == 4);
     cr_expect(m->split.terms == 96 && m->split.partial == NN_FORMAT_F16 &&
               m->except == NN_BIT(NN_FAMILY_CONV));
     cr_expect(p.real.root_bits == 12 && p.real.reciprocal_bits == 0 &&

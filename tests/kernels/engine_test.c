@@ -2,6 +2,7 @@
 #include "tests/harness.h"
 
 #include <math.h>
+#include <string.h>
 
 static nn_profile *with_operands(const char *base, const char *operands)
 {
@@ -155,4 +156,49 @@ Test(engine, bfp16_has_three_ways_with_its_largest_value)
         expect_sum(dot(ROW(127.75, 1), ROW(1, 2)), profile, forms[i].of_positive);
         expect_sum(dot(ROW(-127.75, 1), ROW(1, 1)), profile, forms[i].of_negative);
     }
+}
+
+Test(engine, a_quantized_layer_can_have_float16_inside)
+{
+    nn_case c = {&nn_op_fully_connected, .in = {I8(SHAPE(1, 2), QUANT(1, 0), 64, 1),
+                                                I8(SHAPE(1, 2), QUANT(1, 0), 32, 1), INTS(-2000)}};
+    nn_profile *profile = test_profile("litert");
+    expect_under(c, profile, 0, OUTPUTS(I8(SHAPE(1, 1), QUANT(1, 0), 49)));
+    profile->integer.inside = NN_FORMAT_F16; /* which has no 2,049 */
+    expect_under(c, profile, 0, OUTPUTS(I8(SHAPE(1, 1), QUANT(1, 0), 48)));
+}
+
+Test(engine, winograd_gives_the_convolution_with_roundings_of_its_own)
+{
+    enum { ROWS = 5, COLUMNS = 7, DEPTH = 2, CHANNELS = 3 };
+    nn_case c = {&nn_op_conv_2d, .params.window.padding = NN_PADDING_SAME,
+                 .in = {filled(NN_F32, SHAPE(2, ROWS, COLUMNS, DEPTH), 0),
+                        filled(NN_F32, SHAPE(CHANNELS, 3, 3, DEPTH), 0), ROW(1, 2, 3)}};
+    nn_tensor want = filled(NN_F32, SHAPE(2, ROWS, COLUMNS, CHANNELS), 0),
+              got = filled(NN_F32, want.shape, 0);
+    for (size_t k = 0; k < 2; k++)
+        for (size_t i = 0; i < nn_count(&c.in[k]); i++)
+            ((float *)c.in[k].data)[i] = (float)((i * i + 3 * i) % 11) - 5;
+    const float(*x)[ROWS][COLUMNS][DEPTH] = c.in[0].data, (*w)[3][3][DEPTH] = c.in[1].data;
+    for (int i = 0; i < (int)nn_count(&want); i++) {
+        int channel = i % CHANNELS, column = i / CHANNELS % COLUMNS,
+            row = i / CHANNELS / COLUMNS % ROWS;
+        float *sum = (float *)want.data + i;
+        *sum = (float)channel + 1;
+        for (int k = 0; k < 9 * DEPTH; k++) {
+            int down = k / DEPTH / 3, across = k / DEPTH % 3, r = row + down - 1,
+                col = column + across - 1;
+            if (r >= 0 && r < ROWS && col >= 0 && col < COLUMNS)
+                *sum += x[i / CHANNELS / COLUMNS / ROWS][r][col][k % DEPTH] *
+                        w[channel][down][across][k % DEPTH];
+        }
+    }
+    nn_profile *profile = test_profile("litert");
+    profile->matrix.winograd = 2; /* which only halves, and so is exact here */
+    expect_under(c, profile, 0, &want, 1);
+    profile->matrix.winograd = 4;
+    expect_under(c, profile, 1e-3, &want, 1);
+    nn_error error;
+    assert_ok(&error, play_case(&c, &(nn_method){profile}, &got, 1, &error));
+    cr_expect(memcmp(got.data, want.data, nn_bytes(&want)) != 0);
 }

@@ -29,7 +29,8 @@ bool nn_profile_is_sound(const nn_profile *profile)
            sums_widely(real->accumulator) && rounds_to_nearest(real->inputs) &&
            rounds_to_nearest(real->weights) && rounds_to_nearest(real->results) &&
            rounds_to_nearest(real->arithmetic) && integer->product_bits == 0 &&
-           integer->accumulator_bits == 0 && !integer->saturates;
+           integer->accumulator_bits == 0 && !integer->saturates && !integer->inside &&
+           profile->matrix.winograd == 0;
 }
 
 static nn_status compare_with_profile(const nn_layer_span *span, const nn_profile *profile,

@@ -8,6 +8,7 @@ NN_CAUSE(activation_dropped, "activation-dropped", 0, "that drives it past both 
 NN_CAUSE(rounding_truncated, "rounding-truncated", 0, "that gives it results of both signs")
 NN_CAUSE(requantize_skipped, "requantize-skipped", 0, "that spans its whole range")
 NN_CAUSE(bias_dropped, "bias-dropped", 0, "of zeros")
+NN_CAUSE(weights_lost, "term-dropped", 0, VARIED)
 NN_CAUSE(pad_value, "pad-value", 0, "of zeros")
 NN_CAUSE(pad_side, "pad-side", 0, VARIED)
 NN_CAUSE(avgpool_count, "avgpool-count", 0, "of one large value")

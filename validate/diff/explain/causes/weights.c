@@ -30,6 +30,18 @@ void nn_propose_bias_dropped(nn_search *q)
         nn_test_variant(q, &variant, "leaves out its bias");
 }
 
+/* Sparse or external weights that were never loaded. */
+void nn_propose_weights_lost(nn_search *q)
+{
+    nn_variant variant = q->operands;
+    nn_tensor *weights = &variant.in[WEIGHTS];
+    if (!has_weights(q) || weights->type == NN_PACKED || !nn_search_alloc(q, weights))
+        return;
+    nn_store_zeros(weights, 0, nn_count(weights));
+    if (variant.in[BIAS].data)
+        nn_test_variant(q, &variant, "leaves every term out of its sums, and gives its bias alone");
+}
+
 void nn_propose_bias_scale(nn_search *q)
 {
     const nn_tensor *weights = &q->operands.in[WEIGHTS];
