@@ -182,8 +182,8 @@ static nn_status add_long_sums(const nn_specimen *s, size_t depth, size_t rows,
 /* The same by chance, in windows: a quarter of the inputs are large, and of one size. */
 static nn_status add_windows(const nn_specimen *s, nn_experiments *list)
 {
-    for (size_t turn = 0; turn < 3; turn++) {
-        nn_layer_size size = {5, 5, 3, s->family == NN_FAMILY_CONV ? 2 : 6, 3};
+    for (size_t turn = 0; turn < 4; turn++) {
+        nn_layer_size size = {5, 5, turn % 2 ? 8 : 3, s->family == NN_FAMILY_CONV ? 2 : 6, 3};
         nn_lone_layer *l;
         NN_TRY(nn_add_experiment(s, size, NN_SHOWS_SUMS, list, &l));
         fill_even_weights(l, &list->random);

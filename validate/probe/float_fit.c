@@ -187,12 +187,28 @@ static void fit_further_family(float_search *s, nn_observations all, unsigned ma
     }
 }
 
+/* A family may have got formats of its own before a later one put the common ones right. */
+static void drop_needless_formats(nn_observations all, nn_profile *profile)
+{
+    for (nn_family family = 0; family < NN_FAMILY_COUNT; family++) {
+        nn_profile plain = *profile;
+        nn_family_formats *own = &plain.by_family[family];
+        bool is_needless = own->product || own->accumulator;
+        *own = (nn_family_formats){0};
+        for (size_t k = 0; k < all.count && is_needless; k++)
+            is_needless =
+                all.items[k]->family != family || nn_misses(all.items[k], &plain, NULL) == 0;
+        *profile = is_needless ? plain : *profile;
+    }
+}
+
 nn_status nn_fit_float(nn_observations all, nn_profile *profile, nn_arena *arena, nn_error *error)
 {
     /* The first sets the profile's own formats, so it is one with experiments on them. */
     static const nn_family first[] = {NN_FAMILY_CONV, NN_FAMILY_FULLY_CONNECTED};
     nn_observations floats = {0};
     unsigned left = 0, matching = 0;
+    nn_family leader = NN_FAMILY_COUNT;
     float_search s = {0};
     for (size_t k = 0; k < all.count; k++)
         if (!all.items[k]->is_integer) {
@@ -206,12 +222,20 @@ nn_status nn_fit_float(nn_observations all, nn_profile *profile, nn_arena *arena
         if (!(left & NN_BIT(s.family)))
             continue;
         left &= ~NN_BIT(s.family);
-        s.budget = done == 0 ? FIRST_BUDGET : FURTHER_BUDGET;
-        if (done++ == 0)
+        leader = done++ == 0 ? s.family : leader;
+        s.budget = s.family == leader ? FIRST_BUDGET : FURTHER_BUDGET;
+        if (s.family == leader)
             fit_first_family(&s, floats, profile);
         else
             fit_further_family(&s, floats, matching, profile);
         matching |= misses_of(floats, s.family, NN_SHOWS_ALL) == 0 ? NN_BIT(s.family) : 0;
     }
+    /* The others may have shown what it lacked. */
+    if (matching && !(matching & NN_BIT(leader))) {
+        s.family = leader;
+        s.budget = FURTHER_BUDGET;
+        fit_further_family(&s, floats, matching, profile);
+    }
+    drop_needless_formats(floats, profile);
     return NN_OK;
 }
