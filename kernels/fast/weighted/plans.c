@@ -5,7 +5,7 @@
 bool nn_start_weighted(const nn_setup *s, const nn_fast_plan *offer, nn_call *c, nn_weighted *plan)
 {
     const nn_linear_plan *linear = s->state;
-    if (s->op->prepare != nn_prepare_linear || linear->leftovers > 0 || linear->volume.taps > 0)
+    if (s->op->real_at != nn_linear_real_at || linear->leftovers > 0 || linear->volume.taps > 0)
         return false;
     const nn_tensor *bias = s->in[NN_LINEAR_BIAS];
     *plan = (nn_weighted){.kernels = nn_microkernels_for(offer->isa),
