@@ -37,7 +37,7 @@ nn_status nn_runner_job(nn_job *job, const nn_model_setup *setup, nn_runner_path
         NN_TRY(nn_to_file_layout(&graph->values[id], nn_runner_tensor(runner, id), &shown,
                                  job->arena, job->error));
         if (nn_type_in(shown.type, NN_ANY_TYPE))
-            NN_TRY(nn_write_numbered(job, paths.out, "out", k, &shown));
+            NN_TRY(nn_write_numbered(job, paths.out, "out", k, false, &shown));
     }
     return NN_OK;
 }

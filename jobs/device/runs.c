@@ -115,7 +115,8 @@ static nn_status write_inputs(nn_job *job, const nn_device_order *order, const c
                    "input %zu holds no numbers, so no file can bring it to a runner", k);
         NN_TRY(nn_to_file_layout(&graph->values[graph->inputs.id[k]], &order->inputs[k], &shown,
                                  job->arena, job->error));
-        NN_TRY(nn_write_numbered(job, folder, "in", k, &shown));
+        NN_TRY(nn_write_numbered(job, folder, "in", k, false, &shown));
+        NN_TRY(nn_write_numbered(job, folder, "in", k, true, &shown));
     }
     return NN_OK;
 }

@@ -83,16 +83,13 @@ nn_status nn_write_bytes(nn_job *job, const char *path, const void *bytes, size_
 }
 
 nn_status nn_write_numbered(nn_job *job, const char *folder, const char *stem, size_t number,
-                            const nn_tensor *tensor)
+                            bool is_raw, const nn_tensor *tensor)
 {
-    for (int is_raw = 0; is_raw < 2; is_raw++) {
-        const char *path = nn_arena_format(job->arena, "%s/%s%zu.%s", folder, stem, number,
-                                           is_raw ? "bin" : "npy");
-        FILE *stream = path ? fopen(path, "wb") : NULL;
-        if (!stream)
-            return cannot_write(job, path ? path : folder);
-        (is_raw ? nn_raw_write : nn_npy_write)(stream, tensor);
-        NN_TRY(close_written(job, path, stream));
-    }
-    return NN_OK;
+    const char *path =
+        nn_arena_format(job->arena, "%s/%s%zu.%s", folder, stem, number, is_raw ? "bin" : "npy");
+    FILE *stream = path ? fopen(path, "wb") : NULL;
+    if (!stream)
+        return cannot_write(job, path ? path : folder);
+    (is_raw ? nn_raw_write : nn_npy_write)(stream, tensor);
+    return close_written(job, path, stream);
 }

@@ -16,8 +16,8 @@ nn_status nn_join_path(nn_job *job, const char *folder, const char *name, const 
 /* One that holds in any working directory, and is never taken for a flag. It must exist. */
 nn_status nn_full_path(nn_job *job, const char *path, const char **full);
 nn_status nn_write_bytes(nn_job *job, const char *path, const void *bytes, size_t size);
-/* As STEM0.npy and STEM0.bin, for `number` 0. */
+/* As STEM0.npy or STEM0.bin, for `number` 0. */
 nn_status nn_write_numbered(nn_job *job, const char *folder, const char *stem, size_t number,
-                            const nn_tensor *tensor);
+                            bool is_raw, const nn_tensor *tensor);
 
 #endif
