@@ -152,7 +152,7 @@ const nn_check_rule nn_check_range_underuse = {
     NN_SEVERITY_WARNING,
     .condition =
         "Over all samples, an activation of 256 elements or more spans fewer than 16 codes.",
-    .harm = "An outlier set the scale, and left 4 bits for the rest.",
+    .harm = "An outlier set the scale, and left under 4 bits for the rest.",
     .fix = "Calibrate by percentile.",
     .conclude = range_underuse,
 };

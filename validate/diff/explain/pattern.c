@@ -99,6 +99,15 @@ static void say_extents(error_map *m, const nn_layer_call *call, size_t output, 
             say_extent(m, &shape, axis, names[axis], arena);
 }
 
+/* Of the ways to choose the wrong values, wrong + 1 take the lowest and the highest inputs. */
+static bool are_extremes_by_chance(const error_map *m)
+{
+    double chance = (double)m->wrong + 1;
+    for (size_t k = 0; k < m->wrong; k++)
+        chance *= (double)(k + 1) / (double)(m->estimate->count - k);
+    return chance > 0.01;
+}
+
 /* For a function of one input: the inputs that go wrong, if no right value has one among them. */
 static void say_inputs(error_map *m, const nn_layer_call *call)
 {
@@ -118,9 +127,10 @@ static void say_inputs(error_map *m, const nn_layer_call *call)
         wrong_within += m->is_wrong[i] && value >= right.low && value <= right.high;
         right_within += !m->is_wrong[i] && value >= wrong.low && value <= wrong.high;
     }
-    if (wrong_within == 0 && wrong.low < right.low && wrong.high > right.high)
+    bool are_extremes = wrong_within == 0 && !are_extremes_by_chance(m);
+    if (are_extremes && wrong.low < right.low && wrong.high > right.high)
         say_more(m, ", exactly where the input is below %.9g or above %.9g", right.low, right.high);
-    else if (wrong_within == 0)
+    else if (are_extremes)
         say_more(m, ", exactly where the input is %s %.9g",
                  wrong.low < right.low ? "below" : "above",
                  wrong.low < right.low ? right.low : right.high);
@@ -216,7 +226,9 @@ void nn_describe_errors(const nn_estimate *e, const nn_tensor *actual, const nn_
         say_more(&m, " (%s not finite)", nn_grouped(m.not_finite).text);
     if (m.max > 0)
         say_more(&m, ", by %s%.3g%s", m.wrong > 1 ? "up to " : "", m.max,
-                 e->format ? "" : " steps");
+                 e->format    ? ""
+                 : m.max == 1 ? " step"
+                              : " steps");
     if (m.wrong > 1)
         say_extents(&m, call, output, arena);
     if (m.wrong > 1 || m.not_finite > 0)
