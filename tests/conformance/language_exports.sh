@@ -1,5 +1,5 @@
 #!/bin/bash
-# Real exports: SmolLM2 from onnxruntime-genai's builder, as docs/language.md walks through it, and a
+# Real exports: SmolLM2 from onnxruntime-genai's builder, as in docs/tasks/language.md, and a
 # decoder from LiteRT's generative exporter. It shares the `exports` suite's PyTorch, of about 7 GB.
 . "$(dirname "$0")/common.sh"
 
