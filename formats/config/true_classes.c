@@ -244,6 +244,8 @@ static nn_status read_file(finder *f, size_t in_folders)
     NN_TRY(nn_read_text_file(f->q->file, &text, f->arena, f->error));
     NN_NEW(f->arena, f->error, f->names, f->q->count);
     nn_status status = nn_split_table(text, &table, f->arena, f->error);
+    if (status == NN_OK && table.count == 0)
+        return nn_fail(f->error, NN_INVALID, "%s: it holds no labels", f->q->file);
     bool may_be_list = in_folders == 0 || (status == NN_OK && names_files(&table));
     if (status == NN_OK && may_be_list)
         status = name_by_list(f, &table, &named);

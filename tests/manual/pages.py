@@ -54,7 +54,9 @@ def shown_commands(page, installing):
 
 def pattern_of(shown):
     lines = (
-        r"(?:.*\n)*?" if line.strip() == "..." else ".*".join(map(re.escape, line.split("..."))) + "\n"
+        r"(?:.*\n)*?"
+        if line.strip() == "..."
+        else ".*".join(map(re.escape, line.split("..."))) + "\n"
         for line in shown.splitlines()
     )
     return "".join(lines)
@@ -65,7 +67,9 @@ def wrong_outputs(commands, folder):
     printed = subprocess.run(
         ["bash", "-c", "exec 2>&1\n" + script], cwd=folder, capture_output=True, text=True
     ).stdout.split(END)
-    for (command, shown), output, status in zip(commands, printed[:-1:2], printed[1::2], strict=True):
+    for (command, shown), output, status in zip(
+        commands, printed[:-1:2], printed[1::2], strict=True
+    ):
         has_findings = re.search(r"^(FAIL|INCOMPLETE|warning|error)\b", shown, re.M)
         if int(status) != bool(has_findings) or not re.fullmatch(pattern_of(shown), output):
             yield f"{shlex.quote(command)} exits with {status}, and prints:\n{output}"
