@@ -18,13 +18,16 @@ TOOL_LIBS := -ljansson -lstb -lzip -lcsv -lexif -lyaml -lmd -lutf8proc -lpthread
 # For the targets that set up first and then build: every core, unless -j was given.
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
 
-sources = $(sort $(shell find $(wildcard $(1)) /dev/null -name '*.c'))
+# A folder called posix or windows is built for that system alone.
+SYSTEM := posix
+OTHER_SYSTEM := $(filter-out $(SYSTEM),posix windows)
+sources = $(sort $(shell find $(wildcard $(1)) /dev/null -name '*.c' ! -path '*/$(OTHER_SYSTEM)/*'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 NNAPI_SOURCES := $(call sources,bindings/nnapi)
 CORE_SOURCES := $(call sources,base bf16 quant kernels interp)
 LIBRARY_SOURCES := $(CORE_SOURCES) $(call sources,validate/diff api) validate/remarks.c
-TOOL_SOURCES := $(call sources,validate api formats report jobs)
+TOOL_SOURCES := $(call sources,validate api system formats report jobs)
 CLI_SOURCES := $(call sources,cli)
 CORE_OBJECTS := $(call objects,$(CORE_SOURCES))
 TOOL_OBJECTS := $(call objects,$(TOOL_SOURCES))
@@ -44,9 +47,9 @@ $(BUILD)/obj/.%-packages: tools/setup.sh
 	@mkdir -p $(@D)
 	@! $(SETUP) $* || touch $@
 
-$(call objects,$(call sources,formats report jobs cli bindings/nnapi bindings/litert)): | $(BUILD)/obj/.build-packages
+$(call objects,$(call sources,system formats report jobs cli bindings/nnapi bindings/litert)): | $(BUILD)/obj/.build-packages
 
-$(foreach folder,formats report jobs cli bindings tests,$(BUILD)/obj/$(folder)/%.o): ALL_CFLAGS += $(HOSTED_FLAGS)
+$(foreach folder,system formats report jobs cli bindings tests,$(BUILD)/obj/$(folder)/%.o): ALL_CFLAGS += $(HOSTED_FLAGS)
 
 # Everything but the command line, with its internal names, for the command and the tests.
 $(BUILD)/internal.a: $(CORE_OBJECTS) $(TOOL_OBJECTS)

@@ -42,6 +42,13 @@ uint64_t nn_now_ns(void)
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
+#elif defined(NN_WINDOWS) /* from `make windows`; the amalgamation keeps to ISO C there */
+#include "base/windows/os.h"
+
+#define fopen(path, mode) nn_windows_open(path)
+#define strerror nn_windows_failure
+#define try_to_map nn_windows_map
+#define unmap nn_windows_unmap
 #else
 static bool try_to_map(FILE *file, nn_mapping *mapping)
 {

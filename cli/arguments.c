@@ -1,5 +1,7 @@
 #include "cli/arguments.h"
 
+#include "system/paths.h"
+
 #include <getopt.h>
 #include <string.h>
 
@@ -14,6 +16,33 @@ static const nn_flag *flag_number(const nn_command *command, size_t k)
 }
 
 enum { OPERAND = 1, FIRST_FLAG = 256, MOST_FLAGS = 128 };
+
+/* A flag's value is a path if its help says so. What comes before the = of NAME=FILE is not. */
+static nn_status read_value(nn_cli *cli, const nn_flag *flag, const char **value)
+{
+    const char *form = flag->value, **paths = NULL;
+    size_t count = 0;
+    if (!form || !(strstr(form, "FILE") || strstr(form, "DIR") || strstr(form, "MODEL")))
+        return NN_OK;
+    const char *mark = strchr(form, '=') ? strchr(*value, '=') : NULL;
+    int kept = mark ? (int)(mark + 1 - *value) : 0;
+    NN_TRY(nn_expand_typed_path(*value + kept, &paths, &count, cli->arena, cli->error));
+    NN_REQUIRE(cli, count == 1, "--%s takes one path, and %s matches %zu", flag->name,
+               *value + kept, count);
+    *value = nn_arena_format(cli->arena, "%.*s%s", kept, *value, paths[0]);
+    return *value ? NN_OK : nn_out_of_memory(cli->error);
+}
+
+/* Operands are paths, except for a host and the words of a runner. */
+static nn_status add_operand(nn_cli *cli, const char *word, bool is_dashed)
+{
+    const char *form = cli->command->operands ? cli->command->operands : "";
+    if (!strstr(form, is_dashed ? "RUNNER" : "HOST"))
+        return nn_expand_typed_path(word, &cli->operands, &cli->operand_count, cli->arena,
+                                    cli->error);
+    NN_APPEND(cli->arena, cli->error, cli->operands, cli->operand_count, word);
+    return NN_OK;
+}
 
 /* What getopt_long returned for `word`. It takes the start of a flag's name for the whole, which a
  * later flag would break, so that is refused. */
@@ -30,8 +59,9 @@ static nn_status add_flag(nn_cli *cli, int code, const char *word)
                command->name);
     NN_REQUIRE(cli, code != '?', "--%s takes no value", flag->name);
     NN_REQUIRE(cli, code != ':', "%s needs a value: %s", word, flag->value);
-    NN_APPEND(cli->arena, cli->error, cli->given, cli->given_count,
-              ((nn_given_flag){flag, optarg}));
+    const char *value = optarg;
+    NN_TRY(read_value(cli, flag, &value));
+    NN_APPEND(cli->arena, cli->error, cli->given, cli->given_count, ((nn_given_flag){flag, value}));
     return NN_OK;
 }
 
@@ -49,12 +79,12 @@ nn_status nn_parse_arguments(nn_cli *cli, int count, char **words)
     for (int at = 1, code; (code = getopt_long(count, words, letters, options, NULL)) != -1;
          at = optind)
         if (code == OPERAND)
-            NN_APPEND(cli->arena, cli->error, cli->operands, cli->operand_count, optarg);
+            NN_TRY(add_operand(cli, optarg, false));
         else
             NN_TRY(add_flag(cli, code, words[at]));
     cli->dashed_count = (size_t)(count - optind);
     for (; optind < count; optind++)
-        NN_APPEND(cli->arena, cli->error, cli->operands, cli->operand_count, words[optind]);
+        NN_TRY(add_operand(cli, words[optind], true));
     NN_REQUIRE(cli, cli->operand_count >= command->min_operands,
                "usage: nnref %s %s; see `nnref %s --help`", command->name, command->operands,
                command->name);

@@ -48,10 +48,6 @@ void nn_cli_note(const char *format, ...) NN_PRINTF(1, 2);
 /* Shows a job's notes in that way, and on a terminal its progress. */
 extern const nn_listener nn_cli_listener;
 
-/* After `2>&-` the next file to be opened would become stderr, and get the messages. Writes to a
- * stream that was closed still fail. */
-void nn_cli_occupy_closed_streams(void);
-
 /* Whether the stream is a terminal, and NO_COLOR allows colour on it. */
 bool nn_cli_is_terminal(FILE *stream);
 bool nn_cli_has_colour(FILE *stream);

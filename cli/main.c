@@ -73,11 +73,11 @@ static nn_status dispatch(nn_cli *cli, int count, char **words)
 
 int main(int argc, char **argv)
 {
+    nn_prepare_streams();
     if (argc < 2) {
         print_overview(stderr);
         return EXIT_TROUBLE;
     }
-    nn_cli_occupy_closed_streams();
     nn_guard_unfinished();
 
     nn_arena arena = {0};

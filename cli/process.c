@@ -1,13 +1,12 @@
 /* What a command shares with its process: its standard streams. */
+#include "system/process.h"
 #include "base/os.h"
 #include "cli/cli.h"
 #include "report/text.h"
 
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { BAR_WIDTH = 30, REDRAW_NS = 100000000 };
 
@@ -21,6 +20,7 @@ static void clear_bar(void)
 {
     if (bar.is_shown)
         fputs("\r\033[K", stderr);
+    fflush(stderr);
     bar.is_shown = false;
 }
 
@@ -46,6 +46,7 @@ static void show_progress(void *context, const char *what, size_t done, size_t c
         fprintf(stderr, ", %.0f s left",
                 seconds / (double)(done - bar.first) * (double)(count - done));
     fputs("\033[K", stderr);
+    fflush(stderr);
     bar.drawn_ns = now;
     bar.is_shown = true;
 }
@@ -59,10 +60,13 @@ void nn_cli_note(const char *format, ...)
     va_end(arguments);
 
     clear_bar();
+    if (nn_is_terminal(stdout))
+        fflush(stdout);
     /* Messages quote names from users' files, which may hold escape sequences. */
     fputs("nnref: ", stderr);
     nn_print_text(stderr, message);
     fputc('\n', stderr);
+    fflush(stderr);
 }
 
 static void show_note(void *context, const char *text)
@@ -73,17 +77,10 @@ static void show_note(void *context, const char *text)
 
 const nn_listener nn_cli_listener = {show_note, show_progress};
 
-void nn_cli_occupy_closed_streams(void)
-{
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
-        if (fcntl(stream, F_GETFD) < 0)
-            open("/dev/null", O_RDONLY);
-}
-
 bool nn_cli_is_terminal(FILE *stream)
 {
     const char *terminal = getenv("TERM");
-    return isatty(fileno(stream)) && !(terminal && strcmp(terminal, "dumb") == 0);
+    return nn_is_terminal(stream) && !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
 bool nn_cli_has_colour(FILE *stream)

@@ -20,7 +20,7 @@
 extern "C" {
 #endif
 
-#define NNREF_VERSION "0.1.0"
+#define NNREF_VERSION "0.2.0"
 
 typedef enum {
     NNREF_OK,

@@ -1,6 +1,7 @@
 #include "jobs/bench.h"
 
 #include "base/os.h"
+#include "system/process.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -91,22 +92,6 @@ static nn_status time_each_layer(nn_job *job, nn_benchmark *b)
     for (size_t i = 0; i < count; i++)
         b->layers[i] = summarize(times + i * b->runs, b->runs);
     return NN_OK;
-}
-
-/* getrusage would count what the parent held before it started nnref. */
-size_t nn_peak_memory(void)
-{
-    static const char key[] = "VmHWM:";
-    size_t bytes = 0;
-    char line[128];
-    FILE *status = fopen("/proc/self/status", "r");
-    if (!status)
-        return 0;
-    while (fgets(line, sizeof line, status))
-        if (strncmp(line, key, strlen(key)) == 0)
-            bytes = (size_t)strtoull(line + strlen(key), NULL, 10) << 10;
-    fclose(status);
-    return bytes;
 }
 
 nn_status nn_bench_job(nn_job *job, const nn_bench_request *request, nn_benchmark *benchmark)

@@ -15,7 +15,4 @@ typedef struct {
 /* `load_ms` comes out as the time to plan. `start_memory` is the caller's to set. */
 nn_status nn_bench_job(nn_job *job, const nn_bench_request *request, nn_benchmark *benchmark);
 
-/* The most that the process has had resident so far, or 0 where the system does not tell. */
-size_t nn_peak_memory(void);
-
 #endif

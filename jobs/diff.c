@@ -3,6 +3,7 @@
 #include "formats/config/diff_shard_file.h"
 #include "jobs/shard.h"
 #include "jobs/steps.h"
+#include "system/paths.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -232,8 +233,7 @@ nn_status nn_diff_shard_job(nn_job *job, const nn_diff_request *request, nn_shar
 {
     diffing d = {job, request, .is_shard = true};
     const char **paths;
-    char *full_path = realpath(request->path, NULL);
-    NN_TRY(nn_arena_defer(job->arena, free, full_path, job->error));
+    const char *full_path = nn_real_path(job->arena, request->path);
     NN_TRY(judge_share(&d, (size_t)shard.number, (size_t)shard.count));
     NN_NEW(job->arena, job->error, paths, d.dump_count);
     for (size_t k = 0; k < d.dump_count; k++)

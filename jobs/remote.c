@@ -4,12 +4,12 @@
 
 #include "formats/io/unfinished.h"
 #include "interp/write.h"
-#include "jobs/device/process.h"
 #include "jobs/device/scratch.h"
+#include "system/files.h"
+#include "system/program.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
 /* The device gets one archive and gives one back, so that a run is one connection. The client keeps
  * its input open; when that closes, nobody waits any more, and the runner is stopped. */
@@ -18,7 +18,7 @@
     "head -c %zu | tar -xof - -C \"$d\" && mkdir \"$d/out\" || exit; exec 3<&0; "                  \
     "%s \"$d/%s\" \"$d/in\" \"$d/out\" >&2 3<&- & p=$!; "                                          \
     "(while read -r x; do :; done <&3; kill -- -$$ || kill $p) >/dev/null 2>&1 & w=$!; "           \
-    "wait $p; s=$?; kill $w; [ $s = 0 ] || exit $s; tar -cf - -C \"$d/out\" ."
+    "wait $p; s=$?; kill $w; [ $s = 0 ] || exit $s; tar -cf - -C \"$d\" out"
 
 /* NULL for NULL, or if there is no memory. */
 static const char *quoted(nn_arena *arena, const char *word)
@@ -81,7 +81,8 @@ static nn_status take_in_weights(nn_job *job, const char *path, const char *copy
 }
 
 typedef struct {
-    const char *folder, *model_name, *model, *in, *out;
+    const char *folder, *model_name, *model;
+    nn_unfinished *guard;
 } parcel;
 
 static void end_guard(void *guard)
@@ -90,40 +91,56 @@ static void end_guard(void *guard)
 }
 
 /* A timeout ends this process by a signal, which must not leave the model behind. */
-static nn_status guard_parcel(nn_job *job, const parcel *p)
+static nn_status guard(nn_job *job, const parcel *p, const char *path)
 {
-    const char *names[] = {p->model_name, "in", "in.tar", "out.tar"};
-    nn_unfinished *guard;
-    nn_leftover *files;
-    NN_NEW(job->arena, job->error, guard, 1);
-    NN_NEW(job->arena, job->error, files, NN_LENGTH(names) + 1);
-    files[0].path = p->folder;
-    for (size_t k = 0; k < NN_LENGTH(names); k++) {
-        files[k + 1].older = &files[k];
-        NN_TRY(nn_join_path(job, p->folder, names[k], &files[k + 1].path));
-    }
-    sigset_t before = nn_hold_signals();
-    nn_unfinished_start(guard);
-    guard->newest = &files[NN_LENGTH(names)];
-    nn_release_signals(&before);
-    return nn_arena_defer(job->arena, end_guard, guard, job->error);
+    nn_leftover *file;
+    NN_NEW(job->arena, job->error, file, 1);
+    *file = (nn_leftover){p->guard->newest, path};
+    nn_hold_signals();
+    p->guard->newest = file;
+    nn_release_signals();
+    return NN_OK;
+}
+
+static nn_status place_in(nn_job *job, const parcel *p, const char *name, const char **path)
+{
+    NN_TRY(nn_join_path(job, p->folder, name, path));
+    return guard(job, p, *path);
 }
 
 /* The files get plain names, whatever the user's are. */
 static nn_status pack(nn_job *job, nn_runner_paths paths, parcel *p)
 {
     nn_mapping *file;
-    NN_TRY(nn_full_path(job, paths.in, &p->in));
-    NN_TRY(nn_full_path(job, paths.out, &p->out));
     NN_TRY(map_file(job, paths.model, &file));
     bool is_tflite = file->size >= 8 && memcmp(file->bytes + 4, "TFL3", 4) == 0;
     p->model_name = is_tflite ? "model.tflite" : "model.onnx";
     NN_TRY(nn_scratch_folder(job, NULL, &p->folder));
-    NN_TRY(guard_parcel(job, p));
-    NN_TRY(nn_join_path(job, p->folder, p->model_name, &p->model));
+    NN_NEW(job->arena, job->error, p->guard, 1);
+    nn_unfinished_start(p->guard);
+    NN_TRY(nn_arena_defer(job->arena, end_guard, p->guard, job->error));
+    NN_TRY(guard(job, p, p->folder));
+    NN_TRY(place_in(job, p, p->model_name, &p->model));
     if (!is_tflite && may_have_external_data(file))
         return take_in_weights(job, paths.model, p->model);
     return nn_write_bytes(job, p->model, file->bytes, file->size);
+}
+
+static nn_status copy_inputs(nn_job *job, const parcel *p, const char *from)
+{
+    const char **paths, *copy;
+    size_t count;
+    NN_TRY(nn_list_folder(from, &paths, &count, job->arena, job->error));
+    NN_TRY(place_in(job, p, "in", &copy));
+    NN_TRY(nn_make_folder(job, copy));
+    for (size_t i = 0; i < count; i++) {
+        nn_mapping *file;
+        NN_TRY(map_file(job, paths[i], &file));
+        NN_TRY(
+            place_in(job, p, nn_arena_format(job->arena, "in/%s", nn_path_name(paths[i])), &copy));
+        NN_TRY(nn_write_bytes(job, copy, file->bytes, file->size));
+    }
+    return NN_OK;
 }
 
 /* Runs it unless an earlier step has failed. `words` follow the client's, if there is a request. */
@@ -147,22 +164,23 @@ static nn_status step(nn_job *job, const nn_remote_request *r, nn_program progra
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+/* tar is given no path of the user's: GNU's reads backslashes and colons in them, and that of
+ * Windows is limited to a code page. */
 nn_status nn_ssh_job(nn_job *job, const nn_remote_request *r, int *status)
 {
     parcel p;
     nn_mapping *sent;
-    const char *runner, *link, *archive, *answer;
+    const char *runner, *archive, *answer;
     *status = 0;
     NN_TRY(quote_runner(job, r, &runner));
     NN_TRY(pack(job, r->paths, &p));
-    NN_TRY(nn_join_path(job, p.folder, "in", &link));
-    NN_TRY(nn_join_path(job, p.folder, "in.tar", &archive));
-    NN_TRY(nn_join_path(job, p.folder, "out.tar", &answer));
-    NN_REQUIRE(job, symlink(p.in, link) == 0, "%s: cannot write", link);
+    NN_TRY(copy_inputs(job, &p, r->paths.in));
+    NN_TRY(place_in(job, &p, "in.tar", &archive));
+    NN_TRY(place_in(job, &p, "out.tar", &answer));
     NN_TRY(step(job, NULL,
-                (nn_program){WORDS("tar", "-chf", archive, "-C", p.folder, p.model_name, "in")},
+                (nn_program){WORDS("tar", "-cf", "in.tar", p.model_name, "in"), .folder = p.folder},
                 status));
-    NN_REQUIRE(job, *status == 0, "%s: tar cannot pack it", p.in);
+    NN_REQUIRE(job, *status == 0, "%s: tar cannot pack it", r->paths.in);
     NN_TRY(map_file(job, archive, &sent));
 
     const char *script = quoted(
@@ -173,10 +191,9 @@ nn_status nn_ssh_job(nn_job *job, const nn_remote_request *r, int *status)
     NN_TRY(step(job, r, (nn_program){WORDS(line), *sent, answer}, status));
     if (*status != 0)
         return NN_OK;
-    /* tar would read backslashes in the name that -C gives it. */
-    NN_REQUIRE(job, remove(link) == 0 && symlink(p.out, link) == 0, "%s: cannot write", link);
     NN_TRY(step(job, NULL,
-                (nn_program){WORDS("tar", "-xof", answer, "--no-overwrite-dir", "-C", link)},
+                (nn_program){WORDS("tar", "-xof", "-", "--strip-components=1"),
+                             .input_file = answer, .folder = r->paths.out},
                 status));
     NN_REQUIRE(job, *status == 0,
                "the device's answer is no archive; does its shell print something when it starts?");
@@ -187,10 +204,13 @@ nn_status nn_adb_job(nn_job *job, const nn_remote_request *r, int *status)
 {
     parcel p;
     char folder[64], model[96], in[96], out[96], make[128], clear[128];
-    const char *runner;
+    const char *runner, *own_model, *own_in, *own_out;
     NN_TRY(quote_runner(job, r, &runner));
     NN_TRY(pack(job, r->paths, &p));
-    snprintf(folder, sizeof folder, "/data/local/tmp/nnref-%ld-%" PRIx64, (long)getpid(),
+    NN_TRY(nn_path_for_program(job, p.model, &own_model));
+    NN_TRY(nn_path_for_program(job, r->paths.in, &own_in));
+    NN_TRY(nn_path_for_program(job, r->paths.out, &own_out));
+    snprintf(folder, sizeof folder, "/data/local/tmp/nnref-%lu-%" PRIx64, nn_process_number(),
              nn_now_ns());
     snprintf(model, sizeof model, "%s/%s", folder, p.model_name);
     snprintf(in, sizeof in, "%s/in", folder);
@@ -207,10 +227,11 @@ nn_status nn_adb_job(nn_job *job, const nn_remote_request *r, int *status)
     NN_TRY(step(job, r, (nn_program){WORDS("shell", make)}, status));
     if (*status != 0)
         return NN_OK;
-    NN_TRY(
-        step(job, r, (nn_program){WORDS("push", p.model, model), .output = "/dev/null"}, status));
-    NN_TRY(step(job, r, (nn_program){WORDS("push", p.in, in), .output = "/dev/null"}, status));
+    NN_TRY(step(job, r, (nn_program){WORDS("push", own_model, model), .output = nn_null_device},
+                status));
+    NN_TRY(step(job, r, (nn_program){WORDS("push", own_in, in), .output = nn_null_device}, status));
     NN_TRY(step(job, r, (nn_program){WORDS("shell", line)}, status));
-    NN_TRY(step(job, r, (nn_program){WORDS("pull", out, p.out), .output = "/dev/null"}, status));
+    NN_TRY(
+        step(job, r, (nn_program){WORDS("pull", out, own_out), .output = nn_null_device}, status));
     return step(job, r, (nn_program){WORDS("shell", clear)}, &cleared);
 }

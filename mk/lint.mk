@@ -5,14 +5,14 @@ LINTED = $(wildcard $(FILES))
 TYPED_PYTHON = $(filter-out tests/%,$(filter %.py,$(LINTED)))
 TIDY_FLAGS = -std=c11 -I. -Iinclude $(HOSTED_FLAGS)
 
-PRODUCT_FOLDERS := include base bf16 quant kernels interp validate api formats report jobs cli bindings
+PRODUCT_FOLDERS := include base bf16 quant kernels interp validate api system formats report jobs cli bindings
 
 .PHONY: lint format structure
 
 structure: $(call objects,$(call sources,$(PRODUCT_FOLDERS)))
 	@$(SETUP) python
 	@python3 tools/check_structure.py $(BUILD)/obj \
-	    $$(find $(PRODUCT_FOLDERS) -name '*.[ch]' -o -name '*.inc' | sort)
+	    $$(find $(PRODUCT_FOLDERS) -name windows -prune -o \( -name '*.[ch]' -o -name '*.inc' \) -print | sort)
 
 $(PYTHON_ENV)/.linters: tools/requirements-lint.txt $(PYTHON_ENV)/.created
 	$(PYTHON_ENV)/bin/pip install --quiet -r $<

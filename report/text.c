@@ -1,6 +1,7 @@
 #include "report/text.h"
 
 #include "formats/io/utf8.h"
+#include "system/process.h"
 
 #include <csv.h>
 #include <stdlib.h>
@@ -48,15 +49,8 @@ void nn_print_text(FILE *stream, const char *text)
         fwrite(bytes, 1, copy_safely(&text, bytes), stream);
 }
 
-void nn_print_path_argument(FILE *stream, const char *path)
+static void print_for_posix(FILE *stream, const char *path)
 {
-    static const char plain[] =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-./+,:@";
-    fputs(path[0] == '-' ? "./" : "", stream);
-    if (path[0] && !path[strspn(path, plain)]) {
-        fputs(path, stream);
-        return;
-    }
     fputc('\'', stream);
     while (*path) {
         const char *start = path;
@@ -73,6 +67,34 @@ void nn_print_path_argument(FILE *stream, const char *path)
         }
     }
     fputc('\'', stream);
+}
+
+/* No quoting keeps both cmd.exe and PowerShell from acting on these. nnref expands wildcards there,
+ * so one stands in for each. */
+static void print_for_windows(FILE *stream, const char *path)
+{
+    fputc('"', stream);
+    while (*path) {
+        const char *start = path;
+        uint32_t c = nn_utf8_next(&path);
+        if (is_unsafe(c) || (c < 0x80 && strchr("\"%!$`", (int)c)) || (c >= 0x201c && c <= 0x201e))
+            fputc('?', stream);
+        else
+            fwrite(start, 1, (size_t)(path - start), stream);
+    }
+    fputc('"', stream);
+}
+
+void nn_print_path_argument(FILE *stream, const char *path)
+{
+    static const char plain[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-./+,:@";
+    bool is_plain = path[0] && !path[strspn(path, plain)];
+    fputs(path[0] == '-' ? "./" : "", stream);
+    if (is_plain && !(nn_has_windows_shell && strpbrk(path, ",@")))
+        fputs(path, stream);
+    else
+        (nn_has_windows_shell ? print_for_windows : print_for_posix)(stream, path);
 }
 
 void nn_print_csv_field(FILE *stream, const char *text)

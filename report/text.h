@@ -16,9 +16,8 @@ nn_label nn_short_name(const char *name, size_t width);
 /* The same, at full length. */
 void nn_print_text(FILE *stream, const char *text);
 
-/* A path in a command that the user is to paste into a POSIX shell: one word, which names that very
- * file and is not taken for a flag. Controls and invalid bytes come from printf, so they never
- * reach the terminal. */
+/* A path in a command that the user is to paste into the shell: one word, which names that very
+ * file and is not taken for a flag. Controls and invalid bytes never reach the terminal. */
 void nn_print_path_argument(FILE *stream, const char *path);
 
 /* Quoted if need be, and never taken for a formula by a spreadsheet. */

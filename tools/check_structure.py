@@ -18,7 +18,8 @@ from pathlib import Path, PurePosixPath
 
 # docs/architecture.md says what each is for. A folder that is listed lists all its subfolders.
 ORDER = {
-    "": "include base bf16 quant kernels interp validate api formats report jobs cli bindings",
+    "": "include base bf16 quant kernels interp validate api "
+    "system formats report jobs cli bindings",
     "formats": "io tensor config model dump",
     "validate/diff": "evidence judge infer explain",
 }

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs the Debian packages that a job needs and this machine lacks.
 #
-#     tools/setup.sh build|test|python|lint|conformance...
+#     tools/setup.sh build|test|python|lint|conformance|windows|wine...
 set -eu
 
 build="libjansson-dev libstb-dev libzip-dev libcsv-dev libexif-dev libyaml-dev libpthreadpool-dev"
@@ -14,9 +14,11 @@ for job in "$@"; do
     python) wanted="$wanted python3 python3-venv" ;;
     lint) wanted="$wanted $build libcriterion-dev git clang-format clang-tidy python3 python3-venv" ;;
     conformance) wanted="$wanted $build python3 python3-venv iverilog" ;;
+    windows) wanted="$wanted gcc-mingw-w64-x86-64-win32 libz-mingw-w64-dev libstb-dev dpkg-dev" ;;
+    wine) wanted="$wanted wine wine64" ;;
     +*) wanted="$wanted ${job#+}" ;;
     *)
-        echo "usage: $0 build|test|python|lint|conformance|+PACKAGE..." >&2
+        echo "usage: $0 build|test|python|lint|conformance|windows|wine|+PACKAGE..." >&2
         exit 2
         ;;
     esac

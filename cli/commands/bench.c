@@ -1,6 +1,7 @@
 #include "jobs/bench.h"
 #include "base/os.h"
 #include "cli/inputs.h"
+#include "system/process.h"
 
 enum { MOST_RUNS = 1000000 };
 

@@ -56,10 +56,8 @@ static nn_status read_words(reader *r, const json_t *object, const char *key, co
     char *end;
     NN_NEW(r->arena, r->error, end, size);
     *words = end;
-    for (size_t k = 0; k < json_array_size(list); k++) {
-        end = stpcpy(end, k > 0 ? " " : "");
-        end = stpcpy(end, json_string_value(json_array_get(list, k)));
-    }
+    for (size_t k = 0; k < json_array_size(list); k++)
+        end += sprintf(end, "%s%s", k > 0 ? " " : "", json_string_value(json_array_get(list, k)));
     return NN_OK;
 }
 

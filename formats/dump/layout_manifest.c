@@ -2,6 +2,7 @@
 #include "formats/dump/index_file.h"
 #include "formats/dump/layout.h"
 #include "formats/tensor/json_options.h"
+#include "system/paths.h"
 
 #include <limits.h>
 #include <string.h>
@@ -51,7 +52,7 @@ static nn_status read_entry(nn_index_file *m, const json_t *entry, bool holds_su
     NN_TRY(keep_text(r, &found.options.column));
     NN_TRY(keep_text(r, &found.options.valid));
     NN_TRY(keep_text(r, &found.options.member));
-    found.path = nn_arena_format(r->arena, "%s%s", file[0] == '/' ? "" : m->folder, file);
+    found.path = nn_arena_format(r->arena, "%s%s", nn_root_length(file) > 0 ? "" : m->folder, file);
     if (!found.path)
         return nn_out_of_memory(m->error);
     NN_REQUIRE(m, nn_path_exists(found.path), "its file, %s, is missing", found.path);

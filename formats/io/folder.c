@@ -1,13 +1,11 @@
 #include "formats/io/folder.h"
 
 #include "formats/io/zipped_folder.h"
+#include "system/files.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 static int compare_naturally(const void *left, const void *right)
 {
@@ -30,29 +28,14 @@ static int compare_naturally(const void *left, const void *right)
     return strcmp(first, second);
 }
 
-static nn_status read_names(DIR *stream, const char ***names, size_t *count, nn_arena *arena,
-                            nn_error *error)
-{
-    for (const struct dirent *entry; (entry = readdir(stream));) {
-        const char *name = nn_arena_format(arena, "%s", entry->d_name);
-        if (!name)
-            return nn_out_of_memory(error);
-        NN_APPEND(arena, error, *names, *count, name);
-    }
-    return NN_OK;
-}
-
 static nn_status list_names(const char *folder, const char ***names, size_t *count, nn_arena *arena,
                             nn_error *error)
 {
     if (nn_is_zipped(folder))
         return nn_zipped_names(folder, names, count, arena, error);
-    DIR *stream = opendir(folder);
-    if (!stream)
-        return nn_fail(error, NN_IO, "%s: %s", folder, strerror(errno));
-    nn_status status = read_names(stream, names, count, arena, error);
-    closedir(stream);
-    return status;
+    if (!nn_read_folder(folder, names, count, arena))
+        return nn_fail(error, NN_IO, "%s: %s", folder, nn_why());
+    return NN_OK;
 }
 
 nn_status nn_list_folder(const char *folder, const char ***paths, size_t *count, nn_arena *arena,
@@ -80,13 +63,13 @@ static nn_path_info info_of(const char *path)
 {
     nn_path_info zipped;
     nn_error unused;
-    struct stat info;
+    nn_file_info info;
     if (nn_is_zipped(path))
         return nn_zipped_info(path, &zipped, &unused) == NN_OK ? zipped : (nn_path_info){0};
-    if (stat(path, &info) != 0)
+    if (!nn_stat(path, &info))
         return (nn_path_info){0};
-    return (nn_path_info){true, S_ISDIR(info.st_mode),
-                          S_ISREG(info.st_mode) ? (size_t)info.st_size : 0};
+    return (nn_path_info){true, info.kind == NN_FOLDER,
+                          info.kind == NN_REGULAR_FILE ? (size_t)info.size : 0};
 }
 
 bool nn_is_folder(const char *path)
@@ -155,7 +138,7 @@ bool nn_ends_with(const char *text, const char *end)
 
 bool nn_is_same_file(const char *a, const char *b)
 {
-    struct stat first, second;
-    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    nn_file_info first, second;
+    return a && b && nn_stat(a, &first) && nn_stat(b, &second) && first.volume == second.volume &&
+           first.number == second.number;
 }

@@ -1,19 +1,15 @@
-#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for renameat2 and memmem
-
 #include "formats/io/output.h"
 
 #include "base/os.h"
 #include "formats/io/output_stamp.h"
 #include "formats/io/unfinished.h"
+#include "system/files.h"
+#include "system/paths.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 struct nn_output {
     nn_arena arena;
@@ -28,7 +24,7 @@ struct nn_output {
 
 static nn_status cannot_write(const char *path, nn_error *error)
 {
-    return nn_fail(error, NN_IO, "%s: cannot write: %s", path, strerror(errno ? errno : EIO));
+    return nn_fail(error, NN_IO, "%s: cannot write: %s", path, nn_why());
 }
 
 /* Makes a folder, or with `stream` a file, that must not exist yet. On failure errno says why. */
@@ -37,20 +33,20 @@ static bool create(nn_output *o, const char *path, FILE **stream)
     nn_leftover *l = nn_arena_alloc(&o->arena, 1, sizeof *l);
     if (!l || !path)
         return false;
-    sigset_t before = nn_hold_signals();
+    nn_hold_signals();
     if (stream)
-        *stream = fopen(path, "wbx");
-    bool is_made = stream ? *stream != NULL : mkdir(path, 0777) == 0;
+        *stream = nn_create_file(path, true);
+    bool is_made = stream ? *stream != NULL : nn_create_folder(path);
     *l = (nn_leftover){o->made.newest, path};
     o->made.newest = is_made ? l : l->older;
-    nn_release_signals(&before);
+    nn_release_signals();
     return is_made;
 }
 
-/* Those that end after the first `known` characters. */
+/* Those that do not end within the first `known` characters. */
 static bool create_parents(nn_output *o, const char *path, size_t known)
 {
-    for (const char *slash = strchr(path + known + 1, '/'); slash; slash = strchr(slash + 1, '/'))
+    for (const char *slash = strchr(path + known, '/'); slash; slash = strchr(slash + 1, '/'))
         if (!create(o, nn_arena_text(&o->arena, path, (size_t)(slash - path)), NULL) &&
             errno != EEXIST)
             return false;
@@ -62,18 +58,22 @@ static const char *hidden_name(nn_output *o, bool is_inside)
 {
     const char *slash = strrchr(o->path, '/');
     int length = is_inside ? (int)strlen(o->path) : slash ? (int)(slash + 1 - o->path) : 0;
-    return nn_arena_format(&o->arena, "%.*s%s.nnref-%ld-%" PRIx64, length, o->path,
-                           is_inside ? "/" : "", (long)getpid(), nn_now_ns() + (uintptr_t)o);
+    return nn_arena_format(&o->arena, "%.*s%s.nnref-%lu-%" PRIx64, length, o->path,
+                           is_inside ? "/" : "", nn_process_number(), nn_now_ns() + (uintptr_t)o);
 }
 
 /* Whether the output's place is `path` or has it inside. */
 static bool holds(const nn_output *o, const char *path)
 {
-    char *real = realpath(path, NULL);
+    nn_arena scratch = {0};
+    char *real = nn_real_path(&scratch, path);
     size_t length = strlen(o->path);
-    bool is_held =
-        real && strncmp(real, o->path, length) == 0 && (!real[length] || real[length] == '/');
-    free(real);
+    bool is_held = real && strlen(real) >= length && (!real[length] || real[length] == '/');
+    if (is_held) {
+        real[length] = '\0';
+        is_held = nn_is_same_path(real, o->path);
+    }
+    nn_arena_free(&scratch);
     return is_held;
 }
 
@@ -88,14 +88,26 @@ static nn_status spare_what_was_read(const nn_output *o, nn_error *error)
     return NN_OK;
 }
 
+static bool contains(const nn_mapping *file, const char *text)
+{
+    size_t length = strlen(text);
+    for (size_t i = 0; i + length <= file->size; i++)
+        if (file->bytes[i] == (unsigned char)text[0] && memcmp(file->bytes + i, text, length) == 0)
+            return true;
+    return false;
+}
+
 static nn_status check_file(const nn_output *o, nn_error *error)
 {
     nn_mapping old;
-    if (access(o->path, F_OK) != 0)
+    nn_file_info info;
+    if (!nn_may_write(o->path))
+        return cannot_write(o->name, error);
+    if (!nn_stat(o->path, &info))
         return NN_OK;
     NN_TRY(spare_what_was_read(o, error));
     NN_TRY(nn_map_file(o->name, &old, error));
-    bool is_ours = old.size == 0 || memmem(old.bytes, old.size, o->mark, strlen(o->mark));
+    bool is_ours = old.size == 0 || contains(&old, o->mark);
     nn_unmap_file(&old);
     if (is_ours)
         return NN_OK;
@@ -105,26 +117,30 @@ static nn_status check_file(const nn_output *o, nn_error *error)
                    o->name);
 }
 
+static nn_status check_folder(nn_output *o, nn_stamped *old, nn_error *error)
+{
+    NN_TRY(spare_what_was_read(o, error));
+    NN_TRY(nn_stamp_check(o->name, o->kind, old, &o->arena, error));
+    for (size_t i = 0; i < old->names.count; i++) {
+        const char *path = nn_arena_format(&o->arena, "%s/%s", o->name, old->names.paths[i]);
+        if (!path || !nn_may_write(path))
+            return cannot_write(path ? path : o->name, error);
+    }
+    return NN_OK;
+}
+
 /* Checks the folder that is there and acts on it, while other nnref commands wait their turn. */
 static nn_status with_old_folder(nn_output *o, bool (*act)(nn_output *, const nn_stamped *),
                                  nn_error *error)
 {
-    int lock = -1;
-    struct stat locked, named;
-    do { /* The command that this one waited for may have put another folder there. */
-        if (lock >= 0)
-            close(lock);
-        if ((lock = open(o->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
-            return cannot_write(o->name, error);
-    } while (flock(lock, LOCK_EX) == 0 && fstat(lock, &locked) == 0 && stat(o->path, &named) == 0 &&
-             locked.st_ino != named.st_ino);
+    nn_lock lock;
+    if (!nn_lock_folder(o->path, true, &lock))
+        return cannot_write(o->name, error);
     nn_stamped old;
-    nn_status status = spare_what_was_read(o, error);
-    if (status == NN_OK)
-        status = nn_stamp_check(o->name, o->kind, &old, &o->arena, error);
+    nn_status status = check_folder(o, &old, error);
     if (status == NN_OK && !act(o, &old))
         status = cannot_write(o->name, error);
-    close(lock);
+    nn_unlock_folder(lock);
     return status;
 }
 
@@ -133,46 +149,42 @@ static nn_status with_old_folder(nn_output *o, bool (*act)(nn_output *, const nn
 static bool stage_for_old_folder(nn_output *o, const nn_stamped *old)
 {
     (void)old;
-    struct stat info;
+    nn_file_info info;
     const char *beside = hidden_name(o, false);
     o->stage = hidden_name(o, true);
-    if (!beside || stat(o->path, &info) != 0 || !create(o, o->stage, NULL))
+    if (!beside || !nn_stat(o->path, &info) || !create(o, o->stage, NULL))
         return false;
-    chmod(o->stage, info.st_mode & 07777);
-    sigset_t before = nn_hold_signals();
-    if (info.st_uid == geteuid() && !holds(o, ".") && rename(o->stage, beside) == 0)
+    nn_set_mode(o->stage, info.mode);
+    nn_hold_signals();
+    if (info.is_own && !holds(o, ".") && nn_rename(o->stage, beside))
         o->stage = o->made.newest->path = beside;
-    nn_release_signals(&before);
+    nn_release_signals();
     return true;
 }
 
 static nn_status make_stage(nn_output *o, nn_error *error)
 {
-    struct stat info;
-    bool exists = stat(o->name, &info) == 0;
+    nn_file_info info;
+    bool exists = nn_stat(o->name, &info);
     if (o->kind &&
-        (exists ? !S_ISDIR(info.st_mode) : lstat(o->name, &info) == 0 && S_ISLNK(info.st_mode)))
+        (exists ? info.kind != NN_FOLDER : nn_lstat(o->name, &info) && info.kind == NN_LINK))
         return nn_fail(error, NN_IO, "%s: it exists and is not a folder", o->name);
-    if (!o->kind && exists && !S_ISREG(info.st_mode)) {
-        o->stream = fopen(o->name, "wb");
+    if (!o->kind && exists && info.kind != NN_REGULAR_FILE) {
+        o->stream = nn_create_file(o->name, false);
         return o->stream ? NN_OK : cannot_write(o->name, error);
     }
-    if (exists) {
-        char *real = realpath(o->name, NULL);
-        if (!real)
-            return cannot_write(o->name, error);
-        NN_TRY(nn_arena_defer(&o->arena, free, real, error));
-        o->path = real;
-    }
+    if (exists ? !(o->path = nn_real_path(&o->arena, o->name)) : !nn_may_write(o->name))
+        return cannot_write(o->name, error);
     if (o->kind && exists)
         return with_old_folder(o, stage_for_old_folder, error);
     if (exists)
         NN_TRY(check_file(o, error));
     o->stage = hidden_name(o, false);
-    if (!create_parents(o, o->path, 0) || !create(o, o->stage, o->kind ? NULL : &o->stream))
+    if (!create_parents(o, o->path, nn_root_length(o->path)) ||
+        !create(o, o->stage, o->kind ? NULL : &o->stream))
         return cannot_write(o->name, error);
     if (exists)
-        chmod(o->stage, info.st_mode & 0777);
+        nn_set_mode(o->stage, info.mode & 0777);
     return NN_OK;
 }
 
@@ -181,7 +193,7 @@ static nn_status start(const char *path, nn_output wanted, nn_output **output, n
     size_t length = strlen(path);
     *output = NULL;
     NN_CHECK(error, length > 0, "the output's name is empty");
-    while (length > 1 && path[length - 1] == '/')
+    while (length > nn_root_length(path) && path[length - 1] == '/')
         length--;
     nn_output *o = malloc(sizeof *o);
     if (!o)
@@ -228,9 +240,9 @@ nn_status nn_output_add(nn_output *output, const char *name, FILE **stream, nn_e
     output->stream_name = nn_arena_format(&output->arena, "%s/%s", output->name, name);
     if (!path || !output->stream_name)
         return nn_out_of_memory(error);
-    if (create_parents(output, path, strlen(output->stage)) &&
+    if (create_parents(output, path, strlen(output->stage) + 1) &&
         !create(output, path, &output->stream) && errno == EEXIST)
-        output->stream = fopen(path, "wb");
+        output->stream = nn_create_file(path, false);
     *stream = output->stream;
     return *stream ? NN_OK : cannot_write(output->stream_name, error);
 }
@@ -249,26 +261,17 @@ nn_arena *nn_output_arena(nn_output *output)
     return &output->arena;
 }
 
-static bool exchange(const char *a, const char *b)
-{
-#ifdef RENAME_EXCHANGE
-    return renameat2(AT_FDCWD, a, AT_FDCWD, b, RENAME_EXCHANGE) == 0;
-#else
-    return (void)a, (void)b, false;
-#endif
-}
-
 static bool remove_in(nn_output *o, const char *folder, const char *name)
 {
     const char *path = nn_arena_format(&o->arena, "%s/%s", folder, name);
-    return path && remove(path) == 0;
+    return path && nn_remove(path);
 }
 
 /* Where no exchange is possible, the old files go before the new ones come, so the two never mix.
  * The newest come first: the stamp that vouches for them, then the manifest that asks for them. */
 static bool replace_folder(nn_output *o, const nn_stamped *old)
 {
-    bool is_exchanged = !old->has_hidden_entries && exchange(o->stage, o->path);
+    bool is_exchanged = !old->has_hidden_entries && nn_exchange(o->stage, o->path);
     for (size_t i = 0; i < old->names.count; i++)
         if (!remove_in(o, is_exchanged ? o->stage : o->path, old->names.paths[i]) && !is_exchanged)
             return false;
@@ -276,11 +279,11 @@ static bool replace_folder(nn_output *o, const nn_stamped *old)
     for (const nn_leftover *l = o->made.newest; !is_exchanged && l->path != o->stage;
          l = l->older) {
         const char *to = nn_arena_format(&o->arena, "%s/%s", o->path, l->path + prefix);
-        if (!strchr(l->path + prefix, '/') && (!to || rename(l->path, to) != 0))
+        if (!strchr(l->path + prefix, '/') && (!to || !nn_rename(l->path, to)))
             return false;
     }
     remove_in(o, o->stage, NN_STAMP_NAME);
-    rmdir(o->stage);
+    nn_remove(o->stage);
     return true;
 }
 
@@ -298,7 +301,7 @@ static nn_status finish_writing(nn_output *o, nn_error *error)
 
 static nn_status move_into_place(nn_output *o, nn_error *error)
 {
-    if (o->stage && rename(o->stage, o->path) != 0)
+    if (o->stage && !nn_rename(o->stage, o->path))
         NN_TRY(o->kind ? with_old_folder(o, replace_folder, error) : cannot_write(o->name, error));
     o->made.newest = NULL;
     return NN_OK;
@@ -306,7 +309,7 @@ static nn_status move_into_place(nn_output *o, nn_error *error)
 
 static bool have_one_path(const nn_output *a, const nn_output *b)
 {
-    return a && b && a->stage && strcmp(a->path, b->path) == 0;
+    return a && b && a->stage && nn_is_same_path(a->path, b->path);
 }
 
 nn_status nn_output_commit_all(nn_output *const *outputs, size_t count, nn_error *error)
@@ -318,12 +321,12 @@ nn_status nn_output_commit_all(nn_output *const *outputs, size_t count, nn_error
         if (outputs[i])
             NN_TRY(finish_writing(outputs[i], error));
     }
-    sigset_t before = nn_hold_signals();
+    nn_hold_signals();
     nn_status status = NN_OK;
     for (size_t i = 0; i < count && status == NN_OK; i++)
         if (outputs[i])
             status = move_into_place(outputs[i], error);
-    nn_release_signals(&before);
+    nn_release_signals();
     return status;
 }
 

@@ -1,13 +1,11 @@
 #include "formats/io/output_stamp.h"
 
 #include "base/os.h"
+#include "system/files.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define HEADING " wrote these, and replaces this folder only while it holds nothing else.\n"
 
@@ -37,30 +35,28 @@ static nn_status walk_below(walk *w, const char *prefix);
 
 static nn_status walk_entry(walk *w, const char *prefix, const char *entry)
 {
-    if (strcmp(entry, ".") == 0 || strcmp(entry, "..") == 0)
-        return NN_OK;
     if (!prefix[0] && entry[0] == '.') {
         w->found.has_hidden_entries |= strcmp(entry, NN_STAMP_NAME) != 0;
         return NN_OK;
     }
-    struct stat info;
+    nn_file_info info;
     const char *path = nn_arena_format(w->arena, "%s/%s%s", w->folder, prefix, entry);
-    if (!path || lstat(path, &info) != 0)
-        return nn_fail(w->error, NN_IO, "%s: %s", w->folder, strerror(errno));
+    if (!path || !nn_lstat(path, &info))
+        return nn_fail(w->error, NN_IO, "%s: %s", w->folder, nn_why());
     nn_mapping file = {0};
-    if (S_ISREG(info.st_mode))
+    if (info.kind == NN_REGULAR_FILE)
         NN_TRY(nn_map_file(path, &file, w->error));
     const char *name = nn_arena_format(w->arena, "%s%s%s", prefix, entry,
-                                       S_ISREG(info.st_mode)   ? ""
-                                       : S_ISDIR(info.st_mode) ? "/"
-                                                               : "@");
+                                       info.kind == NN_REGULAR_FILE ? ""
+                                       : info.kind == NN_FOLDER     ? "/"
+                                                                    : "@");
     const char *line = name ? nn_arena_format(w->arena, "%016" PRIx64 " %s\n",
                                               checksum(file.bytes, file.size), name)
                             : NULL;
     nn_unmap_file(&file);
     if (!line)
         return nn_out_of_memory(w->error);
-    if (S_ISDIR(info.st_mode))
+    if (info.kind == NN_FOLDER)
         NN_TRY(walk_below(w, name));
     if (w->stream)
         fputs(line, w->stream);
@@ -73,26 +69,22 @@ static nn_status walk_entry(walk *w, const char *prefix, const char *entry)
     return NN_OK;
 }
 
-static int by_bytes(const struct dirent **a, const struct dirent **b)
+static int by_bytes(const void *a, const void *b)
 {
-    return strcmp((*a)->d_name, (*b)->d_name);
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 static nn_status walk_below(walk *w, const char *prefix)
 {
-    struct dirent **entries;
-    const char *path = nn_arena_format(w->arena, "%s/%s", w->folder, prefix);
-    int count = path ? scandir(path, &entries, NULL, by_bytes) : -1;
-    if (count < 0)
-        return nn_fail(w->error, NN_IO, "%s/%s: %s", w->folder, prefix, strerror(errno));
-    nn_status status = NN_OK;
-    for (int i = 0; i < count; i++) {
-        if (status == NN_OK)
-            status = walk_entry(w, prefix, entries[i]->d_name);
-        free(entries[i]);
-    }
-    free((void *)entries);
-    return status;
+    const char **entries = NULL, *path = nn_arena_format(w->arena, "%s/%s", w->folder, prefix);
+    size_t count = 0;
+    if (!path || !nn_read_folder(path, &entries, &count, w->arena))
+        return nn_fail(w->error, NN_IO, "%s/%s: %s", w->folder, prefix, nn_why());
+    if (count > 1)
+        qsort((void *)entries, count, sizeof *entries, by_bytes);
+    for (size_t i = 0; i < count; i++)
+        NN_TRY(walk_entry(w, prefix, entries[i]));
+    return NN_OK;
 }
 
 nn_status nn_stamp_write(const char *folder, const char *kind, FILE *stream, nn_arena *arena,
@@ -118,8 +110,8 @@ nn_status nn_stamp_check(const char *folder, const char *kind, nn_stamped *found
 {
     walk w = {folder, .unseen = "", .arena = arena, .error = error};
     const char *path = nn_arena_format(arena, "%s/" NN_STAMP_NAME, folder), *writer = kind;
-    struct stat info;
-    if (path && lstat(path, &info) == 0) {
+    nn_file_info info;
+    if (path && nn_lstat(path, &info)) {
         nn_mapping file;
         NN_TRY(nn_map_file(path, &file, error));
         w.unseen = nn_arena_text(arena, (const char *)file.bytes, file.size);

@@ -1,8 +1,8 @@
 #include "formats/io/text_source.h"
 
 #include "formats/io/folder.h"
+#include "system/utf16.h"
 
-#include <iconv.h>
 #include <string.h>
 
 /* Pairs of a text and its replacement, which is no longer, up to a NULL. `starts` has the first
@@ -36,18 +36,6 @@ void nn_plain_punctuation(char *text)
                              "-", "\u2013", "-", "\u200b", "", NULL});
 }
 
-static bool from_utf16(const unsigned char *bytes, size_t *size, char *text, size_t room)
-{
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    char *from = (char *)bytes, *to = text;
-    if ((intptr_t)converter == -1)
-        return false;
-    bool is_whole = iconv(converter, &from, size, &to, &room) != (size_t)-1;
-    iconv_close(converter);
-    *size = (size_t)(to - text);
-    return is_whole;
-}
-
 nn_status nn_decode_text(const unsigned char *bytes, size_t size, char **text, nn_arena *arena,
                          nn_error *error)
 {
@@ -56,7 +44,7 @@ nn_status nn_decode_text(const unsigned char *bytes, size_t size, char **text, n
     size_t room = is_utf16 ? size / 2 * 3 : size;
     NN_NEW(arena, error, *text, room + 1);
     if (is_utf16)
-        NN_CHECK(error, from_utf16(bytes, &size, *text, room),
+        NN_CHECK(error, nn_from_utf16(bytes, &size, *text, room),
                  "its UTF-16 is damaged or cut short");
     else
         memcpy(*text, bytes, size);

@@ -2,7 +2,7 @@
 #ifndef NN_FORMATS_IO_UNFINISHED_H
 #define NN_FORMATS_IO_UNFINISHED_H
 
-#include <signal.h>
+#include "system/process.h"
 
 typedef struct nn_leftover {
     struct nn_leftover *older;
@@ -13,16 +13,11 @@ typedef struct nn_leftover {
 typedef struct nn_unfinished {
     nn_leftover *newest;
     struct nn_unfinished *next;
-    int process; /* unless 0, a signal stops it too; negative for a group, as in kill() */
 } nn_unfinished;
 
 void nn_unfinished_start(nn_unfinished *files);
 /* Removes what it still lists. */
 void nn_unfinished_end(nn_unfinished *files);
-
-/* Of the signals that end a process. */
-sigset_t nn_hold_signals(void);
-void nn_release_signals(const sigset_t *before);
 
 /* For a program that makes all its outputs on the calling thread: from now on a signal that ends
  * the process removes the unfinished ones first. */

@@ -1,12 +1,13 @@
 #include "formats/io/zipped_folder.h"
 
 #include "formats/io/unpack.h"
+#include "system/files.h"
+#include "system/paths.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 enum { LONGEST_PATH = 4096 };
 
@@ -21,7 +22,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     zip_t *zip;
     const char *path;
-    struct stat info;
+    nn_file_info info;
     entry *entries; /* sorted, so those of a folder are neighbours */
     size_t count;
     nn_arena arena;
@@ -30,7 +31,7 @@ static struct {
 /* A path, parted at the archive. */
 typedef struct {
     char archive[LONGEST_PATH];
-    struct stat info;
+    nn_file_info info;
     char inner[LONGEST_PATH + 2]; /* in the form of an entry's name */
     size_t first;                 /* the first entry at or below it, or `kept.count` */
 } place;
@@ -44,7 +45,7 @@ static const char *find_archive(const char *path, place *p)
             continue;
         memcpy(p->archive, path, length);
         p->archive[length] = '\0';
-        if (stat(p->archive, &p->info) == 0 && S_ISREG(p->info.st_mode))
+        if (nn_stat(p->archive, &p->info) && p->info.kind == NN_REGULAR_FILE)
             return slash;
     }
     return NULL;
@@ -105,15 +106,16 @@ static nn_status list_entries(nn_error *error)
 
 static nn_status open_archive(const place *p, nn_error *error)
 {
-    if (kept.path && strcmp(kept.path, p->archive) == 0 && kept.info.st_ino == p->info.st_ino &&
-        kept.info.st_size == p->info.st_size && kept.info.st_mtime == p->info.st_mtime)
+    if (kept.path && strcmp(kept.path, p->archive) == 0 && kept.info.number == p->info.number &&
+        kept.info.size == p->info.size && kept.info.changed == p->info.changed)
         return NN_OK;
     if (kept.zip)
         zip_discard(kept.zip);
     nn_arena_free(&kept.arena);
     memset(&kept, 0, sizeof kept);
-    int code;
-    kept.zip = zip_open(p->archive, ZIP_RDONLY, &code);
+    int code = ZIP_ER_OPEN;
+    const char *native = nn_native_path(&kept.arena, p->archive);
+    kept.zip = native ? zip_open(native, ZIP_RDONLY, &code) : NULL;
     if (!kept.zip && code == ZIP_ER_OPEN)
         return nn_fail(error, NN_IO, "it cannot be opened");
     NN_CHECK(error, kept.zip, "it is truncated, or is not a zip archive");

@@ -3,6 +3,7 @@
 
 #include "formats/tensor/json_options.h"
 #include "formats/tensor/weight_order.h"
+#include "system/paths.h"
 
 #include <float.h>
 #include <string.h>
@@ -102,7 +103,7 @@ static nn_status read_file(nn_graph_reader *g, const char *name, const nn_tensor
                            const nn_read_options *options, nn_array *array)
 {
     const char *slash = strrchr(g->path, '/');
-    int folder = slash && name[0] != '/' ? (int)(slash + 1 - g->path) : 0;
+    int folder = slash && nn_root_length(name) == 0 ? (int)(slash + 1 - g->path) : 0;
     const char *path = nn_arena_format(g->arena, "%.*s%s", folder, g->path, name);
     if (!path)
         return nn_out_of_memory(g->error);

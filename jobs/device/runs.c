@@ -3,17 +3,13 @@
 #include "formats/dump/reader.h"
 #include "formats/io/sha256.h"
 #include "formats/io/text_source.h"
-#include "jobs/device/process.h"
 #include "jobs/device/scratch.h"
+#include "system/program.h"
 #include "validate/diff/evidence/distance.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 /* A run is kept as the runner's OUT folder, under the digest of all that went in, with this file
  * added: how it ended, the code, the limit in seconds, and from the next line what it printed. */
@@ -27,8 +23,8 @@ struct nn_known_run {
 static void close_runs(void *object)
 {
     nn_device_runs *runs = object;
-    rmdir(runs->folder);
-    close(runs->lock);
+    nn_remove(runs->folder);
+    nn_unlock_folder(runs->lock);
 }
 
 static void remove_entries(nn_device_runs *runs, const char *prefix)
@@ -53,12 +49,10 @@ nn_status nn_open_runs(nn_job *job, nn_runner_command command, const char *folde
     NN_TRY(nn_join_path(job, folder, ".nnref-runs", &hidden));
     NN_TRY(nn_make_folder(job, hidden));
     NN_TRY(nn_full_path(job, hidden, &r->folder));
-    if ((r->lock = open(r->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
-        return nn_fail(job->error, NN_IO, "%s: %s", hidden, strerror(errno));
-    if (flock(r->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        close(r->lock);
-        return nn_fail(job->error, NN_IO, "%s: another nnref is at work there", folder);
-    }
+    if (!nn_lock_folder(r->folder, false, &r->lock))
+        return errno == EWOULDBLOCK
+                   ? nn_fail(job->error, NN_IO, "%s: another nnref is at work there", folder)
+                   : nn_fail(job->error, NN_IO, "%s: %s", hidden, nn_why());
     remove_entries(r, "nnref-"); /* the scratch folders of a job that was killed */
     *runs = r;
     return nn_arena_defer(job->arena, close_runs, r, job->error);
@@ -124,22 +118,23 @@ static nn_status write_inputs(nn_job *job, const nn_device_order *order, const c
 static nn_status call_runner(const nn_device_runs *runs, nn_job *job, const nn_device_order *order,
                              const char *place)
 {
-    const char *scratch, **words, *record;
+    const char *scratch, **words, *record, *model = order->path, *in, *out;
     size_t count = runs->command.count;
     NN_TRY(nn_scratch_folder(job, runs->folder, &scratch));
     NN_NEW(job->arena, job->error, words, count + 4);
     memcpy((void *)words, (const void *)runs->command.words, count * sizeof *words);
-    const char **model = &words[count], **in = model + 1, **out = model + 2;
-    NN_TRY(order->path ? nn_full_path(job, order->path, model)
-                       : nn_join_path(job, scratch,
-                                      nn_arena_format(job->arena, "model%s", order->file.extension),
-                                      model));
-    if (!order->path)
-        NN_TRY(nn_write_bytes(job, *model, order->file.bytes, order->file.size));
-    NN_TRY(nn_join_path(job, scratch, "in", in));
-    NN_TRY(nn_join_path(job, scratch, "out", out));
-    NN_TRY(write_inputs(job, order, *in));
-    NN_TRY(nn_make_folder(job, *out));
+    if (!model) {
+        NN_TRY(nn_join_path(job, scratch,
+                            nn_arena_format(job->arena, "model%s", order->file.extension), &model));
+        NN_TRY(nn_write_bytes(job, model, order->file.bytes, order->file.size));
+    }
+    NN_TRY(nn_join_path(job, scratch, "in", &in));
+    NN_TRY(nn_join_path(job, scratch, "out", &out));
+    NN_TRY(write_inputs(job, order, in));
+    NN_TRY(nn_make_folder(job, out));
+    NN_TRY(nn_path_for_program(job, model, &words[count]));
+    NN_TRY(nn_path_for_program(job, in, &words[count + 1]));
+    NN_TRY(nn_path_for_program(job, out, &words[count + 2]));
 
     nn_ending ending;
     NN_TRY(nn_run_program(&(nn_program){words, .timeout = runs->command.timeout}, &ending,
@@ -148,12 +143,12 @@ static nn_status call_runner(const nn_device_runs *runs, nn_job *job, const nn_d
                                        runs->command.timeout, ending.printed);
     if (!text)
         return nn_out_of_memory(job->error);
-    NN_TRY(nn_make_folder(job, *out));
-    NN_TRY(nn_join_path(job, *out, ENDING_NAME, &record));
+    NN_TRY(nn_make_folder(job, out));
+    NN_TRY(nn_join_path(job, out, ENDING_NAME, &record));
     NN_TRY(nn_write_bytes(job, record, text, strlen(text)));
     nn_remove_tree(place);
-    if (rename(*out, place) != 0)
-        return nn_fail(job->error, NN_IO, "%s: cannot write: %s", place, strerror(errno));
+    if (!nn_rename(out, place))
+        return nn_fail(job->error, NN_IO, "%s: cannot write: %s", place, nn_why());
     return NN_OK;
 }
 
@@ -243,7 +238,9 @@ static nn_status read_answer(const nn_device_runs *runs, nn_job *job, const nn_d
                  runs->command.timeout);
     } else if (signal) {
         answer->end = NN_CRASHED;
-        snprintf(what, sizeof what, "dies of signal %d (%s)", signal, strsignal(signal));
+        char cause[128];
+        nn_describe_signal(signal, cause, sizeof cause);
+        snprintf(what, sizeof what, "dies of %s", cause);
     } else if (ending->code != 0) {
         answer->end = NN_REFUSED;
         snprintf(what, sizeof what, "exits with status %d", ending->code);

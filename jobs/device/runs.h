@@ -5,6 +5,7 @@
 
 #include "interp/rewrite.h"
 #include "jobs/job.h"
+#include "system/files.h"
 #include "validate/dump.h"
 
 typedef struct {
@@ -20,7 +21,7 @@ typedef struct {
     struct nn_known_run *known;
     size_t known_count;
     size_t made, reused; /* runs: by this job, and by an earlier one */
-    int lock;
+    nn_lock lock;
 } nn_device_runs;
 
 typedef struct {

@@ -1,28 +1,15 @@
 #include "jobs/device/scratch.h"
 
 #include "formats/tensor/npy.h"
+#include "system/files.h"
+#include "system/paths.h"
 
 #include <errno.h>
-#include <ftw.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static nn_status cannot_write(nn_job *job, const char *path)
 {
-    return nn_fail(job->error, NN_IO, "%s: cannot write: %s", path, strerror(errno));
-}
-
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place)
-{
-    (void)info, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
-
-void nn_remove_tree(const char *path)
-{
-    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    return nn_fail(job->error, NN_IO, "%s: cannot write: %s", path, nn_why());
 }
 
 static void release_tree(void *path)
@@ -32,10 +19,11 @@ static void release_tree(void *path)
 
 nn_status nn_scratch_folder(nn_job *job, const char *parent, const char **path)
 {
-    const char *temporary = getenv("TMPDIR");
-    parent = parent ? parent : temporary && *temporary ? temporary : "/tmp";
-    char *name = nn_arena_format(job->arena, "%s/nnref-XXXXXX", parent);
-    if (!name || !mkdtemp(name))
+    parent = parent ? parent : nn_temporary_folder(job->arena);
+    char *name = parent ? nn_arena_format(job->arena, "%s/nnref-XXXXXX", parent) : NULL;
+    if (!name)
+        return nn_out_of_memory(job->error);
+    if (!nn_create_private_folder(name))
         return cannot_write(job, parent);
     NN_TRY(nn_arena_defer(job->arena, release_tree, name, job->error));
     return nn_full_path(job, name, path);
@@ -43,10 +31,10 @@ nn_status nn_scratch_folder(nn_job *job, const char *parent, const char **path)
 
 nn_status nn_make_folder(nn_job *job, const char *path)
 {
-    for (const char *end = path + 1; end[-1]; end++) {
+    for (const char *end = path + nn_root_length(path) + 1; end[-1]; end++) {
         const char *part =
             *end && *end != '/' ? "" : nn_arena_text(job->arena, path, (size_t)(end - path));
-        if (!part || (*part && mkdir(part, 0777) != 0 && errno != EEXIST))
+        if (!part || (*part && !nn_create_folder(part) && errno != EEXIST))
             return cannot_write(job, path);
     }
     return NN_OK;
@@ -60,11 +48,15 @@ nn_status nn_join_path(nn_job *job, const char *folder, const char *name, const 
 
 nn_status nn_full_path(nn_job *job, const char *path, const char **full)
 {
-    char *real = realpath(path, NULL);
-    if (!real)
-        return nn_fail(job->error, NN_IO, "%s: %s", path, strerror(errno));
-    *full = real;
-    return nn_arena_defer(job->arena, free, real, job->error);
+    *full = nn_real_path(job->arena, path);
+    return *full ? NN_OK : nn_fail(job->error, NN_IO, "%s: %s", path, nn_why());
+}
+
+nn_status nn_path_for_program(nn_job *job, const char *path, const char **word)
+{
+    NN_TRY(nn_full_path(job, path, &path));
+    *word = nn_native_path(job->arena, path);
+    return *word ? NN_OK : nn_out_of_memory(job->error);
 }
 
 static nn_status close_written(nn_job *job, const char *path, FILE *stream)
@@ -75,7 +67,7 @@ static nn_status close_written(nn_job *job, const char *path, FILE *stream)
 
 nn_status nn_write_bytes(nn_job *job, const char *path, const void *bytes, size_t size)
 {
-    FILE *stream = fopen(path, "wb");
+    FILE *stream = nn_create_file(path, false);
     if (!stream)
         return cannot_write(job, path);
     fwrite(bytes, 1, size, stream);
@@ -87,7 +79,7 @@ nn_status nn_write_numbered(nn_job *job, const char *folder, const char *stem, s
 {
     const char *path =
         nn_arena_format(job->arena, "%s/%s%zu.%s", folder, stem, number, is_raw ? "bin" : "npy");
-    FILE *stream = path ? fopen(path, "wb") : NULL;
+    FILE *stream = path ? nn_create_file(path, false) : NULL;
     if (!stream)
         return cannot_write(job, path ? path : folder);
     (is_raw ? nn_raw_write : nn_npy_write)(stream, tensor);

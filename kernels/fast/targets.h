@@ -3,8 +3,9 @@
 #ifndef NN_KERNELS_FAST_TARGETS_H
 #define NN_KERNELS_FAST_TARGETS_H
 
-/* On Windows, gcc spills wide vectors to a stack that it does not align. */
-#if defined(__GNUC__) && defined(__x86_64__) && !defined(_WIN32)
+/* On Windows, gcc spills wide vectors to a stack that it does not align. `make windows` has the
+ * assembler turn those moves into unaligned ones, and says so with NN_WINDOWS. */
+#if defined(__GNUC__) && defined(__x86_64__) && (!defined(_WIN32) || defined(NN_WINDOWS))
 #define NN_X86 1
 #define NN_AVX2 __attribute__((target("avx2,fma,f16c")))
 #define NN_AVX512                                                                                  \

@@ -1,27 +1,29 @@
-#include "jobs/device/process.h"
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for a child's working directory
 
-#include "formats/io/unfinished.h"
+#include "system/program.h"
+
+#include "system/posix/signals.h"
+#include "system/printed.h"
+#include "system/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-extern char **environ;
-
 enum { OURS, THEIRS };
-enum { POLL_MS = 5, GRACE_SECONDS = 2 };
 
 typedef struct {
     const nn_program *program;
     nn_ending *ending;
     pid_t pid;
     int feed[2], log[2]; /* -1 if unused */
-    size_t fed, printed;
+    size_t fed;
 } child;
 
 static void close_end(int *end)
@@ -51,12 +53,15 @@ static int start(child *c, const sigset_t *mask)
     if (p->input.bytes)
         posix_spawn_file_actions_adddup2(&files, c->feed[THEIRS], STDIN_FILENO);
     else
-        posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+        posix_spawn_file_actions_addopen(&files, STDIN_FILENO,
+                                         p->input_file ? p->input_file : "/dev/null", O_RDONLY, 0);
     for (int stream = STDOUT_FILENO; p->timeout > 0 && stream <= STDERR_FILENO; stream++)
         posix_spawn_file_actions_adddup2(&files, c->log[THEIRS], stream);
     if (p->output)
         posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, p->output,
                                          O_WRONLY | O_CREAT | O_TRUNC, 0666);
+    if (p->folder)
+        posix_spawn_file_actions_addchdir_np(&files, p->folder);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, mask);
@@ -72,20 +77,13 @@ static int start(child *c, const sigset_t *mask)
 
 static bool read_log(child *c)
 {
-    char *kept = c->ending->printed, bytes[sizeof c->ending->printed - 1];
+    char bytes[NN_MOST_PRINTED];
     ssize_t got = c->log[OURS] < 0 ? -1 : read(c->log[OURS], bytes, sizeof bytes);
     if (got == 0)
         close_end(&c->log[OURS]);
-    if (got <= 0)
-        return false;
-    size_t count = (size_t)got, room = sizeof bytes - count;
-    size_t staying = c->printed < room ? c->printed : room;
-    memmove(kept, kept + c->printed - staying, staying);
-    for (size_t i = 0; i < count; i++)
-        kept[staying + i] = (char)(bytes[i] ? bytes[i] : ' ');
-    c->printed = staying + count;
-    kept[c->printed] = '\0';
-    return true;
+    if (got > 0)
+        nn_keep_printed(c->ending, bytes, (size_t)got);
+    return got > 0;
 }
 
 /* The end of the log does not tell that the program has ended: a server that it started may keep
@@ -98,7 +96,7 @@ static bool ends_within(child *c, double seconds, int *status)
             return false;
         struct pollfd ends[] = {{c->log[OURS], POLLIN},
                                 {c->fed < input->size ? c->feed[OURS] : -1, POLLOUT}};
-        poll(ends, NN_LENGTH(ends), POLL_MS);
+        poll(ends, NN_LENGTH(ends), NN_POLL_MS);
         read_log(c);
         if (!ends[1].revents)
             continue;
@@ -110,7 +108,6 @@ static bool ends_within(child *c, double seconds, int *status)
 
 static void wait_for_end(child *c)
 {
-    enum { READS_IN_A_FULL_PIPE = 17 };
     int status = 0;
     if (ends_within(c, c->program->timeout, &status)) {
         c->ending->how = WIFSIGNALED(status) ? NN_SIGNALLED : NN_EXITED;
@@ -118,35 +115,40 @@ static void wait_for_end(child *c)
     } else {
         c->ending->how = NN_TIMED_OUT;
         kill(-c->pid, SIGTERM);
-        bool has_ended = ends_within(c, GRACE_SECONDS, &status);
+        bool has_ended = ends_within(c, NN_GRACE_SECONDS, &status);
         kill(-c->pid, SIGKILL);
         /* One that is stuck in a driver may never die. */
         if (!has_ended)
-            ends_within(c, GRACE_SECONDS, &status);
+            ends_within(c, NN_GRACE_SECONDS, &status);
     }
-    for (int k = 0; k < READS_IN_A_FULL_PIPE && read_log(c);)
+    for (int k = 0; k < NN_READS_IN_A_FULL_PIPE && read_log(c);)
         k++;
 }
 
 nn_status nn_run_program(const nn_program *program, nn_ending *ending, nn_error *error)
 {
     child c = {program, ending, .feed = {-1, -1}, .log = {-1, -1}};
-    nn_unfinished guard;
+    sigset_t mask;
     *ending = (nn_ending){0};
     signal(SIGCHLD, SIG_DFL); /* if it came ignored, the exit status would be lost */
-    nn_unfinished_start(&guard);
-    sigset_t before = nn_hold_signals();
-    int failure = start(&c, &before);
-    guard.process = failure ? 0 : program->timeout > 0 ? -c.pid : c.pid;
-    nn_release_signals(&before);
+    pthread_sigmask(SIG_BLOCK, NULL, &mask);
+    nn_hold_signals();
+    int failure = start(&c, &mask);
+    nn_stop_along(failure ? 0 : program->timeout > 0 ? -c.pid : c.pid);
+    nn_release_signals();
     close_end(&c.feed[THEIRS]);
     close_end(&c.log[THEIRS]);
     if (!failure)
         wait_for_end(&c);
-    nn_unfinished_end(&guard);
+    nn_stop_along(0);
     close_end(&c.feed[OURS]);
     close_end(&c.log[OURS]);
     return failure ? nn_fail(error, NN_IO, "%.300s: cannot start it: %s", program->words[0],
                              strerror(failure))
                    : NN_OK;
+}
+
+void nn_describe_signal(int code, char *text, size_t room)
+{
+    snprintf(text, room, "signal %d (%s)", code, strsignal(code));
 }
