@@ -29,7 +29,7 @@ static json_t *map_json(nn_job *job, const nn_model *model, const nn_cut *cut)
         /* Without data this cannot fail. */
         (void)nn_to_file_layout(&graph->values[id], &declared, &shown, job->arena, job->error);
         json_t *port = nn_port_json(graph, id, &shown, k);
-        nn_json_set(port, "file", json_sprintf("out%zu.bin", k));
+        nn_json_set(port, "file", json_sprintf("out%u.bin", (unsigned)k));
         nn_json_add(outputs, port);
     }
     nn_json_set(map, "written_by", json_string(MAP_MARK));

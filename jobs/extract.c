@@ -137,7 +137,7 @@ static nn_status write_ports(nn_job *job, const nn_extracted *piece, bool are_in
         (*ports)[k] = (nn_extracted_port){graph->values[ids.id[k]].name, shown};
         if (!shown.data && nn_count(&shown) > 0)
             continue;
-        nn_json_set(port, "file", json_sprintf("%s%zu.npy", stem, k));
+        nn_json_set(port, "file", json_sprintf("%s%u.npy", stem, (unsigned)k));
         NN_TRY(nn_put_numbered(folder, stem, k, &shown, job->error));
     }
     return NN_OK;

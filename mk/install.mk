@@ -21,7 +21,8 @@ install: all
 	    $(FILL_IN) packaging/$$file.cmake.in >'$(DESTDIR)$(LIBDIR)/cmake/nnref/'$$file.cmake; done
 	@packaging/manual.sh $(BUILD)/nnref >'$(DATADIR)/man/man1/nnref.1'
 	@install -D -m 644 packaging/completion.bash '$(DATADIR)/bash-completion/completions/nnref'
-	@install -D -m 644 -t '$(DATADIR)/doc/nnref' LICENSE docs/*.md
+	@install -D -m 644 -t '$(DATADIR)/doc/nnref' LICENSE README.md CHANGELOG.md
+	@cp -R docs examples '$(DATADIR)/doc/nnref'
 	@echo "installed in $(DESTDIR)$(PREFIX)"
 
 deb:

@@ -5,7 +5,7 @@ WINDOWS ?= $(BUILD)/windows
 # Debian's source packages of the libraries that nnref.exe holds. stb and zlib come as binary ones.
 WINDOWS_LIBRARIES := jansson libcsv libexif libmd libyaml libzip utf8proc
 
-.PHONY: windows windows-programs test-windows
+.PHONY: windows windows-programs windows-checkfast test-windows
 
 # $(call for-windows,TARGETS)
 for-windows = $(MAKE) --no-print-directory $(PARALLEL) SYSTEM=windows BUILD=$(WINDOWS) SETUP=true \
@@ -14,6 +14,21 @@ for-windows = $(MAKE) --no-print-directory $(PARALLEL) SYSTEM=windows BUILD=$(WI
 windows-programs:
 	@$(SETUP) windows
 	+@$(call for-windows,$(WINDOWS)/nnref.exe $(WINDOWS)/nnref.dll $(WINDOWS)/LICENSES.txt)
+
+windows-checkfast: windows-programs
+	+@$(call for-windows,$(WINDOWS)/checkfast.exe)
+
+windows: windows-programs $(PYTHON_ENV)/.created
+	@rm -f $(WINDOWS)/*.whl
+	@NNREF_WINDOWS_BUILD=$(abspath $(WINDOWS)) $(PYTHON_ENV)/bin/pip wheel --quiet --no-deps \
+	    --disable-pip-version-check --wheel-dir $(WINDOWS) .
+	@ls $(WINDOWS)/nnref.exe $(WINDOWS)/nnref.dll $(WINDOWS)/*.whl
+
+test-windows: windows-programs
+	@$(SETUP) wine python
+	@$(MAKE) --no-print-directory $(PARALLEL) $(BUILD)/nnref $(PYTHON_ENV)/.pytest
+	@NNREF_BUILD=$(BUILD) NNREF_WINDOWS_BUILD=$(WINDOWS) tests/windows/with_wine \
+	    $(PYTHON_ENV)/bin/python -m pytest --quiet -p no:cacheprovider tests/windows $(PYTEST_FLAGS)
 
 ifeq ($(SYSTEM),windows)
 LIBRARIES := $(BUILD)/libraries
@@ -24,9 +39,10 @@ ALL_CFLAGS += -DNN_WINDOWS -D_WIN32_WINNT=0x0a00 -DWIN32_LEAN_AND_MEAN -D__USE_M
 HOSTED_FLAGS := -isystem $(LIBRARIES)/include -DZIP_STATIC -DYAML_DECLARE_STATIC -DUTF8PROC_STATIC
 $(foreach folder,system formats report jobs cli tests,$(BUILD)/obj/$(folder)/%.o): ALL_CFLAGS += $(HOSTED_FLAGS)
 
-$(LIBRARIES)/.fetched: packaging/windows/fetch.sh
+$(LIBRARIES)/.fetched: $(wildcard packaging/windows/*)
 	@echo "Fetching Debian's sources of $(WINDOWS_LIBRARIES)"
-	@$< $(@D) $(WINDOWS_LIBRARIES)
+	@rm -rf $(@D)
+	@packaging/windows/fetch.sh $(@D) $(WINDOWS_LIBRARIES)
 	@touch $@
 
 libraries = $(MAKE) --no-print-directory -C $(LIBRARIES) -f $(CURDIR)/packaging/windows/libraries.mk \

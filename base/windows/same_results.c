@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* MinGW's takes the number just below a half up to 1. */
-double round(double x)
+static double nearest(double x)
 {
     if (!(fabs(x) < 0x1p52))
         return x;
@@ -14,14 +14,19 @@ double round(double x)
     return copysign(whole + (fabs(x) - whole >= 0.5), x);
 }
 
+double round(double x)
+{
+    return nearest(x);
+}
+
 float roundf(float x)
 {
-    return (float)round(x);
+    return (float)nearest(x);
 }
 
 long long llround(double x)
 {
-    return (long long)round(x);
+    return (long long)nearest(x);
 }
 
 /* C leaves open which of 0 and -0 these give. On x86-64 glibc gives the second. */

@@ -1,6 +1,7 @@
 """Builds the C part with make, and puts it into the wheel with the libraries that it needs.
 
 Where the tools or the headers are missing, the wheel is pure Python and says why.
+`make windows` builds the C part itself, and names its folder in NNREF_WINDOWS_BUILD.
 """
 
 from __future__ import annotations
@@ -31,6 +32,7 @@ HEADERS = {
     "utf8proc.h": "libutf8proc-dev",
 }
 PRODUCTS = ("nnref", "libnnref.so")
+WINDOWS_PRODUCTS = ("nnref.exe", "nnref.dll", "LICENSES.txt")
 # The C library is always the system's.
 SYSTEM_LIBRARY = re.compile(r"(libc|libm|libdl|librt|libpthread|libgcc_s|ld-[^.]*)\.so")
 # Unlike RUNPATH, RPATH also holds for the libraries that those libraries need.
@@ -54,7 +56,7 @@ def find_obstacle() -> str | None:
     if os.environ.get("NNREF_PURE_PYTHON"):
         return "NNREF_PURE_PYTHON was set"
     if not sys.platform.startswith("linux"):
-        return "it builds only on Linux, and in WSL"
+        return "it builds only on Linux; on Windows, install the wheel that `make windows` makes"
     compiler = shlex.split(os.environ.get("CC") or "cc")
     if shutil.which(compiler[0]) and shutil.which("make"):
         missing = [name for header, name in HEADERS.items() if not has_header(compiler, header)]
@@ -118,7 +120,11 @@ class BuildHook(BuildHookInterface):  # type: ignore[misc]
         self.scratch = tempfile.TemporaryDirectory(prefix="nnref-")
         root, target = Path(self.root), Path(self.scratch.name, "native")
         target.mkdir()
-        if obstacle := find_obstacle():
+        if windows := os.environ.get("NNREF_WINDOWS_BUILD"):
+            for name in WINDOWS_PRODUCTS:
+                shutil.copy(Path(windows, name), target)
+            build_data.update(pure_python=False, tag="py3-none-win_amd64")
+        elif obstacle := find_obstacle():
             print(f"nnref: the C part is not built: {obstacle}", file=sys.stderr)
             (target / "not-built.txt").write_text(obstacle + "\n")
         else:

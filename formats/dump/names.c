@@ -50,7 +50,7 @@ static int number_after(const char *prefix, const char *name)
     if (strncmp(name, prefix, length) != 0 || !isdigit((unsigned char)name[length]))
         return -1;
     char *end;
-    long number = strtol(name + length, &end, 10);
+    long long number = strtoll(name + length, &end, 10);
     return *end == '\0' && number <= INT_MAX ? (int)number : -1;
 }
 

@@ -1,5 +1,10 @@
 /* What the libraries' configure scripts would find out about MinGW-w64. */
+#include <stdio.h>
 #include <zipconf.h>
+
+/* jansson would print with msvcrt.dll's, which round ties otherwise than C's. */
+#define _snprintf snprintf
+#define _vsnprintf vsnprintf
 
 #define HAVE_FILENO 1
 #define HAVE_FSEEKO 1

@@ -1,7 +1,5 @@
 #!/bin/bash
-# The small cases that follow public bug reports, for the topics that nnref gets wholly right.
-# TOPICS names others.
+# The small cases that follow public bug reports.
 . "$(dirname "$0")/common.sh"
 
-read -ra topics <<<"${TOPICS:-files operators verdict cause check language}"
-"$PYTHON" "$SHARED/tools/run_cases.py" "$NNREF" "$SHARED/cases" "${topics[@]/#/--topic=}"
+"$PYTHON" "$SHARED/tools/run_cases.py" "$NNREF" "$SHARED/cases"

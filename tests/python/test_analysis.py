@@ -58,7 +58,7 @@ def test_check_finds_a_wrong_scale(int8, sound):
     assert nnref.check(int8, inputs=[sound[0], (sound[0],), {"image": sound[0]}])["format"] == 1
     assert not [f for f in nnref.check(int8).findings if f.severity == "error"]
     scale = np.float32(nnref.Model(int8).layers[0].inputs[2].scale[0])
-    damaged = int8.read_bytes().replace(scale.tobytes(), (scale * 4).tobytes())
+    damaged = int8.read_bytes().replace(scale.tobytes(), np.float32(scale * 4).tobytes())
     report = nnref.check(damaged)
     assert not report.passed
     assert ("bias-scale", 0) in [(finding.rule, finding.op) for finding in report.findings]

@@ -100,6 +100,7 @@ def test_a_layer_that_the_delegate_leaves_is_named(capture, int8, tmp_path):
     assert "SOFTMAX" in json.loads((tmp_path / "dump" / "manifest.json").read_text())["warnings"][0]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs a C compiler")
 def test_a_delegate_that_takes_nothing_is_found_out(capture, int8, tmp_path):
     compiler = ["cc", "-shared", "-fPIC", "-x", "c", "-", "-o", library := tmp_path / "idle.so"]
     subprocess.run(compiler, input=IDLE_DELEGATE, text=True, check=True)
@@ -124,7 +125,8 @@ def test_a_changed_output_is_reported(capture, int8, mock):
 
 
 def test_one_at_a_time_serves_a_runtime_that_many_outputs_crash(capture, int8, mock, tmp_path):
-    assert_refused(capture(int8, **mock, FLAW="os.kill(os.getpid(), 9)"), tmp_path, "crashed")
+    death = "-0x3FFFFFFB" if sys.platform == "win32" else "9"  # an access violation, or SIGKILL
+    assert_refused(capture(int8, **mock, FLAW=f"os.kill(os.getpid(), {death})"), tmp_path, "crashed")
     done = capture(int8, "--one-at-a-time", "--ops", "8", **mock, FLAW="os.abort()")
     assert done.returncode == 0
     assert sorted(load_dump(tmp_path / "dump")) == [0, 22, 23]

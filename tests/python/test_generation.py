@@ -27,7 +27,7 @@ def model(tmp_path):
         "graph",
         [port("input_ids", onnx.TensorProto.INT64, [1, "new"]), port("past.0", real, [1, "p", 40])],
         [port("logits", real, [1, 1, 40]), port("present.0", real, [1, "all", 40])],
-        [numpy_helper.from_array(TABLE, "table"), numpy_helper.from_array(np.array([1]), "axes")],
+        [numpy_helper.from_array(TABLE, "table"), numpy_helper.from_array(np.int64([1]), "axes")],
     )
     made = helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 18)])
     (tmp_path / "model").mkdir()

@@ -1,6 +1,7 @@
 import ctypes
 import gc
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import nnref
@@ -133,6 +134,7 @@ def test_bfloat16_inputs_round_to_nearest_even():
     assert stored.tolist() == [0x3F80, 0x3F82, 0xC000, 0x7FC0]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs a C compiler")
 def test_the_bindings_match_the_header(testdata, tmp_path):
     claims = [f'__builtin_strcmp(NNREF_VERSION, "{nnref.__version__}") == 0']
     claims += [f"NNREF_{name.upper()} == {k}" for k, name in enumerate(_library.TYPES[:-1])]

@@ -120,7 +120,7 @@ class _Staging:
         *operands: str | Path,
         environment: Mapping[str, str] | None = None,
     ) -> dict[str, Any]:
-        prefix = f"{self.folder}{os.sep}"
+        prefix = f"{self.folder.as_posix()}/"
         try:
             printed, _ = _native.call(
                 command, ["--json", *flags], *operands, environment=environment
@@ -182,7 +182,7 @@ def _compare(
     words = [*stage.samples(inputs), *stage.labels(labels), *_flags({**flags, "html": page})]
     report = stage.call("compare", words, *paths)
     html = page.read_text(encoding="utf-8", errors="replace")
-    return report, html.replace(f"{stage.folder}{os.sep}", "")
+    return report, html.replace(f"{stage.folder.as_posix()}/", "")
 
 
 def compare(

@@ -52,7 +52,8 @@ class Tensor:
         values = np.asarray(stored)
         if self.scale is None:
             return values
-        steps = values - self._along_axis(self.zero_point, np.int64, values.ndim)
+        zero_point = self._along_axis(self.zero_point, np.int64, values.ndim)
+        steps = np.subtract(values, zero_point, dtype=np.float64)  # NumPy 1 would stay in int8
         real = steps * self._along_axis(self.scale, np.float64, values.ndim)
         return np.asarray(real, np.float32)
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import itertools
 import json
 import os
-import socket
 import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Client, Connection, Listener
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._analysis import Inputs, ModelSource, PathLike, _flags, _numbers, _staging
 from ._errors import Error
+from ._native import IS_WINDOWS
 from ._reports import HuntReport, ProbeReport
 
 # It gets the model's file and its inputs in order, and returns the outputs in order.
@@ -28,12 +29,10 @@ Runner = RunnerFunction | Sequence[PathLike]
 # What nnref starts for each run. It hands its arguments to this process, and waits for the result.
 # The address is not among them, since they name the runner in the runs that are kept.
 _RELAY = """
-import json, os, socket, sys
-link = socket.socket(socket.AF_UNIX)
-link.connect(os.environ["NNREF_RELAY"])
-link.sendall(json.dumps(sys.argv[-3:]).encode() + b"\\n")
-failure = json.loads(link.makefile().readline())
-sys.exit(failure)
+import json, multiprocessing.connection, os, sys
+link = multiprocessing.connection.Client(os.environ["NNREF_RELAY"])
+link.send_bytes(json.dumps(sys.argv[-3:]).encode())
+sys.exit(json.loads(link.recv_bytes()))
 """
 
 
@@ -45,26 +44,20 @@ def _run_once(function: RunnerFunction, model: Path, given: Path, wanted: Path) 
         np.save(wanted / f"out{position}.npy", _numbers(values))
 
 
-def _answer(function: RunnerFunction, link: socket.socket) -> None:
-    with link, link.makefile("rb") as lines:
+def _answer(function: RunnerFunction, link: Connection[Any, Any]) -> None:
+    with link:
         failure = None
         try:
-            _run_once(function, *map(Path, json.loads(lines.readline())))
+            _run_once(function, *map(Path, json.loads(link.recv_bytes())))
         except BaseException:  # the device refuses this model
             failure = traceback.format_exc()
-        try:
-            link.sendall(json.dumps(failure).encode() + b"\n")
-        except OSError:  # the run timed out
-            return
+        with suppress(OSError):  # the run timed out
+            link.send_bytes(json.dumps(failure).encode())
 
 
-def _listen(function: RunnerFunction, listener: socket.socket) -> None:
+def _listen(function: RunnerFunction, listener: Listener, ended: threading.Event) -> None:
     """A thread for each run, so that one which hangs can be left behind."""
-    while True:
-        try:
-            link, _ = listener.accept()
-        except OSError:
-            return
+    while (link := listener.accept()) and not ended.is_set():
         threading.Thread(target=_answer, args=(function, link), daemon=True).start()
 
 
@@ -77,15 +70,17 @@ def _command_for(runner: Runner, folder: Path) -> Iterator[tuple[list[str], dict
         yield [os.fspath(word) for word in runner], {}
         return
     name = getattr(runner, "__qualname__", type(runner).__qualname__)
-    address = str(folder / "relay")
-    with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind(address)
-        listener.listen()
-        threading.Thread(target=_listen, args=(runner, listener), daemon=True).start()
+    # A socket in a private folder, or on Windows a pipe that only this user may write.
+    with Listener(None if IS_WINDOWS else str(folder / "relay")) as listener:
+        address, ended = str(listener.address), threading.Event()
+        thread = threading.Thread(target=_listen, args=(runner, listener, ended), daemon=True)
+        thread.start()
         try:
             yield [sys.executable, "-I", "-S", "-c", _RELAY, name], {"NNREF_RELAY": address}
         finally:
-            listener.shutdown(socket.SHUT_RDWR)
+            ended.set()
+            with Client(address):  # which wakes the thread
+                thread.join()
 
 
 def hunt(

@@ -114,7 +114,7 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
 
 @functools.cache
 def function(name: str) -> Any:
-    found = getattr(ctypes.CDLL(str(_native.find("libnnref.so"))), f"nnref_{name}")
+    found = getattr(ctypes.CDLL(str(_native.find(_native.LIBRARY))), f"nnref_{name}")
     found.restype, *found.argtypes = _FUNCTIONS[name]
     return found
 

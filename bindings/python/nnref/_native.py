@@ -12,10 +12,12 @@ from pathlib import Path
 from ._errors import Error, NotBuiltError
 
 EXIT_TROUBLE = 2
+IS_WINDOWS = sys.platform == "win32"
+COMMAND, LIBRARY = ("nnref.exe", "nnref.dll") if IS_WINDOWS else ("nnref", "libnnref.so")
 
 
 def find(name: str) -> Path:
-    """`nnref` or `libnnref.so`: the package's own, unless NNREF_BUILD names a build folder."""
+    """COMMAND or LIBRARY: the package's own, unless NNREF_BUILD names a build folder."""
     chosen = os.environ.get("NNREF_BUILD")
     folder = Path(chosen).absolute() if chosen else Path(__file__).with_name("native")
     if (folder / name).is_file():
@@ -29,7 +31,7 @@ def find(name: str) -> Path:
 
 def is_built() -> bool:
     try:
-        find("nnref")
+        find(COMMAND)
     except NotBuiltError:
         if os.environ.get("NNREF_BUILD"):
             raise
@@ -45,7 +47,7 @@ def call(
 ) -> tuple[str, list[str]]:
     """What the command printed, and its notes. Findings are no error; trouble is."""
     done = subprocess.run(
-        [find("nnref"), command, *flags, "--", *operands],
+        [find(COMMAND), command, *flags, "--", *operands],
         env={**os.environ, **(environment or {})},
         stdin=subprocess.DEVNULL,
         capture_output=True,
@@ -58,13 +60,21 @@ def call(
     return done.stdout, notes
 
 
+def as_exit_status(code: int) -> int:
+    """Windows' codes have 32 bits and no sign, and sys.exit takes them with one."""
+    return code - (code >> 31 << 32)
+
+
 def main() -> int:
     """The installed `nnref` command, which hands its process over to the C one."""
     try:
-        command = find("nnref")
+        command = find(COMMAND)
     except NotBuiltError as error:
         print(f"nnref: {error}", file=sys.stderr)
         return EXIT_TROUBLE
+    if IS_WINDOWS:  # where a process cannot be handed over, and Ctrl-C reaches both
+        signal.signal(signal.SIGINT, lambda *_: None)
+        return as_exit_status(subprocess.call([command, *sys.argv[1:]]))
     # Python ignores these, and the command would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)

@@ -100,7 +100,7 @@ NN_INLINE uint32_t portable_scale_fixed(const int32_t *sum, const portable_fixed
 NN_INLINE uint32_t portable_scale_float32(const int32_t *sum, const float *factor)
 {
     float product = (float)*sum * *factor;
-    return (uint32_t)lrintf(product);
+    return (uint32_t)llrintf(product);
 }
 
 /* Adds the zero point, clamps, and stores `count` bytes. */

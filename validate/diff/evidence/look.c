@@ -41,6 +41,14 @@ static size_t count_nan(const nn_tensor *t)
     return found;
 }
 
+/* To the FPGA's adder every word is a number, so a sum that looks like NaN is tested by its bits. */
+static bool sums_any_words(const nn_layer_span *span, const nn_layer_call *call)
+{
+    return (span->matched & 1) && span->count == 1 && call->node &&
+           call->node->op->family <= NN_FAMILY_BATCH_MATMUL && call->node->op->accumulator_at &&
+           call->method.profile->real.adder == NN_ADDER_FPGA;
+}
+
 /* A clamp or a rounding to integers swallows NaN, so the results alone do not tell. */
 static bool reads_mostly_nan(const nn_layer_span *span)
 {
@@ -229,6 +237,8 @@ static nn_status look_in(nn_layer_span *span, nn_arena *arena, nn_first_look *lo
                  : look_at_inexact(span, &call, pass.outputs[span->count - 1], arena, look));
     if (reads_mostly_nan(span))
         look->evidence.undefined = look->evidence.count;
+    else if (sums_any_words(span, &call))
+        look->evidence.undefined = 0;
     if (call.method.fixed && (span->matched & 1) && nn_span_actual(span, 0))
         return doubt_fixed_point(span, arena, &look->evidence);
     return find_overflow(span, &call, arena, &look->evidence.overflows);

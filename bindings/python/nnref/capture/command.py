@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import argparse
 import hashlib
+import io
 import shlex
 import signal
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable
@@ -244,7 +246,8 @@ def _capture(args: argparse.Namespace) -> None:
     print(f"{args.output}: {count}{recording.description}")
     paths = (f"./{path}" if str(path)[0] == "-" else str(path) for path in (original, args.output))
     ops = ["--ops", args.ops] if is_generation and args.ops else []
-    print("Next:", shlex.join(["nnref", "diff", *paths, *ops]))
+    join = subprocess.list2cmdline if _native.IS_WINDOWS else shlex.join
+    print("Next:", join(["nnref", "diff", *paths, *ops]))
 
 
 def _serve(args: argparse.Namespace) -> int:
@@ -255,11 +258,13 @@ def _serve(args: argparse.Namespace) -> int:
         serving.serve(_runtime(args), _read_for(args.backend, model), inputs, outputs)
     except CrashError as crash:
         print(f"nnref-capture: {crash}", file=sys.stderr)
-        return 128 + crash.signal  # as a shell tells it
+        return crash.exit_status
     return 0
 
 
 def main() -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows' code pages lack most characters
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     args = _parse(sys.argv[1:])
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # to clean up
     try:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import importlib
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -24,6 +25,7 @@ from typing import Any
 import numpy as np
 
 from .._errors import Error
+from .._native import as_exit_status
 from .backends import BACKENDS, Array, Job, Result
 from .ports import ModelFile, read_model
 
@@ -39,9 +41,11 @@ importlib.import_module("nnref.capture.worker").serve(sys.argv[2])
 
 
 class CrashError(Error):
-    def __init__(self, message: str, number: int) -> None:
+    """`exit_status` tells nnref of the crash, as a shell would."""
+
+    def __init__(self, message: str, exit_status: int) -> None:
         super().__init__(message)
-        self.signal = number
+        self.exit_status = exit_status
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,8 @@ class Runtime:
     def start(self, is_lasting: bool) -> Iterator[Worker]:
         """A lasting worker keeps its session, as an application does between steps."""
         package = Path(__file__).parents[1] / "__init__.py"
+        if not shutil.which(self.python) and not Path(self.python).is_file():
+            raise Error(f"{self.python}: there is no such program")
         with (
             tempfile.TemporaryDirectory(prefix="nnref-") as name,
             Path(name, "log").open("wb") as log,
@@ -95,15 +101,13 @@ class Worker:
 
     def _wait_for(self, answer: Path) -> None:
         assert self.process.stdin
-        with suppress(BrokenPipeError):
+        with suppress(OSError):  # it has ended
             self.process.stdin.write(b"\n")
         while not answer.is_file() and self.process.poll() is None:
             time.sleep(0.005)
         if not answer.is_file():
             log = (self.folder / "log").read_text(errors="replace")
-            status = self.process.returncode
-            message = f"{self.backend} {_ending(status, log)}"
-            raise CrashError(message, -status) if status < 0 else Error(message)
+            raise _ending(self.backend, self.process.returncode, log)
 
     def run(self, model: ModelFile, inputs: list[Array]) -> Result:
         folder, settings, options = self.folder, self.runtime.settings, self.runtime.options
@@ -120,10 +124,14 @@ class Worker:
         return Result(outputs, answer["description"], answer["on_cpu"])
 
 
-def _ending(status: int, log: str) -> str:
-    how = f"crashed ({signal.strsignal(-status)})" if status < 0 else f"ended with status {status}"
+def _ending(backend: str, status: int, log: str) -> Error:
     last = log.strip().rpartition("\n")[2]
-    return f"{how}: {last}" if last else how
+    said = f": {last}" if last else ""
+    if status < 0:
+        return CrashError(f"{backend} crashed ({signal.strsignal(-status)}){said}", 128 - status)
+    if status >> 28 == 0xC:  # one of Windows' exceptions
+        return CrashError(f"{backend} crashed (exception 0x{status:X}){said}", as_exit_status(status))
+    return Error(f"{backend} ended with status {status}{said}")
 
 
 def _load(path: Path) -> list[Array]:
