@@ -5,6 +5,13 @@ LINTED = $(wildcard $(FILES))
 TYPED_PYTHON = $(filter-out tests/%,$(filter %.py,$(LINTED)))
 TIDY_FLAGS = -std=c11 -I. -Iinclude $(HOSTED_FLAGS)
 
+FOR_WINDOWS = $(filter base/windows/%.c system/windows/%.c tests/windows/%.c,$(LINTED))
+
+# $(call tidy,FILES,FLAGS)
+tidy = echo $(1) | xargs -r -n 8 -P $(shell getconf _NPROCESSORS_ONLN) \
+	sh -c 'report=$$(clang-tidy --quiet "$$@" -- $(2) 2>&1) || \
+	{ echo "$$report" | grep -v " generated\.$$"; exit 1; }' tidy
+
 PRODUCT_FOLDERS := include base bf16 quant kernels interp validate api system formats report jobs cli bindings
 
 .PHONY: lint format structure
@@ -24,9 +31,9 @@ lint: $(PYTHON_ENV)/.linters
 	@echo $(filter %.py,$(LINTED)) | xargs -r $(PYTHON_ENV)/bin/ruff format --check --quiet
 	@echo $(filter %.py,$(LINTED)) | xargs -r $(PYTHON_ENV)/bin/ruff check --quiet
 	@echo $(TYPED_PYTHON) | xargs -r $(PYTHON_ENV)/bin/mypy
-	@echo $(filter %.c,$(LINTED)) | xargs -r -n 8 -P $(shell getconf _NPROCESSORS_ONLN) \
-	    sh -c 'report=$$(clang-tidy --quiet "$$@" -- $(TIDY_FLAGS) 2>&1) || \
-	    { echo "$$report" | grep -v " generated\.$$"; exit 1; }' tidy
+	@$(call tidy,$(filter-out $(FOR_WINDOWS),$(filter %.c,$(LINTED))),$(TIDY_FLAGS))
+	@$(if $(FOR_WINDOWS),$(SETUP) windows)
+	@$(call tidy,$(FOR_WINDOWS),-std=c11 -I. -Iinclude --target=$(MINGW) --sysroot=/usr/$(MINGW) $(WINDOWS_DEFINES))
 
 format: $(PYTHON_ENV)/.linters
 	@$(SETUP) +clang-format

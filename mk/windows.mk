@@ -4,6 +4,8 @@ MINGW ?= x86_64-w64-mingw32
 WINDOWS ?= $(BUILD)/windows
 # Debian's source packages of the libraries that nnref.exe holds. stb and zlib come as binary ones.
 WINDOWS_LIBRARIES := jansson libcsv libexif libmd libyaml libzip utf8proc
+# MinGW's printf and strtod round correctly, and those of Windows' own msvcrt.dll do not.
+WINDOWS_DEFINES := -DNN_WINDOWS -D_WIN32_WINNT=0x0a00 -DWIN32_LEAN_AND_MEAN -D__USE_MINGW_ANSI_STDIO
 
 .PHONY: windows windows-programs windows-checkfast test-windows
 
@@ -33,9 +35,7 @@ test-windows: windows-programs
 ifeq ($(SYSTEM),windows)
 LIBRARIES := $(BUILD)/libraries
 # gcc does not align the stack for the wide vectors that it spills, so their moves must not need it.
-# MinGW's printf and strtod round correctly, and those of Windows' own msvcrt.dll do not.
-ALL_CFLAGS += -DNN_WINDOWS -D_WIN32_WINNT=0x0a00 -DWIN32_LEAN_AND_MEAN -D__USE_MINGW_ANSI_STDIO \
-	-D__CRT__NO_INLINE -isystem base/windows/include -Wa,-muse-unaligned-vector-move
+ALL_CFLAGS += $(WINDOWS_DEFINES) -D__CRT__NO_INLINE -isystem base/windows/include -Wa,-muse-unaligned-vector-move
 HOSTED_FLAGS := -isystem $(LIBRARIES)/include -DZIP_STATIC -DYAML_DECLARE_STATIC -DUTF8PROC_STATIC
 $(foreach folder,system formats report jobs cli tests,$(BUILD)/obj/$(folder)/%.o): ALL_CFLAGS += $(HOSTED_FLAGS)
 

@@ -74,6 +74,7 @@ static int compare_by(void *compare, const void *a, const void *b)
 }
 
 /* As glibc's, it keeps equal items in their order unless memory is short. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 void qsort(void *items, size_t count, size_t size, comparison compare)
 {
     char *spare = malloc(count / 2 * size + 1);

@@ -126,7 +126,9 @@ def test_a_changed_output_is_reported(capture, int8, mock):
 
 def test_one_at_a_time_serves_a_runtime_that_many_outputs_crash(capture, int8, mock, tmp_path):
     death = "-0x3FFFFFFB" if sys.platform == "win32" else "9"  # an access violation, or SIGKILL
-    assert_refused(capture(int8, **mock, FLAW=f"os.kill(os.getpid(), {death})"), tmp_path, "crashed")
+    assert_refused(
+        capture(int8, **mock, FLAW=f"os.kill(os.getpid(), {death})"), tmp_path, "crashed"
+    )
     done = capture(int8, "--one-at-a-time", "--ops", "8", **mock, FLAW="os.abort()")
     assert done.returncode == 0
     assert sorted(load_dump(tmp_path / "dump")) == [0, 22, 23]

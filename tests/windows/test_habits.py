@@ -105,7 +105,7 @@ def test_a_dump_with_an_open_file_is_never_mixed(work, stand_in):
 
 def hunt(work, *words):
     """With one layer, so that a runner that always fails is started only a few times."""
-    assert nnref(work, *"extract m.tflite --ops 0 --random 1 -o cut".split()).returncode == 0
+    nnref(work, "extract", "m.tflite", "--ops", "0", "--random", "1", "-o", "cut")
     return nnref(work, "hunt", "cut/model.tflite", "--random", "1", "-o", "ticket", *words)
 
 

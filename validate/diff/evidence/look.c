@@ -41,7 +41,8 @@ static size_t count_nan(const nn_tensor *t)
     return found;
 }
 
-/* To the FPGA's adder every word is a number, so a sum that looks like NaN is tested by its bits. */
+/* To the FPGA's adder every word is a number, so a sum that looks like NaN is tested by its bits.
+ */
 static bool sums_any_words(const nn_layer_span *span, const nn_layer_call *call)
 {
     return (span->matched & 1) && span->count == 1 && call->node &&

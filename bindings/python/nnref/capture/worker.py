@@ -130,7 +130,9 @@ def _ending(backend: str, status: int, log: str) -> Error:
     if status < 0:
         return CrashError(f"{backend} crashed ({signal.strsignal(-status)}){said}", 128 - status)
     if status >> 28 == 0xC:  # one of Windows' exceptions
-        return CrashError(f"{backend} crashed (exception 0x{status:X}){said}", as_exit_status(status))
+        return CrashError(
+            f"{backend} crashed (exception 0x{status:X}){said}", as_exit_status(status)
+        )
     return Error(f"{backend} ended with status {status}{said}")
 
 
