@@ -245,7 +245,8 @@ static size_t task_count(const nn_step *step, const nn_workers *workers)
 
 size_t nn_scratch_bytes(const nn_step *step, const nn_workers *workers)
 {
-    size_t tasks = task_count(step, workers), shared = nn_factor_bytes(step->factors);
+    size_t tasks = task_count(step, workers);
+    size_t shared = nn_factor_bytes(step->factors) + aligned_size(step->stages.shared_bytes);
     if (tasks == 1)
         return shared + step->scratch_bytes;
     return bytes_per_task(step) > (SIZE_MAX - shared) / tasks
@@ -289,6 +290,21 @@ static nn_status run_work(shared_work *work, const nn_workers *workers, size_t r
             return work->call.error->status;
         }
     }
+    return NN_OK;
+}
+
+static nn_status run_stages(shared_work *work, const nn_workers *workers, size_t results)
+{
+    const nn_fast_stages *stages = &work->step->stages;
+    if (!stages->before)
+        return run_work(work, workers, results);
+    work->call.shared = work->memory;
+    work->call.scratch = work->memory += aligned_size(stages->shared_bytes);
+    const nn_call own = work->call;
+    stages->before(&work->call);
+    NN_TRY(run_work(work, workers, results));
+    if (stages->after)
+        stages->after(&own);
     return NN_OK;
 }
 
@@ -336,7 +352,7 @@ nn_status nn_execute(const nn_operation *operation, const nn_step *step, const n
         nn_round_factors(step->factors, &work.call, &rounded, scratch);
         work.call.scratch = work.memory += nn_factor_bytes(step->factors);
     }
-    NN_TRY(run_work(&work, workers, results));
+    NN_TRY(run_stages(&work, workers, results));
     for (size_t k = 0; step->math.is_fixed && !computes && k < o.out_count; k++)
         if (o.out[k])
             nn_cast_to_fixed(o.out[k], &step->math.fixed_result, false);

@@ -3,9 +3,7 @@
 #define NN_KERNELS_DRIVER_H
 
 #include "kernels/factors.h"
-#include "kernels/isa.h"
-
-typedef struct nn_fast nn_fast;
+#include "kernels/fast/fast.h"
 
 /* The host's threads. All zeros means the calling thread alone. */
 typedef struct {
@@ -64,6 +62,7 @@ typedef struct {
     nn_status (*run)(const nn_call *, size_t begin, size_t end);
     const nn_fast *fast;    /* the fast kernel that `run` belongs to, if any */
     const void *fast_state; /* its state */
+    nn_fast_stages stages;
     const nn_factor_plan *factors;
     nn_wanted_rows rows; /* the only ones to compute, where `run` goes by elements */
 } nn_step;

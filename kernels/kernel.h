@@ -59,6 +59,7 @@ struct nn_call {
     const void *fast_state; /* the state of a fast kernel */
     const nn_rescaler *rescale;
     void *scratch; /* aligned, not zeroed */
+    void *shared;  /* the same, but one for all threads; only fast kernels have it */
     nn_error *error;
 };
 

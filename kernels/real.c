@@ -11,10 +11,12 @@ static nn_math_mode mode_of(const nn_real_rules *rules, nn_type type)
         return NN_MATH_FLOAT64;
     if (rules->adder == NN_ADDER_FPGA)
         return NN_MATH_FPGA;
-    bool is_float32 = rules->product == NN_FORMAT_F32 && rules->accumulator == NN_FORMAT_F32 &&
-                      rules->arithmetic == NN_NEAREST_EVEN && !rules->flush_subnormals &&
-                      rules->reciprocal_bits == 0 && rules->root_bits == 0;
-    return is_float32 ? NN_MATH_FLOAT32 : NN_MATH_CUSTOM;
+    if (rules->accumulator != NN_FORMAT_F32 || rules->arithmetic != NN_NEAREST_EVEN ||
+        rules->flush_subnormals || rules->reciprocal_bits != 0 || rules->root_bits != 0)
+        return NN_MATH_CUSTOM;
+    return rules->product == NN_FORMAT_F32   ? NN_MATH_FLOAT32
+           : rules->product == NN_FORMAT_F64 ? NN_MATH_FUSED
+                                             : NN_MATH_CUSTOM;
 }
 
 static nn_math math_with(const nn_profile *profile, nn_family_formats own, nn_format precision,
@@ -103,7 +105,8 @@ static double rounded_to(const nn_math *math, double value, nn_format format)
 static nn_real result(const nn_math *math, double value, double inherited)
 {
     switch (math->mode) {
-    case NN_MATH_FLOAT32: return nn_exact((double)(float)value);
+    case NN_MATH_FLOAT32:
+    case NN_MATH_FUSED: return nn_exact((double)(float)value);
     case NN_MATH_FLOAT64: return nn_exact(value);
     case NN_MATH_SHADOW:
         return (nn_real){value, inherited + math->unit * (fabs(value) + inherited) + math->floor};
@@ -120,6 +123,8 @@ nn_real nn_add(const nn_math *math, nn_real a, nn_real b)
 {
     if (math->mode == NN_MATH_FPGA)
         return nn_exact(nn_bf16_value(nn_fpga_add(fpga_word(a.value), fpga_word(b.value))));
+    if (math->mode == NN_MATH_FUSED)
+        return result(math, nn_add_to_odd(a.value, b.value), 0);
     nn_format format = math->rules.accumulator;
     if (math->mode == NN_MATH_CUSTOM && format != NN_FORMAT_F64)
         return result(

@@ -7,6 +7,7 @@
 
 typedef enum {
     NN_MATH_FLOAT32, /* IEEE float32, nearest even */
+    NN_MATH_FUSED,   /* the same, but a product goes into its sum unrounded */
     NN_MATH_FLOAT64, /* float64 tensors, and quantized ones that have no integer kernel */
     NN_MATH_CUSTOM,  /* any other format or rounding, or flush to zero */
     NN_MATH_FPGA,
@@ -47,6 +48,18 @@ nn_math nn_family_math(const nn_profile *profile, nn_family family, nn_format pr
 void nn_use_fixed_point(nn_math *math, const nn_fixed_layer *formats, nn_family family,
                         bool is_midway);
 void nn_allow_losses(nn_math *math, nn_losses losses);
+
+/* Whether each operation on floats is IEEE's. Only sums of products tell the two modes apart. */
+static inline bool nn_is_float32(const nn_math *math)
+{
+    return math->mode == NN_MATH_FLOAT32 || math->mode == NN_MATH_FUSED;
+}
+
+/* a * b + c, rounded once, on any processor. */
+static inline float nn_fused_float(float a, float b, float c)
+{
+    return (float)nn_add_to_odd((double)a * b, c);
+}
 
 static inline bool nn_has_likely_bounds(const nn_math *math)
 {

@@ -315,6 +315,9 @@ nn_real nn_sum_total(nn_sum *sum)
         close_part(sum);
         sum->total = sum->earlier_parts;
     }
+    /* A fused sum can underflow to -0, which padding would change. So it counts as +0. */
+    if (sum->math->mode == NN_MATH_FUSED)
+        sum->total += 0.0;
     if (sum->bias_is_due)
         add_to_total(sum, sum->bias);
     sum->bias_is_due = false;

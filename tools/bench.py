@@ -21,6 +21,7 @@ from typing import Any
 import bench_growth
 import bench_language
 import bench_peers as peers
+import bench_targets as targets
 import numpy as np
 
 MADE = ("mobilenet_v2", "resnet50", "yolox_tiny")
@@ -28,6 +29,8 @@ PUBLISHED = ("blazeface", "facemesh", "yolox_nano")
 ONNX_FOLDERS = ("mnist-8", "super-resolution-10", "shufflenet-v2-12-int8", "retinaface-int8-qdq")
 # The sixth form needs Quark's own operators in ONNX Runtime.
 QUARK_FORMS = ("f32", "xint8", "a8w8", "a16w8", "bf16_cast")
+MINILM = {
+"minilm": "model.onnx", "minilm_dynamic": "model_quantized.onnx", "minilm_4bit": "model_4bit.onnx"}
 Models = dict[str, Path]
 
 
@@ -83,6 +86,7 @@ class Bench:
     def __init__(self, options: argparse.Namespace, scratch: Path) -> None:
         self.options, self.scratch = options, scratch
         self.nnref = options.build / "nnref"
+        self.exports = options.cache / "exports1"
         self.run_ms: dict[tuple[object, ...], float] = {}
         self.has_missed = False
 
@@ -121,44 +125,53 @@ class Bench:
         peak, start = report["peak_memory_bytes"] / 2**20, report["start_memory_bytes"] / 2**20
         return report["load_ms"] + report["first_run_ms"], peak - start, peak
 
-    def litert_table(self, kind: str, models: Models, threads: int, peak: float) -> None:
-        has_reference = threads == 1 and not self.options.no_reference
-        start_table(
-            f"{kind}, {threads_text(threads)}",
-            "Model",
-            *["Reference ms"] * has_reference,
-            *("Optimized ms", "XNNPACK ms", "nnref ms", "Speed", "GMAC/s", "Of peak"),
-        )
-        speeds = []
+    def plain_share(self, model: Path, *flags: object) -> str:
+        layers = self.report(model, 1, 5, "--layers", *flags)["layers"]
+        plain = sum(layer["min_ms"] for layer in layers if layer["kernel"] == "plain")
+        return f"{plain / sum(layer['min_ms'] for layer in layers):.0%}"
+
+    def rivals_table(self, group: targets.Group, models: Models) -> None:
+        """The peer's fastest kernels against nnref's own profile, and for floats against fma."""
+        if not models:
+            return
+        counts, profiles = self.options.threads, [(), ("--profile", "fma")][: 1 + group.has_fma]
+        columns = [f"{group.peer} ms", "nnref ms", "Speed", "Under `fma`"][: 2 + len(profiles)]
+        heads = [f"{column}, {threads_text(n)}" for n in counts for column in columns]
+        start_table(group.name, "Model", "In plain kernels", *heads)
+        timings: dict[int, list[targets.Timing]] = {threads: [] for threads in counts}
         for name, model in models.items():
-            litert = partial(self.peer_ms, peers.litert_run, model)
-            reference = [litert("reference", 1)] if has_reference else []
-            *theirs, ours = self.in_turns(
-                partial(litert, "optimized", threads),
-                partial(litert, "XNNPACK", threads),
-                partial(self.nnref_ms, model, threads),
-            )
-            speeds.append(min(reference + theirs) / ours)
-            rate = self.report(model, threads, 1)["multiply_adds"] / ours / 1e6
-            share = f"{rate / (peak * threads):.0%}" if peak else "-"
-            print_row(name, *reference, *theirs, ours, f"{speeds[-1]:.2f}", rate, share)
-        print(f"\nSpeed: {summary(speeds)}.")
+            flags = peers.input_flags(model, self.scratch)
+            cells: list[str | float] = [name, self.plain_share(model, *flags, *profiles[-1])]
+            for threads in counts:
+                theirs = [partial(self.peer_ms, load, model, threads) for load in peers.of(model)]
+                ours = [partial(self.nnref_ms, model, threads, *flags, *p) for p in profiles]
+                times = self.in_turns(*theirs, *ours)
+                peer, own = min(times[: len(theirs)]), times[len(theirs) :]
+                timings[threads].append(targets.Timing(name, peer, [peer / ms for ms in own]))
+                cells += [peer, own[0], *(f"{peer / ms:.2f}" for ms in own)]
+            print_row(*cells)
+        for threads in counts:
+            verdict, is_met = targets.judge(group, timings[threads])
+            print(f"\nAt {threads_text(threads)}: {verdict}")
+            self.has_missed |= not is_met
 
     def speed(self) -> None:
         isa = self.report(self.options.shared / "models/blazeface_int8.tflite", 1, 1)["isa"]
-        floats = integers = 0.0
         if isa not in ("plain", "portable"):
             floats, integers = map(float, output_of(self.options.build / "tools/peak", isa).split())
             print(
                 f"Kernels: {isa}. Peak of one core: {floats:.0f} GMAC/s in float32 with fused "
                 f"multiply-adds, {integers:.0f} on bytes."
             )
-        for kind, models, peak in (
-            ("int8", self.tflite_models("int8", "int8"), integers),
-            ("float32", self.tflite_models("f32", "f16"), floats),
-        ):
-            for threads in self.options.threads if models else ():
-                self.litert_table(kind, models, threads, peak)
+        folders = (self.options.shared / "models", self.options.models, self.exports)
+        paths = [path for folder in folders for path in sorted(folder.glob("*.tflite"))]
+        models = self.chosen({self.name_of(path): path for path in paths})
+        for group in targets.LITERT_GROUPS:
+            self.rivals_table(group, {n: p for n, p in models.items() if re.search(group.models, n)})
+
+    def name_of(self, path: Path) -> str:
+        is_namesake = path.parent == self.options.models and path.stem == "mobilenet_v2_int8"
+        return f"seeded_{path.stem}" if is_namesake else path.stem
 
     def pair_table(
         self,
@@ -195,8 +208,13 @@ class Bench:
         folder = self.options.shared / "onnx"
         models = {name: folder / name / "model.onnx" for name in ONNX_FOLDERS}
         models |= {f"resnet8_{f}": folder / f"resnet8-quark/resnet8_{f}.onnx" for f in QUARK_FORMS}
-        engines = (partial(self.peer_ms, peers.onnx_runtime_run), self.nnref_ms)
-        self.pair_table("ONNX", ("ONNX Runtime", "nnref"), self.chosen(models), engines)
+        models |= {path.stem: path for path in sorted(self.exports.glob("*.onnx"))}
+        models |= {name: self.options.cache / "minilm/onnx" / file for name, file in MINILM.items()}
+        self.rivals_table(targets.ONNX, self.chosen(models))
+
+    def operations(self) -> None:
+        print("\n### Nanoseconds for each element, where * marks a plain kernel\n")
+        print(output_of(self.options.build / "tools/operations"), end="")
 
     def load(self) -> None:
         columns = ("XNNPACK ms", "nnref ms", "XNNPACK MiB", "nnref MiB", "With start-up, MiB")
@@ -223,7 +241,7 @@ class Bench:
         counts = self.options.threads
         columns = [f"`diff` ms, {threads_text(threads)}" for threads in counts]
         start_table("`diff` of a sound, full dump", "Model", "One reference run, ms", *columns)
-        reference = partial(self.peer_ms, peers.litert_run, model, "reference", 1)
+        reference = partial(self.peer_ms, partial(peers.litert_run, "reference"), model, 1)
         print_row(model.stem, *self.in_turns(reference, *[partial(diff_ms, n) for n in counts]))
 
     def growth_row(self, name: str, *commands: Sequence[Any]) -> None:
@@ -277,20 +295,20 @@ def print_setting() -> None:
 
 
 def main() -> None:
-    parts = ("speed", "bf16", "diff", "load", "scaling", "growth", "onnx", "language")
+    parts = ("speed", "onnx", "operations", "bf16", "diff", "load", "scaling", "growth", "language")
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; by default all")
     add("--build", type=Path, required=True, help="the build folder")
     add("--shared", type=Path, required=True, help="the folder of the outside suites")
     add("--models", type=Path, required=True, help="where make_bench_models.py wrote")
+    add("--cache", type=Path, required=True, help="where the suites keep their exports")
     add("--only", default="", metavar="REGEX", help="the models whose names match")
     add("--threads", type=int, nargs="+", default=[1, 2])
     add("--isa", default="auto", help="nnref's kernels; the peers keep their fastest")
-    add("--rounds", type=int, default=7)
-    add("--ms", type=float, default=150, help="how long an engine runs in one round")
+    add("--rounds", type=int, default=5)
+    add("--ms", type=float, default=100, help="how long an engine runs in one round")
     add("--least", action="store_true", help="the least time, not the median: for a busy machine")
-    add("--no-reference", action="store_true", help="leave LiteRT's slow reference kernels out")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(parts):
         parser.error(f"there is no part {unknown.pop()}; the parts are {', '.join(parts)}")

@@ -10,6 +10,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 warnings.filterwarnings("ignore", module=".*interpreter")
 
 import numpy as np  # noqa: E402
+import onnx  # noqa: E402
 from ai_edge_litert import interpreter as litert  # noqa: E402
 
 RESOLVERS = {
@@ -44,7 +46,7 @@ def load_litert(model: Path, kernels: str, threads: int) -> Any:
     return interpreter
 
 
-def litert_run(model: Path, kernels: str, threads: int) -> Run:
+def litert_run(kernels: str, model: Path, threads: int) -> Run:
     interpreter = load_litert(model, kernels, threads)
     for port in interpreter.get_input_details():
         interpreter.set_tensor(port["index"], random_input(port["shape"], port["dtype"]))
@@ -60,11 +62,38 @@ def onnx_runtime_run(model: Path, threads: int) -> Run:
     options.log_severity_level = 3
     options.add_session_config_entry("session.x64quantprecision", "1")
     session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-    feeds = {
-        port.name: random_input([d if isinstance(d, int) else 1 for d in port.shape], np.float32)
-        for port in session.get_inputs()
-    }
+    feeds = onnx_feeds(model)
     return lambda: session.run(None, feeds)
+
+
+@cache
+def onnx_feeds(model: Path) -> dict[str, Any]:
+    """A batch of one. Other open sizes, which count tokens, are 128."""
+    graph = onnx.load(model, load_external_data=False).graph
+    constants, feeds = {tensor.name for tensor in graph.initializer}, {}
+    for port in (port for port in graph.input if port.name not in constants):
+        dims = port.type.tensor_type.shape.dim
+        shape = [dim.dim_value or (128 if axis else 1) for axis, dim in enumerate(dims)]
+        is_float = port.type.tensor_type.elem_type == onnx.TensorProto.FLOAT
+        feeds[port.name] = random_input(shape, np.float32) if is_float else np.ones(shape, np.int64)
+    return feeds
+
+
+def input_flags(model: Path, folder: Path) -> list[str]:
+    """What gives nnref the inputs that ONNX Runtime gets."""
+    flags = []
+    for k, (name, values) in enumerate(onnx_feeds(model).items() if model.suffix == ".onnx" else ()):
+        np.save(folder / f"input{k}.npy", values)
+        flags += ["-i", f"{name}={folder}/input{k}.npy"]
+    return flags
+
+
+def of(model: Path) -> list[Callable[[Path, int], Run]]:
+    """LiteRT's reference kernels have a chance only on the smallest models."""
+    if model.suffix == ".onnx":
+        return [onnx_runtime_run]
+    is_tiny = model.stat().st_size < 100_000
+    return [partial(litert_run, name) for name in RESOLVERS if is_tiny or name != "reference"]
 
 
 def elapsed_ms(run: Run) -> float:

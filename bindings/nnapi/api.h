@@ -61,9 +61,10 @@ void nn_api_drop_all(const nn_holdings *holdings);
 struct ANeuralNetworksDevice {
     const char *name;
     nn_format precision;
+    bool fuses; /* its floats are those of the profile fma */
 };
 
-extern const ANeuralNetworksDevice nn_api_devices[2];
+extern const ANeuralNetworksDevice nn_api_devices[3];
 
 int nn_api_check_devices(const ANeuralNetworksDevice *const *devices, uint32_t count);
 

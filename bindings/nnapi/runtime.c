@@ -91,9 +91,10 @@ void nn_api_drop_all(const nn_holdings *holdings)
         nn_api_drop(holdings->objects[i]);
 }
 
-const ANeuralNetworksDevice nn_api_devices[2] = {
+const ANeuralNetworksDevice nn_api_devices[3] = {
     {"nnapi-reference", NN_FORMAT_UNSET},
     {"nnref-bf16", NN_FORMAT_BF16},
+    {"nnref-fma", NN_FORMAT_UNSET, .fuses = true},
 };
 
 int nn_api_check_devices(const ANeuralNetworksDevice *const *devices, uint32_t count)

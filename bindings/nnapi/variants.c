@@ -18,6 +18,12 @@ static nn_status plan_variant(nn_variant *variant, const ANeuralNetworksDevice *
                               bool tolerant, nn_error *error)
 {
     nn_plan_options options = {.precision = device->precision, .tolerant = tolerant};
+    nn_profile profile, fused;
+    if (device->fuses && nn_profile_find("nnapi", &profile) && nn_profile_find("fma", &fused)) {
+        profile.name = fused.name;
+        profile.real = fused.real;
+        options.profile = &profile;
+    }
     nn_builder builder;
     nn_status status = nn_build_start(&builder, NN_SOURCE_NNAPI, NULL, error);
     variant->model = builder.model;

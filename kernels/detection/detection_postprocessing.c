@@ -110,7 +110,7 @@ static nn_status prepare(nn_setup *s)
 static nn_real input_at(const ssd_image *m, size_t input, size_t i)
 {
     nn_real x = nn_real_at(m->call->in[input], i);
-    if (m->plan->math.mode == NN_MATH_FLOAT32)
+    if (nn_is_float32(&m->plan->math))
         x.value = nn_round(x.value, NN_FORMAT_F32, NN_NEAREST_EVEN);
     return x;
 }

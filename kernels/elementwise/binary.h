@@ -8,6 +8,9 @@
 
 typedef struct nn_binary_kernel nn_binary_kernel;
 
+/* The outcomes of a comparison. */
+enum { NN_BELOW = 1, NN_SAME = 2, NN_ABOVE = 4, NN_UNORDERED = 8 };
+
 /* From two inputs less their zero points to the output less its own, before the clamp. */
 typedef int64_t (*nn_combine)(const nn_binary_kernel *, int64_t a, int64_t b);
 

@@ -4,11 +4,9 @@
  * 1/256, and orders int16 by stored value whatever the scales: `litert_comparison` follows it. */
 #include "kernels/elementwise/binary.h"
 
-enum { BELOW = 1, SAME = 2, ABOVE = 4, UNORDERED = 8 };
-
 static bool holds(unsigned outcomes, double a, double b)
 {
-    return outcomes & (a < b ? BELOW : a > b ? ABOVE : a == b ? SAME : UNORDERED);
+    return outcomes & (a < b ? NN_BELOW : a > b ? NN_ABOVE : a == b ? NN_SAME : NN_UNORDERED);
 }
 
 static nn_real compare_reals(const nn_call *c, nn_real a, nn_real b)
@@ -19,7 +17,7 @@ static nn_real compare_reals(const nn_call *c, nn_real a, nn_real b)
 
 static int64_t compare_plain(const nn_binary_kernel *k, int64_t a, int64_t b)
 {
-    return (k->outcomes & (a < b ? BELOW : a > b ? ABOVE : SAME)) != 0;
+    return (k->outcomes & (a < b ? NN_BELOW : a > b ? NN_ABOVE : NN_SAME)) != 0;
 }
 
 static int64_t compare_dequantized(const nn_binary_kernel *k, int64_t a, int64_t b)
@@ -34,7 +32,7 @@ static int64_t compare_rescaled(const nn_binary_kernel *k, int64_t a, int64_t b)
 
 static void plan_comparison(const nn_setup *s, nn_binary_kernel *k)
 {
-    bool orders = !(k->outcomes & BELOW) != !(k->outcomes & ABOVE);
+    bool orders = !(k->outcomes & NN_BELOW) != !(k->outcomes & NN_ABOVE);
     k->a = nn_double_rounding(nn_scale_of(s->in[0], 0));
     k->b = nn_double_rounding(nn_scale_of(s->in[1], 0));
     if (!s->params->elementwise.litert_comparison)
@@ -51,12 +49,12 @@ static void plan_comparison(const nn_setup *s, nn_binary_kernel *k)
                   .plan = plan_comparison, .outcomes = (wanted))                                   \
     }
 
-const nn_op nn_op_equal = COMPARISON("EQUAL", SAME);
-const nn_op nn_op_not_equal = COMPARISON("NOT_EQUAL", BELOW | ABOVE | UNORDERED);
-const nn_op nn_op_less = COMPARISON("LESS", BELOW);
-const nn_op nn_op_less_equal = COMPARISON("LESS_EQUAL", BELOW | SAME);
-const nn_op nn_op_greater = COMPARISON("GREATER", ABOVE);
-const nn_op nn_op_greater_equal = COMPARISON("GREATER_EQUAL", ABOVE | SAME);
+const nn_op nn_op_equal = COMPARISON("EQUAL", NN_SAME);
+const nn_op nn_op_not_equal = COMPARISON("NOT_EQUAL", NN_BELOW | NN_ABOVE | NN_UNORDERED);
+const nn_op nn_op_less = COMPARISON("LESS", NN_BELOW);
+const nn_op nn_op_less_equal = COMPARISON("LESS_EQUAL", NN_BELOW | NN_SAME);
+const nn_op nn_op_greater = COMPARISON("GREATER", NN_ABOVE);
+const nn_op nn_op_greater_equal = COMPARISON("GREATER_EQUAL", NN_ABOVE | NN_SAME);
 
 static int64_t both(const nn_binary_kernel *k, int64_t a, int64_t b)
 {

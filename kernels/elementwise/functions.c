@@ -102,22 +102,18 @@ const nn_op nn_op_elu = {
     NN_UNARY(real_elu, .quantized = NN_BIT(NN_I8), .plan = plan_elu),
 };
 
-#define MINUS_ROOT_HALF (-0.70710678118654752440)
-#define ROOT_TWO_OVER_PI 0.79788456080286535588
-#define GELU_CUBIC 0.044715
-
 /* Twice the distribution function. */
 static nn_real gelu_gate(const nn_math *math, const nn_params *params, nn_real x)
 {
     if (!params->elementwise.approximate) {
-        nn_real t = nn_mul(math, x, nn_exact(MINUS_ROOT_HALF));
+        nn_real t = nn_mul(math, x, nn_exact(NN_MINUS_ROOT_HALF));
         double slope = math->mode == NN_MATH_SHADOW ? 1.13 * nn_exp64(-t.value * t.value) : 0;
         return nn_function(math, t, nn_erfc64(t.value), slope);
     }
-    nn_real cubic = nn_exact(GELU_CUBIC);
+    nn_real cubic = nn_exact(NN_GELU_CUBIC);
     for (int power = 0; power < 3; power++)
         cubic = nn_mul(math, cubic, x);
-    nn_real t = nn_mul(math, nn_exact(ROOT_TWO_OVER_PI), nn_add(math, x, cubic));
+    nn_real t = nn_mul(math, nn_exact(NN_ROOT_TWO_OVER_PI), nn_add(math, x, cubic));
     return nn_add(math, nn_exact(1), nn_tanh(math, t));
 }
 
@@ -131,9 +127,9 @@ static nn_real real_gelu(const nn_math *math, const nn_params *params, nn_real x
 static float gelu_for_table(const nn_unary_kernel *k, float x)
 {
     if (!k->params->elementwise.approximate)
-        return 0.5F * x * nn_erfc32(x * (float)MINUS_ROOT_HALF);
+        return 0.5F * x * nn_erfc32(x * (float)NN_MINUS_ROOT_HALF);
     return 0.5F * x *
-           (1 + nn_tanh32((float)ROOT_TWO_OVER_PI * (x + (float)GELU_CUBIC * x * x * x)));
+           (1 + nn_tanh32((float)NN_ROOT_TWO_OVER_PI * (x + (float)NN_GELU_CUBIC * x * x * x)));
 }
 
 static nn_status plan_gelu(nn_setup *s, nn_unary_kernel *k)

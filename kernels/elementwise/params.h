@@ -4,6 +4,11 @@
 
 #include "kernels/real.h"
 
+/* The constants of GELU. */
+#define NN_MINUS_ROOT_HALF (-0.70710678118654752440)
+#define NN_ROOT_TWO_OVER_PI 0.79788456080286535588
+#define NN_GELU_CUBIC 0.044715
+
 typedef struct {
     bool shifts_int16; /* ADD, SUB: int16 scales that are all powers of two take plain shifts */
     bool floors;       /* DIV of plain integers rounds down, not toward zero */

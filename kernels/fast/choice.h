@@ -8,4 +8,7 @@
 /* Makes a prepared step run a fast kernel, if one accepts. */
 nn_status nn_choose_fast_kernel(const nn_setup *s, nn_isa isa, nn_step *step);
 
+/* The lists of fast kernels, in the order in which they are asked, and then NULL. */
+extern const nn_fast *const nn_fast_kernels[];
+
 #endif

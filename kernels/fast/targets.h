@@ -33,4 +33,10 @@
 #define NN_UNROLLED
 #endif
 
+#ifdef __GNUC__
+#define NN_SELDOM(condition) __builtin_expect(!!(condition), 0)
+#else
+#define NN_SELDOM(condition) (condition)
+#endif
+
 #endif

@@ -3,8 +3,6 @@
  * The shadow multiplies the unrounded inputs, each with the error that rounding could give it. */
 #include "kernels/linear/linear.h"
 
-#include "quant/dynamic_range.h"
-
 #include <math.h>
 
 static bool is_pointwise(const nn_linear_plan *plan)
@@ -48,7 +46,7 @@ nn_status nn_prepare_hybrid(nn_setup *s)
     return NN_OK;
 }
 
-static nn_strip hybrid_item(const nn_call *c, size_t item)
+nn_strip nn_hybrid_item(const nn_call *c, size_t item)
 {
     const nn_linear_form *form = c->op->detail;
     const nn_linear_plan *plan = c->state;
@@ -79,6 +77,13 @@ static nn_dynamic_scale xnnpack_scale_for(float low, float high)
                               (int32_t)nn_clamp_int(nn_to_int(zero), INT8_MIN, INT8_MAX), INT8_MIN};
 }
 
+nn_dynamic_scale nn_hybrid_scale(const nn_linear_plan *plan, nn_bounds range)
+{
+    if (plan->input_rounding == NN_INPUT_XNNPACK)
+        return xnnpack_scale_for((float)range.low, (float)range.high);
+    return nn_dynamic_scale_for(range.low, range.high, plan->input_rounding == NN_INPUT_SYMMETRIC);
+}
+
 static int64_t xnnpack_round(const nn_dynamic_scale *scale, double value)
 {
     return nn_to_int(nearbyintf((float)value * scale->inverse) + (float)scale->zero_point);
@@ -87,12 +92,8 @@ static int64_t xnnpack_round(const nn_dynamic_scale *scale, double value)
 /* Fills the item's places in `rounded`, and gives that tensor the item's scale. */
 static void round_item(nn_strip item, const nn_linear_plan *plan, nn_tensor *rounded)
 {
-    nn_bounds range = item_range(item, plan->item_size);
     bool as_xnnpack = plan->input_rounding == NN_INPUT_XNNPACK;
-    nn_dynamic_scale scale = as_xnnpack
-                                 ? xnnpack_scale_for((float)range.low, (float)range.high)
-                                 : nn_dynamic_scale_for(range.low, range.high,
-                                                        plan->input_rounding == NN_INPUT_SYMMETRIC);
+    nn_dynamic_scale scale = nn_hybrid_scale(plan, item_range(item, plan->item_size));
     rounded->quant = (nn_quant){.scale = scale.scale, .zero_point = scale.zero_point};
     for (size_t k = 0; k < plan->item_size; k++) {
         size_t i = item.first + k * item.stride;
@@ -143,9 +144,9 @@ nn_status nn_run_hybrid(const nn_call *c, size_t begin, size_t end)
 
     for (size_t item = begin; item < end; item++) {
         if (shadow)
-            blur_item(hybrid_item(c, item), plan, &x);
+            blur_item(nn_hybrid_item(c, item), plan, &x);
         else if (rounds)
-            round_item(hybrid_item(c, item), plan, &x);
+            round_item(nn_hybrid_item(c, item), plan, &x);
         size_t outputs = nn_count(c->out[0]) / plan->items;
         for (size_t i = item * outputs; i < (item + 1) * outputs; i++)
             nn_store_real(c->math, c->out[0], i,

@@ -9,6 +9,7 @@
 #define NN_KERNELS_LINEAR_LINEAR_H
 
 #include "kernels/spatial/volume.h"
+#include "quant/dynamic_range.h"
 
 enum { NN_LINEAR_X, NN_LINEAR_WEIGHTS, NN_LINEAR_BIAS };
 
@@ -107,6 +108,8 @@ size_t nn_linear_factors(const nn_setup *s, nn_factor *list);
 nn_real nn_linear_real_at(const nn_call *c, size_t i);
 int64_t nn_linear_accumulator_at(const nn_call *c, size_t i);
 nn_status nn_prepare_hybrid(nn_setup *s);
+nn_strip nn_hybrid_item(const nn_call *c, size_t item);
+nn_dynamic_scale nn_hybrid_scale(const nn_linear_plan *plan, nn_bounds range);
 nn_status nn_run_hybrid(const nn_call *c, size_t begin, size_t end);
 
 /* The fields that every record has, and every dynamic-range record. */

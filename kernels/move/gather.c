@@ -10,13 +10,7 @@
 
 enum { INPUT, INDICES };
 
-/* x is [batches, outer, indexed axes..., inner] and y is [batches, outer, picks, inner]. */
-typedef struct {
-    size_t outer, picks, inner;
-    int first_axis, end_axis;
-} layout;
-
-static nn_status shape_output(nn_setup *s, int batch_dims, int index_rank, const layout *l)
+static nn_status shape_output(nn_setup *s, int batch_dims, int index_rank, const nn_gather_layout *l)
 {
     const nn_shape *x = &s->in[INPUT]->shape, *indices = &s->in[INDICES]->shape;
     nn_shape shape = *x;
@@ -38,9 +32,9 @@ static nn_status plan(nn_setup *s, int batch_dims, int index_rank, int first_axi
 {
     const nn_shape *x = &s->in[INPUT]->shape, *indices = &s->in[INDICES]->shape;
     NN_TRY(nn_require_type(s, s->in[INDICES], NN_INTEGERS | NN_BIT(NN_I16), "the indices"));
-    layout *l;
+    nn_gather_layout *l;
     NN_NEW(s->arena, s->error, l, 1);
-    *l = (layout){nn_span(x, batch_dims, first_axis), nn_span(indices, batch_dims, index_rank),
+    *l = (nn_gather_layout){nn_span(x, batch_dims, first_axis), nn_span(indices, batch_dims, index_rank),
                   nn_span(x, end_axis, x->rank), first_axis, end_axis};
     NN_TRY(shape_output(s, batch_dims, index_rank, l));
     s->state = l;
@@ -81,7 +75,7 @@ static nn_status prepare_gather_nd(nn_setup *s)
 /* Extends `position` over the indexed axes, with the indices from number `next` on. */
 static nn_status locate(const nn_call *c, size_t next, size_t *position)
 {
-    const layout *l = c->state;
+    const nn_gather_layout *l = c->state;
     for (int d = l->first_axis; d < l->end_axis; d++, next++) {
         size_t size = c->in[INPUT]->shape.dim[d];
         int64_t given = nn_int_at(c->in[INDICES], next);
@@ -96,7 +90,7 @@ static nn_status locate(const nn_call *c, size_t next, size_t *position)
 
 nn_status nn_run_gather(const nn_call *c, size_t begin, size_t end)
 {
-    const layout *l = c->state;
+    const nn_gather_layout *l = c->state;
     size_t length = (size_t)(l->end_axis - l->first_axis);
     for (size_t i = begin; i < end;) {
         size_t slab = i / l->picks, first_pick = slab / l->outer * l->picks;

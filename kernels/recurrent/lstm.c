@@ -159,24 +159,21 @@ static nn_status prepare(nn_setup *s)
     return s->lane == NN_INTEGER_LANE ? nn_prepare_integer_lstm(s) : NN_OK;
 }
 
-/* NNAPI's LSTM has a further output, a scratch buffer whose contents are free. */
-enum { SCRATCH_OUTPUT = 3 };
-
 static nn_status prepare_with_scratch(nn_setup *s)
 {
     NN_TRY(nn_prepare_sequence(s));
     const nn_sequence *sequence = s->state;
     size_t gates = nn_lstm_gate_of(s->in + 1, NN_INPUT_GATE).weights ? NN_GATES : NN_GATES - 1;
-    NN_TRY(nn_set_output(s, SCRATCH_OUTPUT,
+    NN_TRY(nn_set_output(s, NN_LSTM_SCRATCH_OUTPUT,
                          NN_SHAPE(sequence->batch, gates * sequence->state_sizes[0][1])));
-    if (s->out[SCRATCH_OUTPUT])
+    if (s->out[NN_LSTM_SCRATCH_OUTPUT])
         s->lane = NN_REAL_LANE;
     return s->lane == NN_INTEGER_LANE ? nn_prepare_integer_lstm(s) : NN_OK;
 }
 
 static nn_status run_with_scratch(const nn_call *c, size_t begin, size_t end)
 {
-    nn_tensor *scratch = c->out[SCRATCH_OUTPUT];
+    nn_tensor *scratch = c->out[NN_LSTM_SCRATCH_OUTPUT];
     if (scratch)
         nn_store_zeros(scratch, begin * nn_last_dim(scratch), (end - begin) * nn_last_dim(scratch));
     return nn_run_sequence(c, begin, end);

@@ -3,20 +3,39 @@
 #include "quant/fixed_point.h"
 #include "quant/table.h"
 
+#include <string.h>
+
 /* One batch item's vectors. */
 typedef struct {
+    const nn_lstm_steps *steps;
     nn_tensor h;
     int16_t *cell, *gates, *hidden;
+    int64_t *first, *second; /* two terms for each unit or output */
     size_t units, row;
 } item_memory;
 
-static int64_t scaled_dot(const nn_call *c, nn_strip v, const nn_tensor *weights, size_t row,
-                          const nn_tensor *bias, const nn_multiplier *scaling)
+static void weigh(const nn_call *c, const nn_lstm_product *p, int64_t *results)
 {
+    const nn_tensor *weights = c->in[1 + p->weights];
     size_t depth = nn_last_dim(weights);
-    nn_int_sum sum = nn_int_sum_start(c->profile, c->in[0]->type, bias ? nn_int_at(bias, row) : 0);
-    nn_int_sum_dot(&sum, v, (nn_strip){weights, row * depth, 1}, depth);
-    return nn_clamp_int(nn_scale(nn_int_sum_total(&sum), scaling), INT32_MIN, INT32_MAX);
+    for (size_t row = 0; row < weights->shape.dim[0]; row++) {
+        nn_int_sum sum =
+            nn_int_sum_start(c->profile, c->in[0]->type, p->bias ? nn_int_at(p->bias, row) : 0);
+        nn_int_sum_dot(&sum, p->vector, (nn_strip){weights, row * depth, 1}, depth);
+        results[row] = nn_scale(nn_int_sum_total(&sum), p->scaling);
+    }
+}
+
+static void scale(const nn_call *c, const nn_multiplier *m, int64_t *values, size_t count)
+{
+    (void)c;
+    for (size_t i = 0; i < count; i++)
+        values[i] = nn_scale(values[i], m);
+}
+
+static int64_t within_32_bits(int64_t value)
+{
+    return nn_clamp_int(value, INT32_MIN, INT32_MAX);
 }
 
 static void normalize(const nn_lstm_gate *gate, const nn_gate_scaling *scaling, int16_t *z,
@@ -52,29 +71,37 @@ static int16_t tanh_of(const nn_integer_lstm *lstm, int16_t a, int fraction_bits
     return nn_saturate16(nn_table_tanh(nn_shift_floor(scaled, fraction_bits)));
 }
 
-static const int16_t *compute_gate(const nn_call *c, const item_memory *m, int index)
+static void activate(const nn_call *c, int16_t *values, size_t count, bool is_tanh, int fraction_bits)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] = (int16_t)(is_tanh ? tanh_of(c->state, values[i], fraction_bits)
+                                      : logistic_of(c->state, values[i]));
+}
+
+const nn_lstm_steps nn_plain_lstm_steps = {weigh, activate, scale};
+
+static const int16_t *compute_gate(const nn_call *c, const item_memory *m, size_t index)
 {
     const nn_integer_lstm *lstm = c->state;
     const nn_gate_scaling *scaling = &lstm->gates[index];
-    nn_lstm_gate gate = nn_lstm_gate_of(c->in + 1, index);
+    nn_lstm_gate gate = nn_lstm_gate_of(c->in + 1, (int)index);
     nn_strip x = {c->in[0], m->row * nn_last_dim(c->in[0]), 1}, h = {&m->h, 0, 1};
     const nn_tensor *bias = gate.norm_weights ? NULL : gate.bias;
-    int16_t *z = m->gates + (size_t)index * m->units;
+    int16_t *z = m->gates + index * m->units;
 
-    for (size_t i = 0; i < m->units; i++) {
-        z[i] = nn_saturate16(scaled_dot(c, x, gate.weights, i, bias, &scaling->input));
-        int64_t recurrent = scaled_dot(c, h, gate.recurrent_weights, i, NULL, &scaling->recurrent);
-        z[i] = nn_saturate16(z[i] + (lstm->is_micro ? nn_saturate16(recurrent) : recurrent));
-        if (gate.peephole) {
-            int64_t term = nn_scale(nn_int_at(gate.peephole, i) * m->cell[i], &scaling->peephole);
-            z[i] = nn_saturate16(z[i] + nn_clamp_int(term, INT32_MIN, INT32_MAX));
-        }
+    m->steps->weigh(c, &(nn_lstm_product){NN_LSTM_WEIGHTS + index, x, bias, &scaling->input}, m->first);
+    m->steps->weigh(
+        c, &(nn_lstm_product){NN_LSTM_RECURRENT_WEIGHTS + index, h, NULL, &scaling->recurrent}, m->second);
+    for (size_t i = 0; i < m->units; i++)
+        z[i] = nn_saturate16(nn_saturate16(m->first[i]) +
+                             (lstm->is_micro ? nn_saturate16(m->second[i]) : within_32_bits(m->second[i])));
+    for (size_t i = 0; gate.peephole && i < m->units; i++) {
+        int64_t term = nn_scale(nn_int_at(gate.peephole, i) * m->cell[i], &scaling->peephole);
+        z[i] = nn_saturate16(z[i] + within_32_bits(term));
     }
     if (gate.norm_weights)
         normalize(&gate, scaling, z, m->units);
-    for (size_t i = 0; i < m->units; i++)
-        z[i] = (int16_t)(index == NN_CELL_GATE ? tanh_of(lstm, z[i], NN_GATE_FRACTION_BITS)
-                                               : logistic_of(lstm, z[i]));
+    m->steps->activate(c, z, m->units, index == NN_CELL_GATE, NN_GATE_FRACTION_BITS);
     return z;
 }
 
@@ -91,21 +118,23 @@ static void update_cell_state(const nn_call *c, const item_memory *m)
     const int16_t *input = coupled ? forget : compute_gate(c, m, NN_INPUT_GATE);
     const int16_t *update = compute_gate(c, m, NN_CELL_GATE);
     for (size_t i = 0; i < m->units; i++) {
-        int64_t share = coupled ? INT16_MAX - forget[i] : input[i];
-        int64_t next = nn_scale((int64_t)forget[i] * m->cell[i], &lstm->kept) +
-                       nn_scale(share * update[i], &lstm->added);
-        m->cell[i] = nn_saturate16(clipped(next, lstm->cell_limit));
+        m->first[i] = (int64_t)forget[i] * m->cell[i];
+        m->second[i] = (int64_t)(coupled ? INT16_MAX - forget[i] : input[i]) * update[i];
     }
+    m->steps->scale(c, &lstm->kept, m->first, m->units);
+    m->steps->scale(c, &lstm->added, m->second, m->units);
+    for (size_t i = 0; i < m->units; i++)
+        m->cell[i] = nn_saturate16(clipped(m->first[i] + m->second[i], lstm->cell_limit));
 }
 
-static void project(const nn_call *c, item_memory *m, const nn_tensor *projection)
+static void project(const nn_call *c, item_memory *m)
 {
     const nn_integer_lstm *lstm = c->state;
     const nn_tensor *bias = nn_unless_empty(c->in[1 + NN_LSTM_PROJECTION_BIAS]);
     nn_tensor hidden = {NN_I16, NN_SHAPE(m->units), .data = m->hidden};
+    m->steps->weigh(c, &(nn_lstm_product){NN_LSTM_PROJECTION, {&hidden, 0, 1}, bias, &lstm->projection}, m->first);
     for (size_t i = 0; i < nn_count(&m->h); i++) {
-        int64_t y =
-            scaled_dot(c, (nn_strip){&hidden, 0, 1}, projection, i, bias, &lstm->projection);
+        int64_t y = within_32_bits(m->first[i]);
         /* As in LiteRT, the limit holds for stored values, whatever their zero point. */
         nn_store_int(&m->h, i, clipped(y + m->h.quant.zero_point, lstm->projection_limit));
     }
@@ -117,9 +146,13 @@ static void update_output_state(const nn_call *c, item_memory *m)
     const nn_tensor *projection = nn_unless_empty(c->in[1 + NN_LSTM_PROJECTION]);
     int64_t zero = lstm->hidden_zero_point;
     const int16_t *output = compute_gate(c, m, NN_OUTPUT_GATE);
+    memcpy(m->hidden, m->cell, m->units * sizeof *m->cell);
+    m->steps->activate(c, m->hidden, m->units, true, lstm->cell_fraction_bits);
+    for (size_t i = 0; i < m->units; i++)
+        m->first[i] = (int64_t)output[i] * m->hidden[i];
+    m->steps->scale(c, &lstm->hidden, m->first, m->units);
     for (size_t i = 0; i < m->units; i++) {
-        int64_t product = (int64_t)output[i] * tanh_of(lstm, m->cell[i], lstm->cell_fraction_bits);
-        int64_t hidden = nn_saturate16(nn_scale(product, &lstm->hidden));
+        int64_t hidden = nn_saturate16(m->first[i]);
         /* Before a projection LiteRT gives the zero point the opposite sign. */
         if (projection)
             m->hidden[i] = (int16_t)nn_clamp_int(hidden, INT8_MIN + zero, INT8_MAX + zero);
@@ -127,10 +160,10 @@ static void update_output_state(const nn_call *c, item_memory *m)
             nn_store_int(&m->h, i, hidden + zero);
     }
     if (projection)
-        project(c, m, projection);
+        project(c, m);
 }
 
-static void run_item(const nn_call *c, size_t item)
+static void run_item(const nn_call *c, size_t item, const nn_lstm_steps *steps)
 {
     const nn_sequence *sequence = &((const nn_integer_lstm *)c->state)->sequence;
     const nn_tensor *h = c->in[1 + NN_LSTM_OUTPUT_STATE], *cell = c->in[1 + NN_LSTM_CELL_STATE];
@@ -138,7 +171,9 @@ static void run_item(const nn_call *c, size_t item)
     int observed = nn_observed_input(c->op, 0);
 
     void *spare = c->scratch;
-    item_memory m = {{h->type, NN_SHAPE(outputs), h->quant}, .units = units};
+    item_memory m = {steps, {h->type, NN_SHAPE(outputs), h->quant}, .units = units};
+    m.first = nn_carve(&spare, (outputs > units ? outputs : units) + NN_LSTM_SLACK, sizeof(int64_t));
+    m.second = nn_carve(&spare, units + NN_LSTM_SLACK, sizeof(int64_t));
     m.h.data = nn_carve(&spare, outputs, sizeof(int16_t));
     m.cell = nn_carve(&spare, units, sizeof(int16_t));
     m.hidden = nn_carve(&spare, units, sizeof(int16_t));
@@ -161,9 +196,14 @@ static void run_item(const nn_call *c, size_t item)
         nn_move(c->math, c->out[2], item * units, &cell_row, 0, units);
 }
 
-nn_status nn_run_integer_lstm(const nn_call *c, size_t begin, size_t end)
+nn_status nn_run_integer_lstm_with(const nn_call *c, size_t begin, size_t end, const nn_lstm_steps *steps)
 {
     for (size_t item = begin; item < end; item++)
-        run_item(c, item);
+        run_item(c, item, steps);
     return NN_OK;
+}
+
+nn_status nn_run_integer_lstm(const nn_call *c, size_t begin, size_t end)
+{
+    return nn_run_integer_lstm_with(c, begin, end, &nn_plain_lstm_steps);
 }

@@ -139,7 +139,7 @@ static void scale_products(const nn_setup *s, nn_integer_lstm *lstm)
         lstm->projection = multiplier(s, projection->quant.scale, params->hidden_scale, h.scale);
 }
 
-/* It needs less scratch memory than the real lane has reserved. */
+/* But for the slack, it needs less scratch memory than the real lane has reserved. */
 nn_status nn_prepare_integer_lstm(nn_setup *s)
 {
     bool is_micro = takes_micro_kernel(s);
@@ -159,5 +159,5 @@ nn_status nn_prepare_integer_lstm(nn_setup *s)
     lstm->cell_limit = stored_limit(s->params->recurrent.cell_clip, cell);
     lstm->projection_limit = stored_limit(s->params->recurrent.projection_clip, s->out[0]);
     s->state = lstm;
-    return NN_OK;
+    return nn_reserve(s, 2 * (size_t)NN_LSTM_SLACK, sizeof(int64_t));
 }

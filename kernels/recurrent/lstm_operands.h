@@ -18,6 +18,9 @@ enum {
     NN_LSTM_BLOCK_SIZE = NN_LSTM_NORM_WEIGHTS + NN_GATES,
 };
 
+/* NNAPI's LSTM has a further output, a scratch buffer whose contents are free. */
+enum { NN_LSTM_SCRATCH_OUTPUT = 3 };
+
 /* One gate's operands. Those that it lacks are NULL. */
 typedef struct {
     const nn_tensor *weights, *recurrent_weights, *peephole, *bias, *norm_weights;

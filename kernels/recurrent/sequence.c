@@ -21,7 +21,7 @@ int nn_observed_input(const nn_op *op, size_t output)
     return (int)(op->inputs.max - direction_count(form) + output);
 }
 
-static nn_direction direction_of(const nn_op *op, const nn_params *params,
+nn_direction nn_direction_of(const nn_op *op, const nn_params *params,
                                  const nn_tensor *const *in, nn_tensor *const *out, size_t index)
 {
     const nn_recurrence *form = op->detail;
@@ -139,7 +139,7 @@ nn_status nn_prepare_sequence(nn_setup *s)
 
     size_t directions = direction_count(form);
     for (size_t k = 0; k < directions; k++) {
-        nn_direction d = direction_of(s->op, s->params, s->in, s->out, k);
+        nn_direction d = nn_direction_of(s->op, s->params, s->in, s->out, k);
         nn_status status = prepare_direction(s, &d, sequence->batch, sequence->state_sizes[k]);
         if (status != NN_OK)
             return d.backward ? nn_error_within(s->error, "backward cell") : status;
@@ -206,7 +206,7 @@ nn_status nn_run_sequence(const nn_call *c, size_t begin, size_t end)
 {
     const nn_sequence *sequence = c->state;
     for (size_t unit = begin; unit < end; unit++) {
-        nn_direction d = direction_of(c->op, c->params, c->in, c->out, unit / sequence->batch);
+        nn_direction d = nn_direction_of(c->op, c->params, c->in, c->out, unit / sequence->batch);
         run_item(c, &d, unit % sequence->batch);
     }
     return NN_OK;

@@ -32,6 +32,9 @@ typedef struct {
     bool backward;
 } nn_direction;
 
+nn_direction nn_direction_of(const nn_op *op, const nn_params *params, const nn_tensor *const *in,
+                             nn_tensor *const *out, size_t index);
+
 /* What a cell works on for one batch item. */
 typedef struct {
     nn_vector x, aux;

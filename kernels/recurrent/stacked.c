@@ -14,6 +14,8 @@
  * the whole batch, to bytes.
  *
  * A last input may give a back end's y, from which each step then starts. */
+#include "kernels/recurrent/stacked.h"
+
 #include "kernels/lanes.h"
 #include "kernels/recurrent/byte_range.h"
 #include "kernels/scratch.h"
@@ -21,19 +23,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { INPUT, WEIGHTS, RECURRENT_WEIGHTS, BIASES, LENGTHS, STATE, CELL, PEEPHOLES };
 enum { RESULT, LAST_STATE, LAST_CELL };
 
 typedef struct {
-    size_t steps, batch, width, directions, units, gates;
-    size_t together; /* how many sequences take their steps side by side */
-} geometry;
-
-/* One sequence in one direction. */
-typedef struct {
-    const nn_call *call;
-    const geometry *g;
-    size_t direction, item, length;
+    nn_stacked_place at;
+    size_t length;
     nn_real *x, *state, *next, *cell;
     size_t input; /* the position of this step's first input */
 } walker;
@@ -48,41 +42,41 @@ static bool rounds_vectors(const nn_params *params)
     return params->recurrent.vector_rounding != NN_VECTORS_AS_GIVEN;
 }
 
-static nn_shape state_shape(const nn_params *params, const geometry *g)
+static nn_shape state_shape(const nn_params *params, const nn_stacked *g)
 {
     return params->recurrent.time_major ? NN_SHAPE(g->directions, g->batch, g->units)
                                         : NN_SHAPE(g->batch, g->directions, g->units);
 }
 
-static nn_status check_operands(nn_setup *s, const geometry *g)
+static nn_status check_operands(nn_setup *s, const nn_stacked *g)
 {
     const nn_tensor *const *in = s->in;
     size_t directions = g->directions, rows = g->gates * g->units;
-    NN_TRY(nn_require_shape(s, in[RECURRENT_WEIGHTS], NN_SHAPE(directions, rows, g->units),
+    NN_TRY(nn_require_shape(s, in[NN_STACKED_RECURRENT_WEIGHTS], NN_SHAPE(directions, rows, g->units),
                             "the recurrent weights"));
-    NN_TRY(nn_require_shape(s, in[WEIGHTS], NN_SHAPE(directions, rows, g->width), "the weights"));
-    NN_TRY(nn_require_shape(s, in[BIASES], NN_SHAPE(directions, 2 * rows), "the biases"));
-    NN_TRY(nn_require_type(s, in[LENGTHS], NN_INTEGERS, "the lengths"));
-    NN_TRY(nn_require_shape(s, in[LENGTHS], NN_SHAPE(g->batch), "the lengths"));
-    NN_TRY(nn_require_shape(s, in[STATE], state_shape(s->params, g), "the state"));
+    NN_TRY(nn_require_shape(s, in[NN_STACKED_WEIGHTS], NN_SHAPE(directions, rows, g->width), "the weights"));
+    NN_TRY(nn_require_shape(s, in[NN_STACKED_BIASES], NN_SHAPE(directions, 2 * rows), "the biases"));
+    NN_TRY(nn_require_type(s, in[NN_STACKED_LENGTHS], NN_INTEGERS, "the lengths"));
+    NN_TRY(nn_require_shape(s, in[NN_STACKED_LENGTHS], NN_SHAPE(g->batch), "the lengths"));
+    NN_TRY(nn_require_shape(s, in[NN_STACKED_STATE], state_shape(s->params, g), "the state"));
     if (s->op->outputs.max <= LAST_CELL)
         return NN_OK;
-    NN_TRY(nn_require_shape(s, in[CELL], state_shape(s->params, g), "the cell"));
-    return nn_require_shape(s, in[PEEPHOLES], NN_SHAPE(directions, 3 * g->units), "the peepholes");
+    NN_TRY(nn_require_shape(s, in[NN_STACKED_CELL], state_shape(s->params, g), "the cell"));
+    return nn_require_shape(s, in[NN_STACKED_PEEPHOLES], NN_SHAPE(directions, 3 * g->units), "the peepholes");
 }
 
 static nn_status prepare_stacked(nn_setup *s)
 {
     const nn_recurrent_params *p = &s->params->recurrent;
-    const size_t *x = s->in[INPUT]->shape.dim;
-    geometry *g;
-    NN_TRY(nn_require_rank(s, s->in[INPUT], 3, "the input"));
+    const size_t *x = s->in[NN_STACKED_INPUT]->shape.dim;
+    nn_stacked *g;
+    NN_TRY(nn_require_rank(s, s->in[NN_STACKED_INPUT], 3, "the input"));
     NN_NEW(s->arena, s->error, g, 1);
-    *g = (geometry){x[!p->time_major],
+    *g = (nn_stacked){x[!p->time_major],
                     x[p->time_major],
                     x[2],
                     p->direction == NN_BOTH_DIRECTIONS ? 2 : 1,
-                    nn_last_dim(s->in[RECURRENT_WEIGHTS]),
+                    nn_last_dim(s->in[NN_STACKED_RECURRENT_WEIGHTS]),
                     ((const cell_form *)s->op->detail)->gates};
     NN_REQUIRE(s, g->units > 0 && g->width > 0, "it has no units, or no inputs");
     NN_TRY(check_operands(s, g));
@@ -98,10 +92,8 @@ static nn_status prepare_stacked(nn_setup *s)
     return nn_set_output(s, RESULT, y);
 }
 
-static nn_real apply(const walker *w, int which, nn_real x)
+nn_real nn_apply_gate_function(const nn_math *math, const nn_gate_function *f, nn_real x)
 {
-    const nn_math *math = w->call->math;
-    const nn_gate_function *f = &w->call->params->recurrent.functions[w->direction][which];
     nn_real alpha = nn_exact(f->alpha), beta = nn_exact(f->beta);
     switch (f->curve) {
     /* Back ends use rational approximations, whose error is absolute. */
@@ -115,9 +107,15 @@ static nn_real apply(const walker *w, int which, nn_real x)
     }
 }
 
+static nn_real apply(const walker *w, int which, nn_real x)
+{
+    const nn_call *c = w->at.call;
+    return nn_apply_gate_function(c->math, &c->params->recurrent.functions[w->at.direction][which], x);
+}
+
 static nn_real gate_from(const walker *w, int which, nn_real x)
 {
-    double clip = w->call->params->recurrent.cell_clip;
+    double clip = w->at.call->params->recurrent.cell_clip;
     return apply(w, which, clip > 0 ? nn_clamp(x, -clip, clip) : x);
 }
 
@@ -125,48 +123,48 @@ static nn_real gate_from(const walker *w, int which, nn_real x)
  */
 static nn_real weighted(const walker *w, size_t gate, size_t unit, const nn_real *state)
 {
-    const nn_call *c = w->call;
-    size_t rows = w->g->gates * w->g->units, row = gate * w->g->units + unit;
-    size_t length = state ? w->g->units : w->g->width, first = (w->direction * rows + row) * length;
+    const nn_call *c = w->at.call;
+    size_t rows = w->at.g->gates * w->at.g->units, row = gate * w->at.g->units + unit;
+    size_t length = state ? w->at.g->units : w->at.g->width, first = (w->at.direction * rows + row) * length;
     nn_sum sum;
     nn_sum_start(&sum, c->math);
-    if (c->in[BIASES])
+    if (c->in[NN_STACKED_BIASES])
         nn_sum_bias(&sum,
-                    nn_real_at(c->in[BIASES], (2 * w->direction + (state != NULL)) * rows + row));
+                    nn_real_at(c->in[NN_STACKED_BIASES], (2 * w->at.direction + (state != NULL)) * rows + row));
     if (!state && !rounds_vectors(c->params)) {
-        nn_sum_dot(&sum, (nn_strip){c->in[INPUT], w->input, 1},
-                   (nn_strip){c->in[WEIGHTS], first, 1}, length);
+        nn_sum_dot(&sum, (nn_strip){c->in[NN_STACKED_INPUT], w->input, 1},
+                   (nn_strip){c->in[NN_STACKED_WEIGHTS], first, 1}, length);
         return nn_sum_total(&sum);
     }
     for (size_t n = 0; n < length; n++)
         nn_sum_mac(&sum, state ? state[n] : w->x[n],
-                   nn_real_at(c->in[state ? RECURRENT_WEIGHTS : WEIGHTS], first + n));
+                   nn_real_at(c->in[state ? NN_STACKED_RECURRENT_WEIGHTS : NN_STACKED_WEIGHTS], first + n));
     return nn_sum_total(&sum);
 }
 
 static nn_real drive(const walker *w, size_t gate, size_t unit, const nn_real *state)
 {
-    return nn_add(w->call->math, weighted(w, gate, unit, NULL), weighted(w, gate, unit, state));
+    return nn_add(w->at.call->math, weighted(w, gate, unit, NULL), weighted(w, gate, unit, state));
 }
 
 static void step_rnn(const walker *w)
 {
-    for (size_t u = 0; u < w->g->units; u++)
+    for (size_t u = 0; u < w->at.g->units; u++)
         w->next[u] = gate_from(w, 0, drive(w, 0, u, w->state));
 }
 
 static void step_gru(const walker *w)
 {
     enum { UPDATE, RESET, CANDIDATE };
-    const nn_math *m = w->call->math;
-    bool resets_last = w->call->params->recurrent.resets_last;
+    const nn_math *m = w->at.call->math;
+    bool resets_last = w->at.call->params->recurrent.resets_last;
     nn_real *reset = w->cell;
-    for (size_t u = 0; u < w->g->units; u++) {
+    for (size_t u = 0; u < w->at.g->units; u++) {
         reset[u] = gate_from(w, 0, drive(w, RESET, u, w->state));
         if (!resets_last)
             reset[u] = nn_mul(m, reset[u], w->state[u]);
     }
-    for (size_t u = 0; u < w->g->units; u++) {
+    for (size_t u = 0; u < w->at.g->units; u++) {
         nn_real memory = resets_last ? nn_mul(m, reset[u], weighted(w, CANDIDATE, u, w->state))
                                      : weighted(w, CANDIDATE, u, reset);
         nn_real candidate = gate_from(w, 1, nn_add(m, weighted(w, CANDIDATE, u, NULL), memory));
@@ -178,11 +176,11 @@ static void step_gru(const walker *w)
 
 static nn_real peeping_gate(const walker *w, size_t gate, size_t unit)
 {
-    const nn_call *c = w->call;
+    const nn_call *c = w->at.call;
     nn_real x = drive(w, gate, unit, w->state);
-    if (c->in[PEEPHOLES]) {
+    if (c->in[NN_STACKED_PEEPHOLES]) {
         nn_real weight =
-            nn_real_at(c->in[PEEPHOLES], (w->direction * 3 + gate) * w->g->units + unit);
+            nn_real_at(c->in[NN_STACKED_PEEPHOLES], (w->at.direction * 3 + gate) * w->at.g->units + unit);
         x = nn_add(c->math, x, nn_mul(c->math, weight, w->cell[unit]));
     }
     return gate_from(w, 0, x);
@@ -191,10 +189,10 @@ static nn_real peeping_gate(const walker *w, size_t gate, size_t unit)
 static void step_lstm(const walker *w)
 {
     enum { ADMIT, EMIT, FORGET, CANDIDATE };
-    const nn_math *m = w->call->math;
-    for (size_t u = 0; u < w->g->units; u++) {
+    const nn_math *m = w->at.call->math;
+    for (size_t u = 0; u < w->at.g->units; u++) {
         nn_real admitted = peeping_gate(w, ADMIT, u);
-        nn_real kept = w->call->params->recurrent.couples_gates ? nn_sub(m, nn_exact(1), admitted)
+        nn_real kept = w->at.call->params->recurrent.couples_gates ? nn_sub(m, nn_exact(1), admitted)
                                                                 : peeping_gate(w, FORGET, u);
         nn_real candidate = gate_from(w, 1, drive(w, CANDIDATE, u, w->state));
         w->cell[u] = nn_add(m, nn_mul(m, kept, w->cell[u]), nn_mul(m, admitted, candidate));
@@ -204,34 +202,14 @@ static void step_lstm(const walker *w)
 
 static void load_row(const walker *w, const nn_tensor *from, size_t row, nn_real *to)
 {
-    for (size_t u = 0; u < w->g->units; u++)
-        to[u] = from ? nn_real_at(from, row * w->g->units + u) : nn_exact(0);
+    for (size_t u = 0; u < w->at.g->units; u++)
+        to[u] = from ? nn_real_at(from, row * w->at.g->units + u) : nn_exact(0);
 }
 
 static void store_row(const walker *w, nn_tensor *to, size_t row, const nn_real *from)
 {
-    for (size_t u = 0; to && u < w->g->units; u++)
-        nn_store_real(w->call->math, to, row * w->g->units + u, from ? from[u] : nn_exact(0));
-}
-
-/* The rows of the operands that belong to a step. */
-static size_t input_row(const walker *w, size_t t)
-{
-    return w->call->params->recurrent.time_major ? t * w->g->batch + w->item
-                                                 : w->item * w->g->steps + t;
-}
-
-static size_t state_row(const walker *w)
-{
-    return w->call->params->recurrent.time_major ? w->direction * w->g->batch + w->item
-                                                 : w->item * w->g->directions + w->direction;
-}
-
-static size_t result_row(const walker *w, size_t t)
-{
-    return w->call->params->recurrent.time_major
-               ? t * w->g->directions * w->g->batch + state_row(w)
-               : input_row(w, t) * w->g->directions + w->direction;
+    for (size_t u = 0; to && u < w->at.g->units; u++)
+        nn_store_real(w->at.call->math, to, row * w->at.g->units + u, from ? from[u] : nn_exact(0));
 }
 
 /* The ranges of the input and of the state, where these are rounded to bytes. */
@@ -242,60 +220,59 @@ typedef struct {
 /* ONNX Runtime's threads share out a batch, and each takes the range of its own states. */
 static nn_real as_weighed(const walker *w, const nn_byte_range *range, nn_real x, bool is_state)
 {
-    if (!rounds_vectors(w->call->params))
+    if (!rounds_vectors(w->at.call->params))
         return x;
-    return w->call->out[RESULT]->type == NN_SHADOW
-               ? nn_bounded_in(range, x, is_state && w->g->batch > 1)
+    return w->at.call->out[RESULT]->type == NN_SHADOW
+               ? nn_bounded_in(range, x, is_state && w->at.g->batch > 1)
                : nn_rounded_in(range, x);
 }
 
 static void take_step(walker *w, size_t n, const byte_ranges *ranges)
 {
-    const nn_call *c = w->call;
+    const nn_call *c = w->at.call;
     const nn_tensor *observed = c->in[c->op->inputs.max - 1];
-    bool backwards = w->direction == 1 || c->params->recurrent.direction == NN_BACKWARDS;
+    bool backwards = w->at.direction == 1 || c->params->recurrent.direction == NN_BACKWARDS;
     size_t t = backwards && n < w->length ? w->length - 1 - n : n;
     if (n < w->length) {
-        w->input = input_row(w, t) * w->g->width;
-        for (size_t k = 0; k < w->g->width; k++)
-            w->x[k] = as_weighed(w, &ranges->input, nn_real_at(c->in[INPUT], w->input + k), false);
-        for (size_t u = 0; u < w->g->units; u++)
+        w->input = nn_stacked_input_row(&w->at, t) * w->at.g->width;
+        for (size_t k = 0; k < w->at.g->width; k++)
+            w->x[k] = as_weighed(w, &ranges->input, nn_real_at(c->in[NN_STACKED_INPUT], w->input + k), false);
+        for (size_t u = 0; u < w->at.g->units; u++)
             w->state[u] = as_weighed(w, &ranges->state, w->state[u], true);
         ((const cell_form *)c->op->detail)->step(w);
-        memcpy(w->state, w->next, w->g->units * sizeof *w->state);
+        memcpy(w->state, w->next, w->at.g->units * sizeof *w->state);
     }
-    store_row(w, c->out[RESULT], result_row(w, t), n < w->length ? w->state : NULL);
+    store_row(w, c->out[RESULT], nn_stacked_result_row(&w->at, t), n < w->length ? w->state : NULL);
     if (observed && n + 1 < w->length)
-        load_row(w, observed, result_row(w, t), w->state);
+        load_row(w, observed, nn_stacked_result_row(&w->at, t), w->state);
 }
 
 /* Sequence i counts through the items of each direction. Its length must have been checked. */
 static walker walker_of(const nn_call *c, size_t i)
 {
-    const geometry *g = c->state;
+    const nn_stacked *g = c->state;
     size_t item = i % g->batch;
     nn_real *x = c->scratch, *next = x + g->width,
             *state = next + g->units * (1 + i % g->together * 2);
-    size_t length = c->in[LENGTHS] ? (size_t)nn_int_at(c->in[LENGTHS], item) : g->steps;
-    return (walker){c, g, i / g->batch, item, length, x, state, next, state + g->units};
+    return (walker){{c, g, i / g->batch, item}, nn_stacked_length(c, item), x, state, next, state + g->units};
 }
 
 /* Over the steps of the longest sequence, which for the others takes in their padding. */
 static nn_byte_range input_range(const nn_call *c)
 {
-    const geometry *g = c->state;
+    const nn_stacked *g = c->state;
     nn_byte_range range = {0};
     size_t longest = 0;
     for (size_t i = 0; i < g->batch; i++)
         longest = walker_of(c, i).length > longest ? walker_of(c, i).length : longest;
     for (size_t i = 0; i < longest * g->batch * g->width; i++)
-        nn_take_in(&range, nn_real_at(c->in[INPUT], i));
+        nn_take_in(&range, nn_real_at(c->in[NN_STACKED_INPUT], i));
     return range;
 }
 
 static nn_byte_range state_range(const nn_call *c, size_t first, size_t n)
 {
-    const geometry *g = c->state;
+    const nn_stacked *g = c->state;
     nn_byte_range range = {0};
     for (size_t i = first; i < first + g->together; i++) {
         walker w = walker_of(c, i);
@@ -307,13 +284,13 @@ static nn_byte_range state_range(const nn_call *c, size_t first, size_t n)
 
 static void walk_together(const nn_call *c, size_t first)
 {
-    const geometry *g = c->state;
+    const nn_stacked *g = c->state;
     bool has_cell = c->op->outputs.max > LAST_CELL, rounds = rounds_vectors(c->params);
     byte_ranges ranges = {rounds ? input_range(c) : (nn_byte_range){0}};
     for (size_t i = first; i < first + g->together; i++) {
         walker w = walker_of(c, i);
-        load_row(&w, c->in[STATE], state_row(&w), w.state);
-        load_row(&w, has_cell ? c->in[CELL] : NULL, state_row(&w), w.cell);
+        load_row(&w, c->in[NN_STACKED_STATE], nn_stacked_state_row(&w.at), w.state);
+        load_row(&w, has_cell ? c->in[NN_STACKED_CELL] : NULL, nn_stacked_state_row(&w.at), w.cell);
     }
     for (size_t n = 0; n < g->steps; n++) {
         if (rounds)
@@ -325,20 +302,27 @@ static void walk_together(const nn_call *c, size_t first)
     }
     for (size_t i = first; i < first + g->together; i++) {
         walker w = walker_of(c, i);
-        store_row(&w, c->out[LAST_STATE], state_row(&w), w.length > 0 ? w.state : NULL);
-        store_row(&w, has_cell ? c->out[LAST_CELL] : NULL, state_row(&w),
+        store_row(&w, c->out[LAST_STATE], nn_stacked_state_row(&w.at), w.length > 0 ? w.state : NULL);
+        store_row(&w, has_cell ? c->out[LAST_CELL] : NULL, nn_stacked_state_row(&w.at),
                   w.length > 0 ? w.cell : NULL);
     }
 }
 
-static nn_status run_stacked(const nn_call *c, size_t begin, size_t end)
+nn_status nn_check_stacked_lengths(const nn_call *c)
 {
-    const geometry *g = c->state;
-    for (size_t item = 0; c->in[LENGTHS] && item < g->batch; item++) {
-        int64_t length = nn_int_at(c->in[LENGTHS], item);
+    const nn_stacked *g = c->state;
+    for (size_t item = 0; c->in[NN_STACKED_LENGTHS] && item < g->batch; item++) {
+        int64_t length = nn_int_at(c->in[NN_STACKED_LENGTHS], item);
         NN_REQUIRE(c, length >= 0 && length <= (int64_t)g->steps,
                    "a length is %" PRId64 ", and there are %zu steps", length, g->steps);
     }
+    return NN_OK;
+}
+
+static nn_status run_stacked(const nn_call *c, size_t begin, size_t end)
+{
+    const nn_stacked *g = c->state;
+    NN_TRY(nn_check_stacked_lengths(c));
     for (size_t unit = begin; unit < end; unit++)
         walk_together(c, unit * g->together);
     return NN_OK;
@@ -351,6 +335,6 @@ static nn_status run_stacked(const nn_call *c, size_t begin, size_t end)
         .detail = &(const cell_form){__VA_ARGS__}, .prepare = prepare_stacked, .run = run_stacked  \
     }
 
-const nn_op nn_op_stacked_rnn = STACKED("STACKED_RNN", STATE, LAST_STATE, 1, step_rnn);
-const nn_op nn_op_stacked_gru = STACKED("STACKED_GRU", STATE, LAST_STATE, 3, step_gru);
-const nn_op nn_op_stacked_lstm = STACKED("STACKED_LSTM", PEEPHOLES, LAST_CELL, 4, step_lstm);
+const nn_op nn_op_stacked_rnn = STACKED("STACKED_RNN", NN_STACKED_STATE, LAST_STATE, 1, step_rnn);
+const nn_op nn_op_stacked_gru = STACKED("STACKED_GRU", NN_STACKED_STATE, LAST_STATE, 3, step_gru);
+const nn_op nn_op_stacked_lstm = STACKED("STACKED_LSTM", NN_STACKED_PEEPHOLES, LAST_CELL, 4, step_lstm);

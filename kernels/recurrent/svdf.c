@@ -3,14 +3,7 @@
  *
  * Each filter remembers its last features, feature weights.x being the newest, and weighs them over
  * time. A unit is activation(bias + the sum of `rank` adjacent filters). */
-#include "kernels/recurrent/vector.h"
-
-enum { INPUT, FEATURE_WEIGHTS, TIME_WEIGHTS, BIAS, STATE };
-
-typedef struct {
-    size_t filters, memory, rank, units;
-    nn_multiplier to_state;
-} svdf_plan;
+#include "kernels/recurrent/svdf.h"
 
 static bool has_one_scale(const nn_tensor *t, unsigned types)
 {
@@ -20,57 +13,57 @@ static bool has_one_scale(const nn_tensor *t, unsigned types)
 /* LiteRT has a state of 16 bits, and TFLite Micro one of 8 too. */
 static bool has_integer_kernel(const nn_setup *s)
 {
-    const nn_tensor *state = s->in[STATE], *next = s->out[1];
+    const nn_tensor *state = s->in[NN_SVDF_STATE], *next = s->out[1];
     unsigned bytes = NN_BIT(NN_I8), words = bytes | NN_BIT(NN_I16);
-    return has_one_scale(s->in[INPUT], bytes) && has_one_scale(s->in[FEATURE_WEIGHTS], bytes) &&
-           has_one_scale(s->in[TIME_WEIGHTS], words) && has_one_scale(state, words) &&
-           has_one_scale(s->out[0], bytes) && (!s->in[BIAS] || s->in[BIAS]->type == NN_I32) &&
+    return has_one_scale(s->in[NN_SVDF_INPUT], bytes) && has_one_scale(s->in[NN_SVDF_FEATURE_WEIGHTS], bytes) &&
+           has_one_scale(s->in[NN_SVDF_TIME_WEIGHTS], words) && has_one_scale(state, words) &&
+           has_one_scale(s->out[0], bytes) && (!s->in[NN_SVDF_BIAS] || s->in[NN_SVDF_BIAS]->type == NN_I32) &&
            (!next || (next->type == state->type && nn_same_quant(&next->quant, &state->quant))) &&
            s->params->activation != NN_ACTIVATION_TANH &&
            s->params->activation != NN_ACTIVATION_SIGMOID;
 }
 
-static nn_status prepare_integers(nn_setup *s, svdf_plan *plan)
+static nn_status prepare_integers(nn_setup *s, nn_svdf *plan)
 {
     const nn_dialect *dialect = nn_dialect_for(s);
-    float state_scale = s->in[STATE]->quant.scale;
-    plan->to_state = nn_dialect_multiplier(dialect, s->in[INPUT]->quant.scale,
-                                           s->in[FEATURE_WEIGHTS]->quant.scale, state_scale);
+    float state_scale = s->in[NN_SVDF_STATE]->quant.scale;
+    plan->to_state = nn_dialect_multiplier(dialect, s->in[NN_SVDF_INPUT]->quant.scale,
+                                           s->in[NN_SVDF_FEATURE_WEIGHTS]->quant.scale, state_scale);
     nn_rescaler *rescaler;
     NN_TRY(nn_new_rescaler(s, 1, &rescaler));
     rescaler->multipliers[0] = nn_dialect_multiplier(
-        dialect, state_scale, s->in[TIME_WEIGHTS]->quant.scale, s->out[0]->quant.scale);
+        dialect, state_scale, s->in[NN_SVDF_TIME_WEIGHTS]->quant.scale, s->out[0]->quant.scale);
     return NN_OK;
 }
 
-static nn_status measure(nn_setup *s, svdf_plan *plan)
+static nn_status measure(nn_setup *s, nn_svdf *plan)
 {
-    const nn_shape *x = &s->in[INPUT]->shape, *time = &s->in[TIME_WEIGHTS]->shape;
+    const nn_shape *x = &s->in[NN_SVDF_INPUT]->shape, *time = &s->in[NN_SVDF_TIME_WEIGHTS]->shape;
     int rank = s->params->recurrent.rank;
     NN_REQUIRE(s, x->rank == 2, "the input has rank %d, not 2", x->rank);
     NN_REQUIRE(s, time->rank == 2 && time->dim[0] > 0 && time->dim[1] > 0,
                "the time weights have shape %s, not [filters,memory]", nn_shape_text(time).text);
     NN_REQUIRE(s, rank > 0 && time->dim[0] % (size_t)rank == 0,
                "%zu filters do not form units of rank %d", time->dim[0], rank);
-    *plan = (svdf_plan){time->dim[0], time->dim[1], (size_t)rank, time->dim[0] / (size_t)rank};
+    *plan = (nn_svdf){time->dim[0], time->dim[1], (size_t)rank, time->dim[0] / (size_t)rank};
     return NN_OK;
 }
 
 static nn_status prepare(nn_setup *s)
 {
-    svdf_plan *plan;
+    nn_svdf *plan;
     NN_NEW(s->arena, s->error, plan, 1);
     NN_TRY(measure(s, plan));
     s->state = plan;
 
-    const nn_tensor *state = s->in[STATE];
-    size_t batch = s->in[INPUT]->shape.dim[0], width = s->in[INPUT]->shape.dim[1];
+    const nn_tensor *state = s->in[NN_SVDF_STATE];
+    size_t batch = s->in[NN_SVDF_INPUT]->shape.dim[0], width = s->in[NN_SVDF_INPUT]->shape.dim[1];
     size_t remembered = plan->filters * plan->memory;
-    NN_TRY(nn_require_weights(s, s->in[FEATURE_WEIGHTS], NN_SHAPE(plan->filters, width),
+    NN_TRY(nn_require_weights(s, s->in[NN_SVDF_FEATURE_WEIGHTS], NN_SHAPE(plan->filters, width),
                               "the feature weights"));
-    NN_TRY(nn_require_type(s, s->in[TIME_WEIGHTS], NN_NUMBERS, "the time weights"));
-    if (s->in[BIAS])
-        NN_TRY(nn_require_weights(s, s->in[BIAS], NN_SHAPE(plan->units), "the biases"));
+    NN_TRY(nn_require_type(s, s->in[NN_SVDF_TIME_WEIGHTS], NN_NUMBERS, "the time weights"));
+    if (s->in[NN_SVDF_BIAS])
+        NN_TRY(nn_require_weights(s, s->in[NN_SVDF_BIAS], NN_SHAPE(plan->units), "the biases"));
     NN_TRY(nn_require_type(s, state, NN_NUMBERS, "the state"));
     NN_REQUIRE(s, nn_count(state) % remembered == 0 && nn_count(state) / remembered == batch,
                "the state has shape %s, not [%zu,%zu]", nn_shape_text(&state->shape).text, batch,
@@ -96,7 +89,7 @@ typedef struct {
 
 static filter_window window_of(const nn_call *c, size_t item, size_t filter)
 {
-    const svdf_plan *plan = c->state;
+    const nn_svdf *plan = c->state;
     size_t row = (item * plan->filters + filter) * plan->memory;
     bool late = c->params->recurrent.shifts_last;
     return (filter_window){row + !late, row, late};
@@ -104,13 +97,13 @@ static filter_window window_of(const nn_call *c, size_t item, size_t filter)
 
 static nn_real real_filter(const nn_call *c, size_t item, size_t filter, nn_real feature)
 {
-    size_t memory = ((const svdf_plan *)c->state)->memory;
+    size_t memory = ((const nn_svdf *)c->state)->memory;
     filter_window window = window_of(c, item, filter);
     nn_sum sum;
     nn_sum_start(&sum, c->math);
     for (size_t k = 0; k < memory; k++) {
-        nn_real value = k + 1 < memory ? nn_real_at(c->in[STATE], window.oldest + k) : feature;
-        nn_sum_mac(&sum, value, nn_weight_at(c, c->in[TIME_WEIGHTS], filter * memory + k));
+        nn_real value = k + 1 < memory ? nn_real_at(c->in[NN_SVDF_STATE], window.oldest + k) : feature;
+        nn_sum_mac(&sum, value, nn_weight_at(c, c->in[NN_SVDF_TIME_WEIGHTS], filter * memory + k));
         if (c->out[1] && k >= window.dropped)
             nn_store_real(c->math, c->out[1], window.row + k - window.dropped, value);
     }
@@ -121,19 +114,19 @@ static nn_real real_filter(const nn_call *c, size_t item, size_t filter, nn_real
 
 static nn_status run(const nn_call *c, size_t begin, size_t end)
 {
-    const svdf_plan *plan = c->state;
+    const nn_svdf *plan = c->state;
     void *spare = c->scratch;
-    nn_vector x = nn_carve_vector(&spare, nn_last_dim(c->in[INPUT]));
+    nn_vector x = nn_carve_vector(&spare, nn_last_dim(c->in[NN_SVDF_INPUT]));
     nn_vector features = nn_carve_vector(&spare, plan->filters);
     for (size_t item = begin; item < end; item++) {
-        nn_load_vector(x, c->in[INPUT], item * x.size);
+        nn_load_vector(x, c->in[NN_SVDF_INPUT], item * x.size);
         nn_load_vector(features, NULL, 0);
-        nn_add_product(c, c->in[FEATURE_WEIGHTS], x, spare, features);
+        nn_add_product(c, c->in[NN_SVDF_FEATURE_WEIGHTS], x, spare, features);
         for (size_t unit = 0; unit < plan->units; unit++) {
             nn_sum sum;
             nn_sum_start(&sum, c->math);
-            if (c->in[BIAS])
-                nn_sum_bias(&sum, nn_real_at(c->in[BIAS], unit));
+            if (c->in[NN_SVDF_BIAS])
+                nn_sum_bias(&sum, nn_real_at(c->in[NN_SVDF_BIAS], unit));
             for (size_t filter = unit * plan->rank; filter < (unit + 1) * plan->rank; filter++)
                 nn_sum_add(&sum, real_filter(c, item, filter, features.at[filter]));
             nn_store_real(c->math, c->out[0], item * plan->units + unit,
@@ -146,27 +139,27 @@ static nn_status run(const nn_call *c, size_t begin, size_t end)
 /* The new feature as the state stores it. */
 static int64_t integer_feature(const nn_call *c, size_t item, size_t filter)
 {
-    const nn_tensor *x = c->in[INPUT], *state = c->in[STATE];
+    const nn_tensor *x = c->in[NN_SVDF_INPUT], *state = c->in[NN_SVDF_STATE];
     size_t width = nn_last_dim(x);
     nn_int_sum sum = nn_int_sum_start(c->profile, x->type, 0);
     nn_int_sum_dot(&sum, (nn_strip){x, item * width, 1},
-                   (nn_strip){c->in[FEATURE_WEIGHTS], filter * width, 1}, width);
+                   (nn_strip){c->in[NN_SVDF_FEATURE_WEIGHTS], filter * width, 1}, width);
     int64_t zero = state->quant.zero_point;
-    int64_t feature = nn_scale(nn_int_sum_total(&sum), &((const svdf_plan *)c->state)->to_state);
+    int64_t feature = nn_scale(nn_int_sum_total(&sum), &((const nn_svdf *)c->state)->to_state);
     return zero + nn_clamp_int(feature, nn_types[state->type].min - zero,
                                nn_types[state->type].max - zero);
 }
 
 static void add_integer_filter(const nn_call *c, size_t item, size_t filter, nn_int_sum *sum)
 {
-    const nn_tensor *state = c->in[STATE];
-    size_t memory = ((const svdf_plan *)c->state)->memory;
+    const nn_tensor *state = c->in[NN_SVDF_STATE];
+    size_t memory = ((const nn_svdf *)c->state)->memory;
     filter_window window = window_of(c, item, filter);
     for (size_t k = 0; k < memory; k++) {
         int64_t stored =
             k + 1 < memory ? nn_int_at(state, window.oldest + k) : integer_feature(c, item, filter);
         nn_int_sum_mac(sum, stored - state->quant.zero_point,
-                       nn_centred_at(c->in[TIME_WEIGHTS], filter * memory + k));
+                       nn_centred_at(c->in[NN_SVDF_TIME_WEIGHTS], filter * memory + k));
         if (c->out[1] && k >= window.dropped)
             nn_store_int(c->out[1], window.row + k - window.dropped, stored);
     }
@@ -176,11 +169,11 @@ static void add_integer_filter(const nn_call *c, size_t item, size_t filter, nn_
 
 static nn_status int_run(const nn_call *c, size_t begin, size_t end)
 {
-    const svdf_plan *plan = c->state;
+    const nn_svdf *plan = c->state;
     for (size_t i = begin * plan->units; i < end * plan->units; i++) {
         size_t unit = i % plan->units;
-        nn_int_sum sum = nn_int_sum_start(c->profile, c->in[INPUT]->type,
-                                          c->in[BIAS] ? nn_int_at(c->in[BIAS], unit) : 0);
+        nn_int_sum sum = nn_int_sum_start(c->profile, c->in[NN_SVDF_INPUT]->type,
+                                          c->in[NN_SVDF_BIAS] ? nn_int_at(c->in[NN_SVDF_BIAS], unit) : 0);
         for (size_t filter = unit * plan->rank; filter < (unit + 1) * plan->rank; filter++)
             add_integer_filter(c, i / plan->units, filter, &sum);
         nn_store_int(c->out[0], i, nn_rescale(c->rescale, 0, nn_int_sum_total(&sum)));
@@ -190,7 +183,7 @@ static nn_status int_run(const nn_call *c, size_t begin, size_t end)
 
 const nn_op nn_op_svdf = {
     .name = "SVDF",
-    .inputs = {5, 5, NN_BIT(BIAS)},
+    .inputs = {5, 5, NN_BIT(NN_SVDF_BIAS)},
     .outputs = {1, 2},
     .types = NN_FLOATS | NN_QUANTIZED,
     .family = NN_FAMILY_RECURRENT,

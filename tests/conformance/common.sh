@@ -47,3 +47,26 @@ fault_cases() {
     cases=$CACHE/faults$1
     cached "faults$1" "$PYTHON" "$bench" make "$cases" --seed "$1" --cases 150 "${small[@]}" "${large[@]}"
 }
+
+install_exporter() {
+    "$PYTHON" -m venv "$CACHE/env-exports"
+    "$CACHE/env-exports/bin/pip" install --quiet -r tools/requirements-exports.txt
+}
+
+export_vision_models() {
+    cached env-exports install_exporter
+    "$CACHE/env-exports/bin/python" tests/conformance/export_models.py "$CACHE/exports$1" "$1" \
+        >"$WORK/log" 2>&1 || { cat "$WORK/log" && false; }
+}
+
+# vision_exports SEED: fills $CACHE/exportsSEED. The first call installs PyTorch, about 7 GB.
+vision_exports() { cached "exports$1" export_vision_models "$1"; }
+
+fetch_minilm() {
+    "$(dirname "$PYTHON")/hf" download --quiet Xenova/all-MiniLM-L6-v2 \
+        onnx/model.onnx onnx/model_quantized.onnx --local-dir "$CACHE/minilm"
+    "$PYTHON" tests/conformance/onnx_transformers.py --quantize "$CACHE"/minilm/onnx/model{,_4bit}.onnx
+}
+
+# Fills $CACHE/minilm/onnx with all-MiniLM-L6-v2 in float, int8 and 4 bits.
+minilm() { cached minilm fetch_minilm; }

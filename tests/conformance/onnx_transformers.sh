@@ -6,12 +6,6 @@
 [ -z "$QUICK" ] || skip "it downloads large models"
 script=$(dirname "$0")/onnx_transformers.py
 
-fetch_encoder() {
-    "$(dirname "$PYTHON")/hf" download --quiet Xenova/all-MiniLM-L6-v2 \
-        onnx/model.onnx onnx/model_quantized.onnx --local-dir "$CACHE/minilm"
-    "$PYTHON" "$script" --quantize "$CACHE"/minilm/onnx/model{,_4bit}.onnx
-}
-
 # conda-forge has a PyTorch without CUDA, which is much smaller.
 export_decoder() {
     local tools=$WORK/exporter
@@ -27,6 +21,6 @@ export_decoder() {
     "$PYTHON" "$script" --quantize "$CACHE"/smollm2/model{,_4bit}.onnx
 }
 
-cached minilm fetch_encoder
+minilm
 cached smollm2 export_decoder
 "$PYTHON" "$script" "$NNREF" "$CACHE/minilm/onnx" "$CACHE/smollm2"

@@ -6,12 +6,14 @@
  * PERCENT scales the number of trials. It is a plain program, to run under qemu and TSan too. */
 #include "tests/programs/checkfast.h"
 
+#include "kernels/fast/choice.h"
+
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_THREADS = 3, MOST_KERNELS = 128, MOST_BLOCKS = 256, GUARD_BYTES = 64, FILLER = 0xa5 };
+enum { MOST_THREADS = 3, MOST_KERNELS = 128, MOST_BLOCKS = 512, GUARD_BYTES = 64, FILLER = 0xa5 };
 
 static uint64_t random_state;
 static void *blocks[MOST_BLOCKS];
@@ -73,7 +75,7 @@ static bool is_untouched(const unsigned char *guard)
 }
 
 typedef struct {
-    nn_tensor out;
+    nn_tensor out[MOST_TRIAL_OUTPUTS]; /* without data if omitted */
     const nn_fast *fast;
     nn_error error;
 } outcome;
@@ -81,15 +83,21 @@ typedef struct {
 /* Only fast kernels are run, unless the plain kernels are asked for. */
 static nn_status play(const trial *t, nn_isa isa, size_t threads, nn_arena *arena, outcome *result)
 {
-    nn_tensor inputs[MOST_TRIAL_INPUTS], *out = &result->out;
+    nn_tensor inputs[MOST_TRIAL_INPUTS], *out[MOST_TRIAL_OUTPUTS];
     const nn_tensor *in[MOST_TRIAL_INPUTS];
     for (size_t k = 0; k < t->in_count; k++) {
         inputs[k] = t->in[k];
         inputs[k].data = t->late_inputs >> k & 1 ? NULL : t->in[k].data;
         in[k] = t->in[k].data ? &inputs[k] : NULL;
     }
-    *result = (outcome){.out = t->out};
-    nn_operation operation = {t->op, &t->params, in, &out, t->in_count, 1};
+    *result = (outcome){0};
+    size_t outputs = 1;
+    for (size_t k = 0; k < MOST_TRIAL_OUTPUTS; k++) {
+        result->out[k] = k == 0 ? t->out : t->later_out[k];
+        out[k] = k == 0 || t->more_outputs >> k & 1 ? &result->out[k] : NULL;
+        outputs = out[k] ? k + 1 : outputs;
+    }
+    nn_operation operation = {t->op, &t->params, in, out, t->in_count, outputs};
     nn_method method = {&t->profile, t->precision, t->goal, isa, .losses = t->losses};
     nn_step step;
     NN_TRY(nn_prepare(&operation, &method, &step, arena, &result->error));
@@ -99,11 +107,17 @@ static nn_status play(const trial *t, nn_isa isa, size_t threads, nn_arena *aren
 
     memcpy(inputs, t->in, sizeof inputs);
     nn_workers workers = {in_threads, NULL, threads};
-    size_t bytes = nn_bytes(out), scratch_bytes = nn_scratch_bytes(&step, &workers);
-    unsigned char *data = out->data = trial_memory(bytes + GUARD_BYTES);
+    size_t scratch_bytes = nn_scratch_bytes(&step, &workers);
+    const unsigned char *ends[MOST_TRIAL_OUTPUTS] = {0};
+    for (size_t k = 0; k < outputs; k++)
+        if (out[k]) {
+            out[k]->data = trial_memory(nn_bytes(out[k]) + GUARD_BYTES);
+            ends[k] = (unsigned char *)out[k]->data + nn_bytes(out[k]);
+        }
     unsigned char *scratch = trial_memory(scratch_bytes + GUARD_BYTES);
     NN_TRY(nn_execute(&operation, &step, &workers, scratch, &result->error));
-    NN_CHECK(&result->error, is_untouched(data + bytes), "it wrote past its output");
+    for (size_t k = 0; k < outputs; k++)
+        NN_CHECK(&result->error, !ends[k] || is_untouched(ends[k]), "it wrote past an output");
     NN_CHECK(&result->error, is_untouched(scratch + scratch_bytes), "it wrote past its scratch");
     return NN_OK;
 }
@@ -123,12 +137,26 @@ static void print_difference(const trial *t, const nn_tensor *plain, const nn_te
     while (!memcmp((char *)plain->data + i * size, (char *)fast->data + i * size, size))
         i++;
     for (size_t k = 0; k < t->in_count; k++)
-        printf("  input %zu: %s %s\n", k, nn_types[t->in[k].type].name,
-               nn_shape_text(&t->in[k].shape).text);
+        if (t->in[k].data)
+            printf("  input %zu: %s %s\n", k, nn_types[t->in[k].type].name,
+                   nn_shape_text(&t->in[k].shape).text);
+    if (t->in[0].data && nn_count(&t->in[0]) == nn_count(plain))
+        print_element("first input", &t->in[0], i);
     printf("  element %zu of %s %s differs\n", i, nn_types[plain->type].name,
            nn_shape_text(&plain->shape).text);
     print_element("plain", plain, i);
     print_element("fast kernel ", fast, i);
+}
+
+/* MOST_TRIAL_OUTPUTS if there is none. */
+static size_t first_difference(const nn_tensor *plain, const nn_tensor *fast)
+{
+    size_t k = 0;
+    while (k < MOST_TRIAL_OUTPUTS &&
+           (!plain[k].data || (nn_same_shape(&plain[k].shape, &fast[k].shape) &&
+                               !memcmp(plain[k].data, fast[k].data, nn_bytes(&plain[k])))))
+        k++;
+    return k;
 }
 
 static bool fast_kernels_agree(const trial *t, const nn_tensor *plain, nn_arena *arena)
@@ -141,13 +169,14 @@ static bool fast_kernels_agree(const trial *t, const nn_tensor *plain, nn_arena 
         nn_status status = play(t, isa, threads, arena, &fast);
         for (size_t k = 0; k < kernel_count; k++)
             choices[k][isa] += kernels[k] == fast.fast;
-        if (status == NN_OK && (!fast.fast || !memcmp(plain->data, fast.out.data, nn_bytes(plain))))
+        size_t wrong = status == NN_OK && fast.fast ? first_difference(plain, fast.out) : 0;
+        if (status == NN_OK && (!fast.fast || wrong == MOST_TRIAL_OUTPUTS))
             continue;
         printf("%s, fast kernel \"%s\", %s, %zu threads, profile %s, goal %d:\n", t->op->name,
                fast.fast ? fast.fast->name : "", nn_isa_name(isa), threads, t->profile.name,
                (int)t->goal);
         if (status == NN_OK)
-            print_difference(t, plain, &fast.out);
+            print_difference(t, &plain[wrong], &fast.out[wrong]);
         else
             printf("  %s\n", fast.error.message);
         return false;
@@ -166,7 +195,8 @@ static bool maker_passes(const trial_maker *maker, long percent, long seed)
         maker->make(&t);
         if (play(&t, NN_ISA_PLAIN, 1, &arena, &plain) != NN_OK) {
             refused++;
-        } else if (!fast_kernels_agree(&t, &plain.out, &arena)) {
+            if (getenv("WHY")) puts(plain.error.message);
+        } else if (!fast_kernels_agree(&t, plain.out, &arena)) {
             printf("  in trial %ld of %s, seed %ld\n", n, maker->name, seed);
             failed++;
         }
@@ -203,10 +233,9 @@ int main(int argc, char **argv)
     long percent = argc > 1 ? strtol(argv[1], NULL, 10) : 100;
     long seed = argc > 2 ? strtol(argv[2], NULL, 10) : 1;
     const char *only = argc > 3 ? argv[3] : NULL;
-    const nn_fast *lists[] = {nn_weighted_kernels, nn_unweighted_kernels};
-    const trial_maker *maker_lists[] = {weighted_makers, unweighted_makers};
-    for (size_t k = 0; k < NN_LENGTH(lists); k++)
-        for (const nn_fast *fast = lists[k]; fast->plan; fast++) {
+    const trial_maker *maker_lists[] = {weighted_makers, recurrent_makers, unweighted_makers};
+    for (const nn_fast *const *list = nn_fast_kernels; *list; list++)
+        for (const nn_fast *fast = *list; fast->plan; fast++) {
             if (kernel_count == MOST_KERNELS)
                 abort();
             kernels[kernel_count++] = fast;

@@ -6,7 +6,7 @@
 #include "kernels/fast/fast.h"
 #include "kernels/registry.h"
 
-enum { MOST_TRIAL_INPUTS = 8 };
+enum { MOST_TRIAL_INPUTS = 64, MOST_TRIAL_OUTPUTS = 6 };
 
 /* One operation on random operands. It starts as zeros, but for the profile, which is "litert". */
 typedef struct {
@@ -14,8 +14,10 @@ typedef struct {
     nn_params params;
     nn_tensor in[MOST_TRIAL_INPUTS];
     size_t in_count;
-    unsigned late_inputs; /* a bit for each input that has no data until the run */
+    uint64_t late_inputs; /* a bit for each input that has no data until the run */
     nn_tensor out;        /* its type and scale */
+    uint32_t more_outputs; /* a bit for each later output that is wanted */
+    nn_tensor later_out[MOST_TRIAL_OUTPUTS]; /* by the same numbers */
     nn_profile profile;
     nn_format precision;
     nn_goal goal;
@@ -30,7 +32,7 @@ typedef struct {
 } trial_maker;
 
 /* Each list ends with a row of zeros. */
-extern const trial_maker weighted_makers[], unweighted_makers[];
+extern const trial_maker weighted_makers[], recurrent_makers[], unweighted_makers[];
 
 uint64_t random_bits(void);
 int random_in(int low, int high); /* both included */

@@ -36,11 +36,13 @@ static void fill_floats(nn_tensor *t, temper kind)
     nn_math math = nn_math_for(&profile, NN_FORMAT_F32, NN_F32, false);
     int rarity = ONE_OF(2, 20, 400);
     bool has_errors = t->type == NN_SHADOW && !one_in(3);
+    bool is_tiny = kind == ONE_EXTREME && one_in(2);
     double reach = ONE_OF(1, 1, 8);
     for (size_t i = 0; i < nn_count(t); i++) {
         bool is_extreme = kind != TAME && one_in(rarity);
         nn_real x = {is_extreme ? extreme_float(kind != ALL_EXTREMES) : random_real(-reach, reach)};
         x.error = has_errors && !one_in(4) ? random_real(0, 1e-6) : 0;
+        x.value *= is_tiny ? 0x1p-74 : 1; /* whose products underflow */
         if (t->type == NN_F32 && isnan(x.value))
             ((uint32_t *)t->data)[i] = (uint32_t)random_bits() | 0x7f800001U;
         else
@@ -95,6 +97,8 @@ nn_quant random_quant(nn_type type, double scale)
 nn_profile random_profile(void)
 {
     nn_profile profile = nn_profile_at(one_in(3) ? 0 : random_bits() % nn_profile_count());
+    if (one_in(5))
+        nn_profile_find("fma", &profile);
     if (one_in(8)) {
         nn_rule rule = (nn_rule)random_in(0, NN_RULE_COUNT - 1);
         int bits = ONE_OF(0, 0, 16, random_in(2, 32));

@@ -1,6 +1,8 @@
 /* Trials of the operations without weights. */
 #include "tests/programs/checkfast.h"
 
+#include "kernels/lanes.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -29,8 +31,8 @@ static nn_type any_byte_type(void)
 
 static nn_type any_type(void)
 {
-    if (one_in(6))
-        return (nn_type)ONE_OF(NN_F16, NN_BF16, NN_I16, NN_U16);
+    if (one_in(3))
+        return (nn_type)ONE_OF(NN_F16, NN_BF16, NN_I16, NN_I16, NN_U16, NN_I32, NN_I64);
     return one_in(2) ? NN_F32 : any_byte_type();
 }
 
@@ -91,9 +93,13 @@ static void make_binary(trial *t)
     nn_type type = any_type();
     nn_shape shape = any_image();
     const nn_op *op = ANY_OP(&nn_op_add, &nn_op_sub, &nn_op_mul, &nn_op_prelu);
-    if (nn_type_in(type, NN_FLOATS) && one_in(2))
-        op = ANY_OP(&nn_op_div, &nn_op_maximum, &nn_op_minimum, &nn_op_squared_difference);
-    start_trial(t, op, operand(type, one_in(4) ? with_unit_axes(shape) : shape), type);
+    if (one_in(2))
+        op = ANY_OP(&nn_op_div, &nn_op_maximum, &nn_op_minimum, &nn_op_squared_difference,
+                    &nn_op_floor_div, &nn_op_floor_mod, &nn_op_pow);
+    bool compares = one_in(6);
+    if (compares)
+        op = ANY_OP(&nn_op_equal, &nn_op_not_equal, &nn_op_less, &nn_op_greater_equal);
+    start_trial(t, op, operand(type, one_in(4) ? with_unit_axes(shape) : shape), compares ? NN_BOOL : type);
     t->in[t->in_count++] = operand(type, one_in(2) ? with_unit_axes(shape) : shape);
     t->late_inputs = 3;
 }
@@ -102,7 +108,7 @@ static void make_binary(trial *t)
 static void make_every_pair(trial *t)
 {
     nn_type type = any_byte_type();
-    const nn_op *op = ANY_OP(&nn_op_add, &nn_op_add, &nn_op_sub, &nn_op_mul, &nn_op_prelu);
+    const nn_op *op = ANY_OP(&nn_op_add, &nn_op_add, &nn_op_sub, &nn_op_mul, &nn_op_prelu, &nn_op_squared_difference, &nn_op_maximum);
     start_trial(t, op, operand(type, NN_SHAPE(256, 1)), type);
     t->in[t->in_count++] = operand(type, NN_SHAPE(256));
     for (size_t k = 0; k < 256; k++)
@@ -119,7 +125,7 @@ static void make_short_sum(trial *t)
 {
     nn_type type = one_in(2) ? NN_I16 : NN_U16;
     nn_shape shape = any_image();
-    start_trial(t, ANY_OP(&nn_op_add, &nn_op_sub), operand(type, shape), type);
+    start_trial(t, ANY_OP(&nn_op_add, &nn_op_sub, &nn_op_mul), operand(type, shape), type);
     t->in[t->in_count++] = operand(type, one_in(4) ? with_unit_axes(shape) : shape);
     t->in[0].quant.zero_point = random_in(0, 200);
     nn_profile_find("onnx", &t->profile);
@@ -130,9 +136,22 @@ static nn_type any_float_type(void)
     return (nn_type)ONE_OF(NN_F32, NN_F32, NN_F16, NN_BF16);
 }
 
+static nn_type any_storage(void)
+{
+    return one_in(4) ? (nn_type)ONE_OF(NN_BOOL, NN_U32, NN_F64, NN_I32, NN_I64) : any_type();
+}
+
 static void make_cast(trial *t)
 {
-    start_trial(t, &nn_op_cast, operand(any_float_type(), any_image()), any_float_type());
+    start_trial(t, &nn_op_cast, random_tensor(any_storage(), any_image()), NN_F32);
+    t->out = (nn_tensor){any_storage()};
+    t->params.elementwise.saturates = one_in(2);
+}
+
+static const nn_op *any_curve(void)
+{
+    return ANY_OP(&nn_op_exp, &nn_op_logistic, &nn_op_tanh, &nn_op_erf, &nn_op_log, &nn_op_softplus,
+                  &nn_op_sin, &nn_op_cos, &nn_op_elu, &nn_op_gelu, &nn_op_gelu);
 }
 
 static void make_unary(trial *t)
@@ -140,8 +159,9 @@ static void make_unary(trial *t)
     nn_type type = any_type();
     const nn_op *op =
         ANY_OP(&nn_op_relu, &nn_op_relu1, &nn_op_relu6, &nn_op_relu_0_to_1, &nn_op_leaky_relu,
-               &nn_op_hard_swish, &nn_op_logistic, &nn_op_exp, &nn_op_tanh);
-    start_trial(t, op, operand(type, any_image()), type);
+               &nn_op_hard_swish, &nn_op_abs, &nn_op_neg, &nn_op_square, &nn_op_sqrt, &nn_op_rsqrt, &nn_op_floor, &nn_op_ceil, &nn_op_round);
+    start_trial(t, one_in(2) ? op : any_curve(), operand(type, any_image()), type);
+    t->params.elementwise.approximate = one_in(2);
     t->params.alpha = one_in(4) ? 0 : (float)random_real(-1, 2);
 }
 
@@ -152,13 +172,19 @@ static void make_exponential(trial *t)
     double reach = ONE_OF(1, 12, 120);
     for (size_t i = 0; i < nn_count(&x); i++)
         ((float *)x.data)[i] = (float)ldexp(random_real(-reach, reach), one_in(8) ? -22 : 0);
-    *t = (trial){ANY_OP(&nn_op_logistic, &nn_op_exp), .in = {x}, .in_count = 1,
-                 .profile = t->profile};
+    *t = (trial){any_curve(), .in = {x}, .in_count = 1, .profile = t->profile};
+    t->params.alpha = 1;
+    t->params.elementwise.approximate = one_in(2);
+    if (!one_in(5))
+        return;
+    t->op = &nn_op_pow;
+    t->in[t->in_count++] = tame_tensor(NN_F32, NN_SHAPE(1));
+    *(float *)t->in[1].data = one_in(2) ? (float)random_in(-2, 9) : (float)random_real(-30, 30);
 }
 
 static void make_conversion(trial *t)
 {
-    nn_type from = (nn_type)ONE_OF(NN_F32, NN_F32, NN_F16, NN_BF16, NN_I8, NN_U8);
+    nn_type from = (nn_type)ONE_OF(NN_F32, NN_F32, NN_F16, NN_BF16, NN_I8, NN_U8, NN_I16, NN_U16);
     bool quantizes = from == NN_F32 || one_in(2);
     start_trial(t, quantizes ? &nn_op_quantize : &nn_op_dequantize, operand(from, any_image()),
                 quantizes ? (nn_type)ONE_OF(NN_I8, NN_I8, NN_U8, NN_U8, NN_I16, NN_U16)
@@ -191,7 +217,7 @@ static void make_pool(trial *t)
 static void make_mean(trial *t)
 {
     nn_type type = any_type();
-    start_trial(t, ANY_OP(&nn_op_mean, &nn_op_reduce_sum), operand(type, any_image()), type);
+    start_trial(t, ANY_OP(&nn_op_mean, &nn_op_mean, &nn_op_reduce_sum, &nn_op_reduce_max, &nn_op_reduce_min), operand(type, any_image()), type);
     int32_t axes[] = {one_in(2) ? 1 : random_in(0, 3), one_in(2) ? 2 : random_in(0, 3)};
     add_integers(t, axes, size_up_to(2));
     t->params.keep_dims = one_in(2);
@@ -199,7 +225,7 @@ static void make_mean(trial *t)
 
 static void make_argmax(trial *t)
 {
-    start_trial(t, ANY_OP(&nn_op_argmax, &nn_op_argmin), operand(any_byte_type(), any_image()),
+    start_trial(t, ANY_OP(&nn_op_argmax, &nn_op_argmin), operand(any_storage(), any_image()),
                 one_in(2) ? NN_I32 : NN_I64);
     t->params.axis = ONE_OF(-1, 3, 1);
     if (one_in(2))
@@ -218,23 +244,89 @@ static void make_bilinear(trial *t)
 static void make_softmax(trial *t)
 {
     nn_shape shape = one_in(8) ? NN_SHAPE(size_up_to(5), size_up_to(5000)) : any_image();
-    start_trial(t, &nn_op_softmax, operand(NN_F32, shape), NN_F32);
-    t->params.axis = one_in(8) ? 1 : -1;
+    nn_type type = one_in(2) ? NN_F32 : any_type();
+    start_trial(t, ANY_OP(&nn_op_softmax, &nn_op_softmax, &nn_op_log_softmax, &nn_op_attention_weights), operand(type, shape), type);
+    if (nn_type_in(type, NN_BYTES))
+        t->out.quant = (nn_quant){1.0F / 256, (int32_t)nn_types[type].min};
+    t->params.reduce.keeps_small_logs = one_in(2);
+    t->params.axis = one_in(4) ? 1 : -1;
     t->params.beta = one_in(2) ? 1 : (float)random_real(-1, 20);
 }
 
+static void make_normalization(trial *t)
+{
+    nn_type type = any_float_type();
+    nn_shape shape = any_image();
+    start_trial(t,
+                ANY_OP(&nn_op_layer_normalization, &nn_op_rms_normalization,
+                       &nn_op_instance_normalization, &nn_op_l2_normalization),
+                operand(type, shape), type);
+    t->params.axis = t->op == &nn_op_l2_normalization ? random_in(-3, -1) : -1;
+    t->params.epsilon = one_in(4) ? 0 : 1e-5F;
+    bool is_instance = t->op == &nn_op_instance_normalization;
+    for (; t->in_count < t->op->inputs.max; t->in_count++)
+        if (is_instance || !one_in(4))
+            t->in[t->in_count] = operand(type, NN_SHAPE(shape.dim[3]));
+    for (size_t k = 1; k < t->op->outputs.max; k++) {
+        t->more_outputs |= (uint32_t)one_in(3) << k;
+        t->later_out[k].type = one_in(2) ? type : NN_F32;
+    }
+}
+
+static void make_linear_scaling(trial *t)
+{
+    nn_type steps = (nn_type)ONE_OF(NN_I8, NN_U8, NN_I16, NN_U16);
+    bool quantizes = one_in(2);
+    start_trial(t, quantizes ? &nn_op_quantize_linear : &nn_op_dequantize_linear,
+                random_tensor(quantizes ? NN_F32 : steps, any_image()), NN_F32);
+    t->out = (nn_tensor){quantizes ? steps : NN_F32};
+    t->in[t->in_count++] = random_tensor(NN_F32, NN_SHAPE(1));
+    *(float *)t->in[1].data *= one_in(2) ? 0.01F : 1;
+    if (one_in(2))
+        t->in[t->in_count++] = random_tensor(steps, NN_SHAPE(1));
+    t->late_inputs = 7;
+}
+
+static void make_select(trial *t)
+{
+    nn_shape shape = any_image();
+    start_trial(t, &nn_op_select, random_tensor(NN_BOOL, one_in(2) ? with_unit_axes(shape) : shape), any_storage());
+    for (; t->in_count < 3; t->in_count++) {
+        t->in[t->in_count] = random_tensor(t->out.type, one_in(3) ? with_unit_axes(shape) : shape);
+        t->in[t->in_count].quant = t->out.quant;
+    }
+}
+
+static void make_gather(trial *t)
+{
+    nn_type type = any_storage();
+    start_trial(t, &nn_op_gather, operand(type, any_image()), type);
+    t->out.quant = one_in(8) ? t->out.quant : t->in[0].quant;
+    t->params.axis = random_in(0, 3);
+    t->params.move.negative_indices = one_in(2);
+    int length = (int)t->in[0].shape.dim[t->params.axis];
+    int32_t indices[12];
+    for (size_t k = 0; k < NN_LENGTH(indices); k++)
+        indices[k] = random_in(t->params.move.negative_indices ? -length : 0, length - 1);
+    add_integers(t, indices, size_up_to(NN_LENGTH(indices)));
+}
+
 const trial_maker unweighted_makers[] = {
-    {"binary", make_binary, 1200},
+    {"binary", make_binary, 2000},
     {"every pair", make_every_pair, 150},
     {"16-bit sum", make_short_sum, 100},
-    {"cast", make_cast, 150},
-    {"unary", make_unary, 500},
-    {"exponential", make_exponential, 60},
+    {"cast", make_cast, 600},
+    {"unary", make_unary, 1200},
+    {"exponential", make_exponential, 150},
     {"conversion", make_conversion, 500},
     {"pool", make_pool, 700},
-    {"mean", make_mean, 500},
-    {"argmax", make_argmax, 100},
+    {"mean", make_mean, 800},
+    {"argmax", make_argmax, 300},
     {"bilinear", make_bilinear, 300},
-    {"softmax", make_softmax, 200},
+    {"softmax", make_softmax, 400},
+    {"normalization", make_normalization, 300},
+    {"linear scaling", make_linear_scaling, 200},
+    {"select", make_select, 100},
+    {"gather", make_gather, 100},
     {0},
 };

@@ -88,6 +88,32 @@ static void make_reals(trial *t, const operands *o, size_t channels)
     t->out.type = NN_F32;
 }
 
+static void make_short_floats(trial *t, const operands *o, size_t channels)
+{
+    t->out.type = one_in(2) ? NN_F16 : NN_BF16;
+    t->in[0] = random_tensor(t->out.type, o->x);
+    t->in[1] = random_tensor(one_in(4) ? NN_F32 : t->out.type, o->w);
+    t->in[2] = random_tensor(one_in(4) ? NN_F32 : t->out.type, NN_SHAPE(channels));
+}
+
+static void make_dynamic_range(trial *t, const operands *o, size_t channels)
+{
+    static const nn_op *const ops[] = {[NN_FAMILY_CONV] = &nn_op_conv_2d_hybrid,
+                                       [NN_FAMILY_DEPTHWISE_CONV] = &nn_op_depthwise_conv_2d_hybrid,
+                                       [NN_FAMILY_TRANSPOSE_CONV] = &nn_op_transpose_conv_2d_hybrid,
+                                       [NN_FAMILY_FULLY_CONNECTED] = &nn_op_fully_connected_hybrid,
+                                       [NN_FAMILY_BATCH_MATMUL] = &nn_op_batch_matmul_hybrid};
+    (one_in(8) ? make_short_floats : make_reals)(t, o, channels);
+    t->op = ops[t->op->family];
+    t->params.linear.asymmetric_inputs = one_in(2);
+    t->in[1] = random_tensor(one_in(8) ? NN_U8 : NN_I8, o->w);
+    t->in[1].quant = weight_quant(t->in[1].type, channels, o->channel_axis);
+    if (!one_in(6)) {
+        t->in[1].quant.zero_point = t->in[1].type == NN_U8 ? 128 : 0;
+        t->in[1].quant.zero_points = NULL;
+    }
+}
+
 static void make_operands(trial *t, const operands *o)
 {
     size_t channels = o->w.dim[o->channel_axis];
@@ -98,7 +124,10 @@ static void make_operands(trial *t, const operands *o)
     t->params.activation = (nn_activation)random_in(0, one_in(8) ? NN_ACTIVATION_SIGMOID : 3);
     if (one_in(2))
         t->params.activation = NN_ACTIVATION_NONE;
-    (one_in(3) ? make_reals : make_integers)(t, o, channels);
+    if (one_in(4))
+        (one_in(4) ? make_short_floats : make_dynamic_range)(t, o, channels);
+    else
+        (one_in(3) ? make_reals : make_integers)(t, o, channels);
     t->in_count = one_in(5) ? 2 : 3;
     t->late_inputs = one_in(4) ? (unsigned)random_in(0, 7) : 1;
 }
@@ -298,10 +327,10 @@ static void make_close_calls(trial *t)
 
 const trial_maker weighted_makers[] = {
     {"close_calls", make_close_calls, 300},
-    {"conv", make_conv, 600},
+    {"conv", make_conv, 800},
     {"transposed", make_transposed, 300},
-    {"depthwise", make_depthwise, 600},
-    {"fully_connected", make_fully_connected, 500},
+    {"depthwise", make_depthwise, 800},
+    {"fully_connected", make_fully_connected, 700},
     {"large", make_large, 10},
     {"packed", make_packed, 300},
     {"attention", make_attention, 400},

@@ -1,14 +1,16 @@
 /* A head's keys and values are staged once for all the queries that share them. Both products are
- * then a vector by a matrix, in runs of a fixed length, which compilers vectorize. */
+ * then a vector by a matrix. */
 #include "kernels/fast/attention/attention.h"
 
 #include "kernels/attention/causal_attention.h"
+#include "kernels/fast/unweighted/loops.h"
 #include "kernels/scratch.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { RUN = 8 };
+/* The columns of the widest vector of floats, and those that a shadow takes together. */
+enum { RUN = NN_WIDEST_VECTOR / sizeof(float), SHADOW_RUN = 8 };
 
 /* [terms][stride], with room for a run to start at any column. `floats` serves results. */
 typedef struct {
@@ -26,6 +28,7 @@ typedef struct {
     size_t staged;
     matrix keys, values;
     nn_real *query, *weights, *results;
+    float *factors, *sums;
 } head;
 
 static size_t padded(size_t columns)
@@ -64,34 +67,29 @@ static void stage_up_to(head *h, size_t end, size_t size)
     h->staged = end;
 }
 
-static void multiply_floats(const nn_real *x, size_t terms, const matrix *m, size_t first,
-                            size_t columns, nn_real *y)
+static void multiply_floats(const head *h, const nn_real *x, size_t terms, const matrix *m,
+                            size_t first, size_t columns, nn_real *y)
 {
-    for (size_t column = 0; column < columns; column += RUN) {
-        float sums[RUN] = {0};
-        for (size_t term = 0; term < terms; term++) {
-            const float *row = m->floats + first + term * m->stride + column;
-            float factor = (float)x[term].value;
-            NN_UNROLLED
-            for (size_t n = 0; n < RUN; n++)
-                sums[n] += factor * row[n];
-        }
-        for (size_t n = 0; n < RUN && column + n < columns; n++)
-            y[column + n] = nn_exact(sums[n]);
-    }
+    const nn_loops *loops = h->c->fast_state;
+    for (size_t term = 0; term < terms; term++)
+        h->factors[term] = (float)x[term].value;
+    loops->multiply_row(h->factors, terms, m->floats + first, m->stride,
+                        h->c->math->mode == NN_MATH_FUSED, columns, h->sums);
+    for (size_t column = 0; column < columns; column++)
+        y[column] = nn_exact(h->sums[column] + 0.0F); /* never -0 */
 }
 
 /* False if anything is not finite, since those bits depend on the order of the operands. */
 static bool multiply_shadows(const nn_math *math, const nn_real *x, size_t terms, const matrix *m,
                              size_t first, size_t columns, nn_real *y)
 {
-    for (size_t column = 0; column < columns; column += RUN) {
-        double totals[RUN] = {0}, magnitudes[RUN] = {0}, inherited[RUN] = {0};
+    for (size_t column = 0; column < columns; column += SHADOW_RUN) {
+        double totals[SHADOW_RUN] = {0}, magnitudes[SHADOW_RUN] = {0}, inherited[SHADOW_RUN] = {0};
         for (size_t term = 0; term < terms; term++) {
             const double *values = m->values + first + term * m->stride + column;
             const double *errors = m->errors + first + term * m->stride + column;
             double value = x[term].value, size = fabs(value), error = x[term].error;
-            for (size_t n = 0; n < RUN; n++) {
+            for (size_t n = 0; n < SHADOW_RUN; n++) {
                 double magnitude = fabs(value * values[n]);
                 inherited[n] += magnitude < m->dropped * fabs(totals[n]) ? magnitude : 0;
                 totals[n] += value * values[n];
@@ -99,7 +97,7 @@ static bool multiply_shadows(const nn_math *math, const nn_real *x, size_t terms
                 inherited[n] += size * errors[n] + fabs(values[n]) * error + error * errors[n];
             }
         }
-        for (size_t n = 0; n < RUN && column + n < columns; n++) {
+        for (size_t n = 0; n < SHADOW_RUN && column + n < columns; n++) {
             double most = magnitudes[n] + inherited[n];
             if (!(most < HUGE_VAL))
                 return false;
@@ -114,7 +112,7 @@ static bool multiply(const head *h, const nn_real *x, size_t terms, const matrix
 {
     if (h->is_shadow)
         return multiply_shadows(h->c->math, x, terms, m, first, columns, y);
-    multiply_floats(x, terms, m, first, columns, y);
+    multiply_floats(h, x, terms, m, first, columns, y);
     return true;
 }
 
@@ -161,6 +159,8 @@ static nn_status run_heads(const nn_call *c, size_t begin, size_t end)
     h.keys = carve_matrix(&spare, c->math, size, room);
     h.values = carve_matrix(&spare, c->math, room, size);
     h.values.dropped = nn_has_likely_bounds(c->math) ? c->math->unit : 0;
+    h.factors = nn_carve(&spare, 2 * padded(size + room), sizeof(float));
+    h.sums = h.factors + padded(size + room);
     h.query = nn_carve(&spare, 2 * size + room, sizeof(nn_real));
     h.results = h.query + size;
     h.weights = h.results + size;
@@ -185,7 +185,7 @@ static bool suits(const nn_setup *s)
     if (math->mode == NN_MATH_SHADOW)
         return true;
     const unsigned types = NN_FLOATS & ~NN_BIT(NN_F64);
-    return math->mode == NN_MATH_FLOAT32 && !nn_engine_adds(math) && math->order.lanes <= 1 &&
+    return nn_is_float32(math) && !nn_engine_adds(math) && math->order.lanes <= 1 &&
            nn_type_in(s->in[NN_ATTENTION_KEYS]->type, types) &&
            nn_type_in(s->in[NN_ATTENTION_VALUES]->type, types);
 }
@@ -199,6 +199,8 @@ nn_status nn_plan_causal_attention(const nn_setup *s, nn_fast_plan *offer)
     offer->units = cache[0] * cache[1];
     offer->scratch_bytes = nn_carved_bytes(size * padded(room), element_bytes(s->math)) +
                            nn_carved_bytes(room * padded(size), element_bytes(s->math)) +
+                           nn_carved_bytes(2 * padded(size + room), sizeof(float)) +
                            nn_carved_bytes(2 * size + room, sizeof(nn_real));
+    offer->state = nn_loops_for(offer->isa);
     return NN_OK;
 }

@@ -176,7 +176,7 @@ static void multiply_panel(const chunk *k)
                                        k->rows,
                                        smaller(plan->terms, k->weights->depth - tile * plan->terms),
                                        .takes_magnitudes = plane != VALUES,
-                                       .is_exact = k->is_float32 && plane != ERRORS};
+                                       .fuses = plan->planes == 1 ? k->c->math->mode == NN_MATH_FUSED : k->is_float32 && plane != ERRORS};
             (plan->planes == 1 ? plan->kernels.add_floats : plan->kernels.add_doubles)(k->tile,
                                                                                        &product);
         }
@@ -188,7 +188,7 @@ static nn_real total_at(const chunk *k, size_t at, size_t channel)
     const nn_call *c = k->c;
     bool has_bias = c->in[NN_LINEAR_BIAS] != NULL;
     if (k->plan->planes == 1) {
-        nn_real total = nn_exact(((const float *)(void *)k->sums[VALUES])[at]);
+        nn_real total = nn_exact(((const float *)(void *)k->sums[VALUES])[at] + 0.0F); /* never -0 */
         return has_bias ? nn_add(c->math, total, nn_linear_real_bias(c, channel)) : total;
     }
     nn_sum sum;
@@ -261,7 +261,7 @@ static bool adds_one_by_one(const nn_setup *s)
         return false;
     if (math->mode == NN_MATH_SHADOW)
         return s->out[0]->type == NN_SHADOW;
-    return math->mode == NN_MATH_FLOAT32 && !nn_engine_adds(math) && math->order.lanes <= 1 &&
+    return nn_is_float32(math) && !nn_engine_adds(math) && math->order.lanes <= 1 &&
            nn_type_in(x->type, NN_FLOATS & ~NN_BIT(NN_F64));
 }
 

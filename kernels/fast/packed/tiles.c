@@ -1,5 +1,7 @@
 #include "kernels/fast/packed/tiles.h"
 
+#include "kernels/real.h"
+
 #include <string.h>
 
 enum { MOST_ROWS = 4 };
@@ -22,12 +24,20 @@ enum { MOST_ROWS = 4 };
 #define FUSED(w, x, sums) ((sums) + (w) * (x))
 #if defined(__GNUC__) && (defined(__x86_64__) || NN_ARM64)
 #define LANES 4
+#if NN_ARM64
+#include <arm_neon.h>
+#define FUSED_FLOATS(w, x, sums) vfmaq_n_f32(sums, w, x)
+#else
+#define FUSED_LANE(w, x, sums, n) nn_fused_float((w)[n], x, (sums)[n])
+#define FUSED_FLOATS(...) ((ISA(floats)){FUSED_LANE(__VA_ARGS__, 0), FUSED_LANE(__VA_ARGS__, 1), FUSED_LANE(__VA_ARGS__, 2), FUSED_LANE(__VA_ARGS__, 3)})
+#endif
 #define WIDENED(from)                                                                              \
     {                                                                                              \
         (from)[0], (from)[1]                                                                       \
     }
 #else
 #define LANES 1
+#define FUSED_FLOATS nn_fused_float
 #define WIDENED(from) (*(from))
 #endif
 #include "kernels/fast/packed/tiles.inc"
@@ -41,6 +51,7 @@ enum { MOST_ROWS = 4 };
 #define VECTORS 2
 #define TRANSPOSE NULL
 #define FUSED(w, x, sums) _mm256_fmadd_pd(w, _mm256_set1_pd(x), sums)
+#define FUSED_FLOATS(w, x, sums) _mm256_fmadd_ps(w, _mm256_set1_ps(x), sums)
 #define WIDENED(from) _mm256_cvtps_pd(_mm_loadu_ps(from))
 #include "kernels/fast/packed/tiles.inc"
 
@@ -72,6 +83,7 @@ NN_AVX512 static void transpose_lines(const void *from, size_t stride, void *to)
 #define LANES 16
 #define VECTORS 4
 #define FUSED(w, x, sums) _mm512_fmadd_pd(w, _mm512_set1_pd(x), sums)
+#define FUSED_FLOATS(w, x, sums) _mm512_fmadd_ps(w, _mm512_set1_ps(x), sums)
 #define WIDENED(from) _mm512_cvtps_pd(_mm256_loadu_ps(from))
 #include "kernels/fast/packed/tiles.inc"
 #endif

@@ -27,7 +27,7 @@ typedef struct {
     void *sums;
     size_t rows, terms;
     bool takes_magnitudes; /* of the weights */
-    bool is_exact;         /* every product is, so it may be fused with its addition */
+    bool fuses; /* each product with its addition; for doubles, only where the products are exact */
 } nn_tile_product;
 
 typedef struct {

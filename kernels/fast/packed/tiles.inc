@@ -1,5 +1,5 @@
 /* The loops of tiles.h for vectors of LANES floats. It needs TARGET, ISA(name), VECTORS, TRANSPOSE,
- * FUSED(vector, number, sums) and WIDENED(floats), and undefines them. */
+ * FUSED(vector, number, sums), FUSED_FLOATS and WIDENED(floats), and undefines them. */
 
 #if LANES > 1
 typedef float ISA(floats) __attribute__((vector_size(4 * LANES)));
@@ -62,7 +62,7 @@ TARGET static void ISA(widen)(nn_tile *t, size_t terms)
 }
 
 TARGET NN_INLINE void ISA(float_rows)(const nn_tile *t, const nn_tile_product *p, size_t row,
-                                      size_t rows)
+                                      size_t rows, bool fuses)
 {
     const float *x = (const float *)p->x + row * NN_TILE_TERMS;
     float *kept = (float *)p->sums + row * WIDTH;
@@ -75,8 +75,11 @@ TARGET NN_INLINE void ISA(float_rows)(const nn_tile *t, const nn_tile_product *p
             w[v] = ISA(load_floats)(t->floats + term * WIDTH + v * LANES);
         NN_EACH (r, rows)
             NN_EACH (v, VECTORS) {
-                ISA(floats) product = w[v] * x[r * NN_TILE_TERMS + term];
-                sums[r][v] += product;
+                float factor = x[r * NN_TILE_TERMS + term];
+                if (fuses)
+                    sums[r][v] = FUSED_FLOATS(w[v], factor, sums[r][v]);
+                else
+                    sums[r][v] += w[v] * factor;
             }
     }
     NN_EACH (r, rows)
@@ -86,18 +89,26 @@ TARGET NN_INLINE void ISA(float_rows)(const nn_tile *t, const nn_tile_product *p
         }
 }
 
-TARGET static void ISA(add_floats)(const nn_tile *t, const nn_tile_product *p)
+TARGET NN_INLINE void ISA(all_float_rows)(const nn_tile *t, const nn_tile_product *p, bool fuses)
 {
     size_t row = 0;
     for (; row + MOST_ROWS <= p->rows; row += MOST_ROWS)
-        ISA(float_rows)(t, p, row, MOST_ROWS);
+        ISA(float_rows)(t, p, row, MOST_ROWS, fuses);
     for (; row < p->rows; row++)
-        ISA(float_rows)(t, p, row, 1);
+        ISA(float_rows)(t, p, row, 1, fuses);
+}
+
+TARGET static void ISA(add_floats)(const nn_tile *t, const nn_tile_product *p)
+{
+    if (p->fuses)
+        ISA(all_float_rows)(t, p, true);
+    else
+        ISA(all_float_rows)(t, p, false);
 }
 
 /* Of `vectors` vectors of columns. */
 TARGET NN_INLINE void ISA(double_rows)(const nn_tile *t, const nn_tile_product *p, size_t row,
-                                       size_t rows, size_t column, size_t vectors, bool is_exact)
+                                       size_t rows, size_t column, size_t vectors, bool fuses)
 {
     const double *x = (const double *)p->x + row * NN_TILE_TERMS;
     double *kept = (double *)p->sums + row * WIDTH + column;
@@ -115,7 +126,7 @@ TARGET NN_INLINE void ISA(double_rows)(const nn_tile *t, const nn_tile_product *
         NN_EACH (r, rows)
             NN_EACH (v, vectors) {
                 double factor = x[r * NN_TILE_TERMS + term];
-                if (is_exact)
+                if (fuses)
                     sums[r][v] = FUSED(w[v], factor, sums[r][v]);
                 else
                     sums[r][v] += w[v] * factor;
@@ -129,19 +140,19 @@ TARGET NN_INLINE void ISA(double_rows)(const nn_tile *t, const nn_tile_product *
 }
 
 TARGET NN_INLINE void ISA(all_double_rows)(const nn_tile *t, const nn_tile_product *p,
-                                           bool is_exact)
+                                           bool fuses)
 {
     size_t whole = p->rows / MOST_ROWS * MOST_ROWS;
     for (size_t column = 0; column < WIDTH; column += VECTORS * DOUBLE_LANES)
         for (size_t row = 0; row < whole; row += MOST_ROWS)
-            ISA(double_rows)(t, p, row, MOST_ROWS, column, VECTORS, is_exact);
+            ISA(double_rows)(t, p, row, MOST_ROWS, column, VECTORS, fuses);
     for (size_t row = whole; row < p->rows; row++)
-        ISA(double_rows)(t, p, row, 1, 0, WIDTH / DOUBLE_LANES, is_exact);
+        ISA(double_rows)(t, p, row, 1, 0, WIDTH / DOUBLE_LANES, fuses);
 }
 
 TARGET static void ISA(add_doubles)(const nn_tile *t, const nn_tile_product *p)
 {
-    if (p->is_exact)
+    if (p->fuses)
         ISA(all_double_rows)(t, p, true);
     else
         ISA(all_double_rows)(t, p, false);
@@ -159,4 +170,5 @@ static const nn_tile_kernels ISA(kernels) = {WIDTH, TRANSPOSE, ISA(unpack), ISA(
 #undef VECTORS
 #undef TRANSPOSE
 #undef FUSED
+#undef FUSED_FLOATS
 #undef WIDENED

@@ -1,8 +1,9 @@
-/* The fast kernel of ARGMAX and ARGMIN on bytes, along the last axis. Each value and its position
+/* The fast kernel of ARGMAX and ARGMIN on short rows of bytes. Each value and its position
  * make one key, and the largest key wins. */
 #include "kernels/fast/unweighted/plans.h"
 
 enum { POSITION_BITS = 24, LAST_POSITION = (1 << POSITION_BITS) - 1 };
+enum { LONGEST_ROW = 128 }; /* beyond which the vectors of ranking.c are faster */
 
 static nn_status run_byte_argmax(const nn_call *c, size_t begin, size_t end)
 {
@@ -26,7 +27,7 @@ nn_status nn_plan_byte_argmax(const nn_setup *s, nn_fast_plan *offer)
     const nn_tensor *x = s->in[0];
     int64_t axis = s->in[1] ? nn_int_at(s->in[1], 0) : s->params->axis;
     if (nn_type_in(x->type, NN_BYTES) && x->quant.channels == 0 && !s->params->reduce.smallest &&
-        (axis == -1 || axis == x->shape.rank - 1) && nn_last_dim(x) <= LAST_POSITION) {
+        (axis == -1 || axis == x->shape.rank - 1) && nn_last_dim(x) <= LONGEST_ROW) {
         offer->run = run_byte_argmax;
         offer->units = s->units;
     }

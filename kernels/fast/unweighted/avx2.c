@@ -106,6 +106,21 @@ TARGET NN_INLINE __m256d in_avx2_fused(__m256d a, __m256d b, __m256d c)
     return _mm256_fmadd_pd(a, b, c);
 }
 
+TARGET NN_INLINE __m256 in_avx2_root(__m256 x)
+{
+    return _mm256_sqrt_ps(x);
+}
+
+TARGET NN_INLINE __m256 in_avx2_fused_floats(__m256 a, __m256 b, __m256 c)
+{
+    return _mm256_fmadd_ps(a, b, c);
+}
+
+TARGET NN_INLINE float in_avx2_fused_float(float a, float b, float c)
+{
+    return __builtin_fmaf(a, b, c);
+}
+
 TARGET NN_INLINE in_avx2_bytes in_avx2_larger_bytes(in_avx2_bytes a, in_avx2_bytes b)
 {
     return (in_avx2_bytes)_mm256_max_epu8((__m256i)a, (__m256i)b);

@@ -102,6 +102,21 @@ TARGET NN_INLINE __m512d in_avx512_fused(__m512d a, __m512d b, __m512d c)
     return _mm512_fmadd_pd(a, b, c);
 }
 
+TARGET NN_INLINE __m512 in_avx512_root(__m512 x)
+{
+    return _mm512_sqrt_ps(x);
+}
+
+TARGET NN_INLINE __m512 in_avx512_fused_floats(__m512 a, __m512 b, __m512 c)
+{
+    return _mm512_fmadd_ps(a, b, c);
+}
+
+TARGET NN_INLINE float in_avx512_fused_float(float a, float b, float c)
+{
+    return __builtin_fmaf(a, b, c);
+}
+
 TARGET NN_INLINE in_avx512_bytes in_avx512_larger_bytes(in_avx512_bytes a, in_avx512_bytes b)
 {
     return (in_avx512_bytes)_mm512_max_epu8((__m512i)a, (__m512i)b);

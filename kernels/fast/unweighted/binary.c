@@ -5,6 +5,21 @@
 #include "kernels/elementwise/binary.h"
 #include "kernels/fast/unweighted/plans.h"
 
+static nn_status plan_power(const nn_setup *s, nn_fast_plan *offer)
+{
+    const nn_tensor *exponent = s->in[1];
+    nn_map map = {NN_MAP_CURVE};
+    nn_map_constants *k = &map.constants;
+    if (!exponent->data || nn_count(exponent) != 1 || !nn_maps_floats(s, s->params->activation, &k->store))
+        return NN_OK;
+    double power = nn_real_at(exponent, 0).value;
+    k->alpha = (float)power;
+    bool is_whole = power >= 1 && power <= NN_MOST_WHOLE_POWER && power == floor(power);
+    k->curve = is_whole ? NN_CURVE_WHOLE_POWER : NN_CURVE_POWER;
+    map.kind = power == 2 ? NN_MAP_SQUARE : NN_MAP_CURVE;
+    return isfinite(power) && k->alpha == power ? nn_accept_map(s, &map, offer) : NN_OK;
+}
+
 nn_status nn_plan_float_binary(const nn_setup *s, nn_fast_plan *offer)
 {
     static const struct {
@@ -23,29 +38,50 @@ nn_status nn_plan_float_binary(const nn_setup *s, nn_fast_plan *offer)
         if (nn_maps_floats(s, s->params->activation, &map.constants.store))
             return nn_accept_map(s, &map, offer);
     }
-    return NN_OK;
+    return s->op == &nn_op_pow ? plan_power(s, offer) : NN_OK;
 }
 
-nn_status nn_plan_short_sum(const nn_setup *s, nn_fast_plan *offer)
+nn_status nn_plan_float_comparison(const nn_setup *s, nn_fast_plan *offer)
 {
-    const unsigned shorts = NN_QUANTIZED & ~NN_BYTES;
-    if ((s->op != &nn_op_add && s->op != &nn_op_sub) || s->lane != NN_REAL_LANE ||
-        s->math->quantizing != NN_NEAREST_EVEN)
+    if (s->op->prepare != nn_binary_prepare || !nn_type_in(s->in[0]->type, NN_MAPPED_FLOATS) ||
+        s->in[1]->type != s->in[0]->type || s->params->activation != NN_ACTIVATION_NONE)
         return NN_OK;
-    const nn_tensor *a = s->in[0], *b = s->in[1], *y = s->out[0];
-    int64_t low, high, zero = y->quant.zero_point;
-    if (!nn_suits_kernel(a, shorts) || !nn_suits_kernel(b, shorts) || !nn_suits_kernel(y, shorts) ||
-        !nn_real_lane_range(s, &low, &high))
+    unsigned outcomes = ((const nn_binary_kernel *)s->state)->outcomes;
+    nn_map map = {NN_MAP_COMPARE,
+                  {.if_below = (outcomes & NN_BELOW) != 0,
+                   .if_same = (outcomes & NN_SAME) != 0,
+                   .if_above = (outcomes & NN_ABOVE) != 0,
+                   .if_unordered = (outcomes & NN_UNORDERED) != 0}};
+    return outcomes ? nn_accept_map(s, &map, offer) : NN_OK;
+}
+
+nn_combination nn_combination_of(const nn_op *op)
+{
+    static const nn_op *const ops[] = {
+        [NN_COMBINE_SUM] = &nn_op_add,        [NN_COMBINE_DIFFERENCE] = &nn_op_sub,
+        [NN_COMBINE_PRODUCT] = &nn_op_mul,    [NN_COMBINE_LARGER] = &nn_op_maximum,
+        [NN_COMBINE_SMALLER] = &nn_op_minimum, [NN_COMBINE_QUOTIENT] = &nn_op_div};
+    size_t k = NN_LENGTH(ops) - 1;
+    while (k > NN_COMBINE_FIRST && ops[k] != op)
+        k--;
+    return (nn_combination)k;
+}
+
+nn_status nn_plan_real_binary(const nn_setup *s, nn_fast_plan *offer)
+{
+    nn_map map = {NN_MAP_COMBINE_STEPS, {.combination = nn_combination_of(s->op)}};
+    nn_map_constants *k = &map.constants;
+    if (k->combination == NN_COMBINE_FIRST || ((const nn_binary_kernel *)s->state)->combine)
         return NN_OK;
-    nn_map map = {NN_MAP_SHORT_SUM,
-                  {.store = {(float)(low - zero), (float)(high - zero)},
-                   .a = nn_coding_of(a),
-                   .b = nn_coding_of(b),
-                   .y_zero = (uint32_t)zero,
-                   .to_shorts = true,
-                   .factor = nn_scale_of(a, 0),
-                   .other_factor = s->op == &nn_op_sub ? -nn_scale_of(b, 0) : nn_scale_of(b, 0),
-                   .divisor = nn_scale_of(y, 0)}};
+    const nn_tensor *a = s->in[0], *b = s->in[1];
+    if (!nn_suits_kernel(a, NN_QUANTIZED) || !nn_suits_kernel(b, NN_BIT(a->type)) ||
+        !nn_stores_steps(s, s->params->activation, k))
+        return NN_OK;
+    k->from_shorts = nn_types[a->type].size == 2;
+    k->a = nn_coding_of(a);
+    k->b = nn_coding_of(b);
+    k->factor = nn_scale_of(a, 0);
+    k->other_factor = nn_scale_of(b, 0);
     return nn_accept_map(s, &map, offer);
 }
 
@@ -147,7 +183,7 @@ static bool estimates(const nn_setup *s, nn_map *map)
     const nn_tensor *y = s->out[0];
     nn_map_constants *k = &map->constants;
     int64_t low = kernel->low, high = kernel->high;
-    if (kernel->wraps || (!kernel->combine && !nn_real_lane_range(s, &low, &high)))
+    if (kernel->wraps || (!kernel->combine && !nn_real_lane_range(s, s->params->activation, &low, &high)))
         return false;
     *k = (nn_map_constants){
         .store = {(float)(low - y->quant.zero_point), (float)(high - y->quant.zero_point)},
@@ -160,13 +196,18 @@ static bool estimates(const nn_setup *s, nn_map *map)
     return margin <= WIDEST_MARGIN && isfinite(k->factor) && isfinite(k->product.factor);
 }
 
-/* Maps `first` with every second byte, and leaves the doubts unsettled. */
-static void estimate_pairs(const nn_loops *loops, const nn_map *map, size_t first, uint8_t a[256],
-                           uint8_t b[256], uint8_t *y, nn_doubts *doubts)
+static void pair_with_every_byte(size_t first, uint8_t a[256], uint8_t b[256])
 {
     memset(a, (int)first, 256);
     for (size_t second = 0; second < 256; second++)
         b[second] = (uint8_t)second;
+}
+
+/* Maps `first` with every second byte, and leaves the doubts unsettled. */
+static void estimate_pairs(const nn_loops *loops, const nn_map *map, size_t first, uint8_t a[256],
+                           uint8_t b[256], uint8_t *y, nn_doubts *doubts)
+{
+    pair_with_every_byte(first, a, b);
     nn_apply_map(loops, map, a, b, 1, y, 1, 256, doubts);
 }
 
@@ -186,6 +227,7 @@ static bool prefers_table(const nn_setup *s, const nn_loops *loops, const nn_map
     return total >= TOO_MANY_DOUBTS;
 }
 
+/* Without loops, the plain kernel computes every pair. */
 static nn_status tabulate_pairs(const nn_setup *s, const nn_loops *loops, nn_map *map)
 {
     uint8_t a[256], b[256], *table;
@@ -201,6 +243,11 @@ static nn_status tabulate_pairs(const nn_setup *s, const nn_loops *loops, nn_map
     nn_doubts doubts;
     for (size_t row = 0; row < 256; row++) {
         y.data = table + 256 * row;
+        if (!loops) {
+            pair_with_every_byte(row, a, b);
+            NN_TRY(nn_binary_run(&call, 0, 256));
+            continue;
+        }
         estimate_pairs(loops, map, row, a, b, y.data, &doubts);
         for (size_t k = 0; k < doubts.count; k++)
             NN_TRY(nn_binary_run(&call, doubts.at[k], doubts.at[k] + 1U));
@@ -224,5 +271,20 @@ nn_status nn_plan_byte_binary(const nn_setup *s, nn_fast_plan *offer)
     const nn_loops *loops = nn_loops_for(offer->isa);
     if (prefers_table(s, loops, &map))
         NN_TRY(tabulate_pairs(s, loops, &map));
+    return nn_accept_map(s, &map, offer);
+}
+
+/* Where the table costs no more than one run of the plain kernel. */
+nn_status nn_plan_byte_pairs(const nn_setup *s, nn_fast_plan *offer)
+{
+    if (s->op->prepare != nn_binary_prepare || nn_count(s->out[0]) < (size_t)256 * 256)
+        return NN_OK;
+    const nn_binary_kernel *kernel = s->state;
+    if (!nn_suits_kernel(s->in[0], NN_BYTES) || !nn_suits_kernel(s->in[1], NN_BYTES) ||
+        !nn_suits_kernel(s->out[0], NN_BYTES | NN_BIT(NN_BOOL)) || kernel->wraps ||
+        kernel->vector_count > 0)
+        return NN_OK;
+    nn_map map;
+    NN_TRY(tabulate_pairs(s, NULL, &map));
     return nn_accept_map(s, &map, offer);
 }

@@ -3,15 +3,17 @@
 #include "kernels/elementwise/binary.h"
 #include "kernels/fast/unweighted/plans.h"
 
-enum { LONGEST_PERIOD = NN_MAP_CHUNK, SPREAD_BYTES = (NN_MAP_CHUNK + LONGEST_PERIOD) * 4 };
+enum { LONGEST_PERIOD = NN_MAP_CHUNK, SPREAD_BYTES = (NN_MAP_CHUNK + LONGEST_PERIOD) * 8 };
 
 typedef struct {
     nn_map map;
     const nn_loops *loops;
     bool is_split;
+    size_t inputs;
     struct {
         bool is_broadcast;
         size_t period; /* if not 0, the whole input repeats after this many outputs */
+        size_t run;    /* if not 0, each element in turn serves this many outputs */
     } in[2];
 } map_plan;
 
@@ -21,29 +23,24 @@ typedef struct {
     nn_doubts doubts;
 } map_scratch;
 
-void nn_apply_map(const nn_loops *loops, const nn_map *map, const void *a, const void *b,
-                  size_t x_size, void *y, size_t y_size, size_t count, nn_doubts *doubts)
-{
-    size_t lanes = map->kind == NN_MAP_LOOK_UP ? loops->byte_lanes : loops->lanes;
-    size_t whole = count & ~(lanes - 1);
-    doubts->count = 0;
-    loops->map[map->kind](&map->constants, a, b, y, whole, doubts);
-    if (whole == count)
-        return;
-    size_t earlier = doubts->count;
-    nn_portable_loops.map[map->kind](&map->constants, (const char *)a + whole * x_size,
-                                     (const char *)b + whole * x_size, (char *)y + whole * y_size,
-                                     count - whole, doubts);
-    for (size_t k = earlier; k < doubts->count; k++)
-        doubts->at[k] = (uint16_t)(doubts->at[k] + whole);
-}
-
 /* Fills `total` bytes with repeats of the `period` bytes at `from`. */
 static void repeat_bytes(unsigned char *to, const void *from, size_t period, size_t total)
 {
     memcpy(to, from, period);
     for (size_t done = period; done < total; done *= 2)
         memcpy(to + done, to, done < total - done ? done : total - done);
+}
+
+static void spread_runs(const nn_loops *loops, const unsigned char *data, size_t size, size_t run,
+                        size_t begin, size_t end, unsigned char *to)
+{
+    size_t head = nn_smaller(run - begin % run, end - begin), rest = end - begin - head;
+    data += begin / run * size;
+    loops->spread(data, size, 1, head, to);
+    loops->spread(data + size, size, rest / run, run, to + head * size);
+    if (rest % run > 0)
+        loops->spread(data + (1 + rest / run) * size, size, 1, rest % run,
+                      to + (end - begin - rest % run) * size);
 }
 
 /* Input k as the outputs from `begin` to `end` read it. */
@@ -57,6 +54,10 @@ static const unsigned char *map_operand(const nn_call *c, size_t k, size_t begin
     unsigned char *spread = ((map_scratch *)c->scratch)->spread[k];
     if (plan->in[k].period > 0)
         return spread + begin % plan->in[k].period * size;
+    if (plan->in[k].run > 0) {
+        spread_runs(plan->loops, data, size, plan->in[k].run, begin, end, spread);
+        return spread;
+    }
 
     const nn_binary_kernel *kernel = c->state;
     for (size_t i = begin; i < end;) {
@@ -69,39 +70,27 @@ static const unsigned char *map_operand(const nn_call *c, size_t k, size_t begin
     return spread;
 }
 
-static bool is_short_float(const nn_tensor *t)
-{
-    return t->type == NN_F16 || t->type == NN_BF16;
-}
-
 static void map_chunk(const nn_call *c, size_t begin, size_t end)
 {
     const map_plan *plan = c->fast_state;
     const nn_tensor *x = c->in[0], *y = c->out[0];
     map_scratch *scratch = c->scratch;
     size_t x_size = nn_types[x->type].size, y_size = nn_types[y->type].size, count = end - begin;
+    bool widens = nn_is_short_float(x), packs = nn_is_short_float(y);
     void *to = (char *)y->data + begin * y_size;
-    nn_map conversion = {x->type == NN_F16 ? NN_MAP_FROM_F16 : NN_MAP_FROM_BF16,
-                         {.store = {-INFINITY, INFINITY}}};
     const void *in[2] = {NULL, NULL};
-    for (size_t k = 0; k < c->in_count; k++) {
+    for (size_t k = 0; k < plan->inputs; k++) {
         in[k] = map_operand(c, k, begin, end);
-        if (!is_short_float(x))
+        if (!widens)
             continue;
-        nn_apply_map(plan->loops, &conversion, in[k], in[k], x_size, scratch->wide[k],
-                     sizeof(float), count, &scratch->doubts);
+        nn_widen_floats(plan->loops, x->type, in[k], scratch->wide[k], count);
         in[k] = scratch->wide[k];
     }
     nn_apply_map(plan->loops, &plan->map, in[0], in[1] ? in[1] : in[0],
-                 is_short_float(x) ? sizeof(float) : x_size,
-                 is_short_float(y) ? scratch->wide[2] : to,
-                 is_short_float(y) ? sizeof(float) : y_size, count, &scratch->doubts);
-    if (is_short_float(y)) {
-        nn_doubts none;
-        conversion.kind = y->type == NN_F16 ? NN_MAP_TO_F16 : NN_MAP_TO_BF16;
-        nn_apply_map(plan->loops, &conversion, scratch->wide[2], scratch->wide[2], sizeof(float),
-                     to, y_size, count, &none);
-    }
+                 widens ? sizeof(float) : x_size, packs ? scratch->wide[2] : to,
+                 packs ? sizeof(float) : y_size, count, &scratch->doubts);
+    if (packs)
+        nn_pack_floats(plan->loops, y->type, scratch->wide[2], to, count);
 }
 
 static nn_status run_map(const nn_call *c, size_t first_unit, size_t end_unit)
@@ -116,7 +105,7 @@ static nn_status run_map(const nn_call *c, size_t first_unit, size_t end_unit)
     for (size_t k = 0; k < 2; k++)
         if (plan->in[k].period > 0)
             repeat_bytes(scratch->spread[k], c->in[k]->data, plan->in[k].period * x_size,
-                         (plan->in[k].period + NN_MAP_CHUNK) * x_size);
+                         (plan->in[k].period + nn_smaller(NN_MAP_CHUNK, count)) * x_size);
 
     for (mapped = mapped < end ? mapped : end; begin < mapped;) {
         size_t stop = mapped - begin > NN_MAP_CHUNK ? begin + NN_MAP_CHUNK : mapped;
@@ -147,11 +136,18 @@ nn_status nn_accept_map(const nn_setup *s, const nn_map *map, nn_fast_plan *offe
     map_plan *plan;
     size_t count = nn_count(s->out[0]);
     NN_NEW(s->arena, s->error, plan, 1);
-    *plan = (map_plan){*map, nn_loops_for(offer->isa), nn_is_worth_splitting(s) && count > 0};
-    for (size_t k = 0; k < s->in_count; k++) {
+    bool is_slow = map->kind >= NN_MAP_CURVE && map->kind <= NN_MAP_TANH_GELU;
+    *plan = (map_plan){*map, nn_loops_for(offer->isa),
+                       count > (is_slow ? 2 * NN_MAP_CHUNK : 0) && (is_slow || nn_is_worth_splitting(s))};
+    plan->inputs = s->op == &nn_op_pow && !map->apply ? 1 : s->in_count; /* its power is `alpha` */
+    for (size_t k = 0; k < plan->inputs; k++) {
         plan->in[k].is_broadcast = nn_count(s->in[k]) != count;
-        if (plan->in[k].is_broadcast)
-            plan->in[k].period = period_of(&((const nn_binary_kernel *)s->state)->walk, k);
+        if (!plan->in[k].is_broadcast)
+            continue;
+        const nn_broadcaster *walk = &((const nn_binary_kernel *)s->state)->walk;
+        plan->in[k].period = period_of(walk, k);
+        if (walk->rank == 2 && walk->stride[k][0] == 0 && nn_types[s->in[k]->type].size <= 4)
+            plan->in[k].run = walk->dim[0];
     }
     offer->run = run_map;
     offer->state = plan;

@@ -15,12 +15,15 @@
 #define A V(load)(a, i)
 #define B V(load)(b, i)
 #define SHORTS(x) V(load_shorts)((const uint16_t *)(x) + i)
+#define STEPS_A V(centred)(V(load_steps)(a, i, k.from_shorts), k.a)
+#define STEPS_B V(centred)(V(load_steps)(b, i, k.from_shorts), k.b)
+#define EACH_PART NN_UNROLLED for (size_t part = 0; part < PARTS_OF_FLOATS; part++)
 #define BYTE_A V(load_centred)(a, i, k.a)
 #define BYTE_B V(load_centred)(b, i, k.b)
 
 HELPER void V(note_doubts)(nn_doubts *doubts, size_t i, unsigned lanes)
 {
-    for (; lanes; lanes >>= 1, i++)
+    for (; NN_SELDOM(lanes); lanes >>= 1, i++)
         if (lanes & 1)
             doubts->at[doubts->count++] = (uint16_t)i;
 }
@@ -41,88 +44,112 @@ TO_FLOATS(maxima, V(maximum)(A, B))
 TO_FLOATS(minima, -V(maximum)(-A, -B))
 TO_FLOATS(squared_difference, (A - B) * (A - B))
 TO_FLOATS(copy, A)
-TO_FLOATS(leak, V(leaked)(A, V(all)(k.factor)))
+TO_FLOATS(leak, V(leaked)(A, V(all)(k.alpha)))
 TO_FLOATS(hard_swish, V(clamp)(A + 3.0F, 0, 6) * A / 6.0F)
 TO_FLOATS(from_f16, V(load_halves)((const uint16_t *)a + i))
 TO_FLOATS(from_bf16, V(of_bits)(SHORTS(a) << 16))
-TO_FLOATS(from_bytes, k.offset + BYTE_A * k.factor)
+TO_FLOATS(from_steps, k.offset + STEPS_A * k.factor)
+TO_FLOATS(from_int32, CONVERTED((V(ints))V(bits)(A), FLOATS))
 MAP(to_f16, V(store_halves)((uint16_t *)y + i, A))
 MAP(to_bf16, V(store_shorts)((uint16_t *)y + i, V(bits)(A) >> 16))
 
-/* e^x to a relative 2^-41, for |x| <= 110: 2^n times the series of e^r, where |r| <= ln(2) / 2.
- * The even and the odd terms are summed side by side, which halves the wait. */
-HELPER DOUBLES V(estimate_exp)(DOUBLES x)
+HELPER FLOATS V(whole_number)(FLOATS x)
 {
-    static const double series[][2] = {
-        {1.0 / 40320, 1.0 / 5040}, {1.0 / 720, 1.0 / 120}, {1.0 / 24, 1.0 / 6}, {0.5, 1}};
-    const DOUBLES zero = {0};
-    DOUBLES shifted = V(fused)(x, zero + 0x1.71547652b82fep0, zero + 0x1.8p52);
-    DOUBLES r = V(fused)(shifted - 0x1.8p52, zero - 0x1.62e42fefa39efp-1, x), square = r * r;
-    DOUBLES even = zero + 1.0 / 3628800, odd = zero + 1.0 / 362880;
-    NN_UNROLLED
-    for (size_t pair = 0; pair < sizeof series / sizeof *series; pair++) {
-        even = V(fused)(even, square, zero + series[pair][0]);
-        odd = V(fused)(odd, square, zero + series[pair][1]);
-    }
-    DOUBLES sum = V(fused)(even, square, V(fused)(odd, r, zero + 1.0));
-
-    V(longs) n, bits;
-    memcpy(&n, &shifted, sizeof n);
-    memcpy(&bits, &sum, sizeof bits);
-    bits += n << 52;
-    memcpy(&sum, &bits, sizeof sum);
-    return sum;
+    FLOATS size = V(magnitude)(x);
+    FLOATS rounded = V(if_less)(size, V(all)(0x1p23F), size + 0x1p23F - 0x1p23F, size);
+    return V(of_bits)(V(bits)(rounded) | (V(bits)(x) & 0x80000000U));
 }
+
+HELPER FLOATS V(rounded_down)(FLOATS x)
+{
+    FLOATS nearest = V(whole_number)(x);
+    return V(if_less)(x, nearest, nearest - 1.0F, nearest);
+}
+
+TO_FLOATS(abs, V(magnitude)(A))
+TO_FLOATS(neg, -A)
+TO_FLOATS(square, (A * A))
+TO_FLOATS(sqrt, V(root)(A))
+TO_FLOATS(rsqrt, 1.0F / V(root)(A))
+TO_FLOATS(floor, V(rounded_down)(A))
+TO_FLOATS(ceil, -V(rounded_down)(-A))
+TO_FLOATS(round, V(whole_number)(A))
+
+HELPER WORDS V(compared)(const nn_map_constants *k, FLOATS a, FLOATS b)
+{
+    const WORDS zero = {0};
+    FLOATS unordered = V(of_bits)(zero + k->if_unordered);
+    FLOATS rest = V(if_nan)(a, unordered, V(if_nan)(b, unordered, V(of_bits)(zero + k->if_same)));
+    return V(bits)(V(if_less)(a, b, V(of_bits)(zero + k->if_below),
+                              V(if_less)(b, a, V(of_bits)(zero + k->if_above), rest)));
+}
+
+MAP(compare, V(store_bytes)((uint8_t *)y + i, V(compared)(&k, A, B)))
 
 /* Where both ends of the estimate's range round to one float32, so does the plain kernel's float64.
  * NaN is always in doubt. */
 HELPER FLOATS V(round_estimate)(FLOATS x, const DOUBLES *estimate, nn_doubts *doubts, size_t i)
 {
-    DOUBLES below[PARTS_OF_FLOATS], above[PARTS_OF_FLOATS];
-    NN_UNROLLED
-    for (size_t part = 0; part < PARTS_OF_FLOATS; part++) {
-        below[part] = estimate[part] * (1 - 0x1p-40);
-        above[part] = estimate[part] * (1 + 0x1p-40);
+    DOUBLES nearer[PARTS_OF_FLOATS], farther[PARTS_OF_FLOATS];
+    EACH_PART {
+        nearer[part] = estimate[part] * (1 - 0x1p-38);
+        farther[part] = estimate[part] * (1 + 0x1p-38);
     }
-    FLOATS low = V(narrow)(below), high = V(if_nan)(x, x, V(narrow)(above));
-    V(note_doubts)(doubts, i, V(lanes_not_within)(high, low));
-    return low;
+    FLOATS near_end = V(narrow)(nearer), far_end = V(if_nan)(x, x, V(narrow)(farther));
+    V(note_doubts)(doubts, i, V(lanes_not_within)(V(magnitude)(far_end), V(magnitude)(near_end)));
+    return near_end;
 }
 
-/* Short loops over a block, because a processor overlaps too few turns of one long loop. Past 110,
- * neither function's float32 changes any more. */
-HELPER void V(exponentials)(const nn_map_constants *given, const void *a, void *y, size_t count,
-                            nn_doubts *doubts, bool is_logistic)
+/* The plain kernel's constants are doubles. */
+HELPER FLOATS V(times_double)(FLOATS x, double factor)
 {
-    enum { BLOCK = 256 };
-    const nn_map_constants k = *given;
-    DOUBLES wide[BLOCK / LANES * PARTS_OF_FLOATS];
-    for (size_t first = 0; first < count; first += BLOCK) {
-        size_t end = count - first < BLOCK ? count : first + BLOCK, parts = 0;
-        for (size_t i = first; i < end; i += LANES, parts += PARTS_OF_FLOATS)
-            V(widen)(V(clamp)(is_logistic ? -A : A, -110, 110), wide + parts);
-        for (size_t part = 0; part < parts; part++)
-            wide[part] = V(estimate_exp)(wide[part]);
-        for (size_t part = 0; is_logistic && part < parts; part++)
-            wide[part] = 1.0 / (1.0 + wide[part]);
-        for (size_t i = first, part = 0; i < end; i += LANES, part += PARTS_OF_FLOATS)
-            V(store_result)(&k.store, y, i, V(round_estimate)(A, wide + part, doubts, i));
+    DOUBLES wide[PARTS_OF_FLOATS];
+    V(widen)(x, wide);
+    EACH_PART
+        wide[part] *= factor;
+    return V(narrow)(wide);
+}
+
+HELPER FLOATS V(curve_argument)(FLOATS x, nn_map_kind kind)
+{
+    if (kind == NN_MAP_TANH_GELU)
+        return V(times_double)(x + V(times_double)(x, NN_GELU_CUBIC) * x * x, NN_ROOT_TWO_OVER_PI);
+    return kind == NN_MAP_GELU ? V(times_double)(x, NN_MINUS_ROOT_HALF) : x;
+}
+
+#define CURVE_BLOCK 256
+
+HELPER void V(curve_of_floats)(const nn_map_constants *given, const void *a, void *y, size_t count,
+                               nn_doubts *doubts, nn_map_kind kind)
+{
+    const nn_float_store store = given->store;
+    DOUBLES wide[CURVE_BLOCK / LONG_LANES];
+    for (size_t first = 0; first < count; first += CURVE_BLOCK) {
+        size_t end = count - first < CURVE_BLOCK ? count : first + CURVE_BLOCK;
+        for (size_t i = first; i < end; i += LANES)
+            V(widen)(V(curve_argument)(A, kind), wide + (i - first) / LONG_LANES);
+        V(trace)(given, wide, (end - first) / LONG_LANES);
+        for (size_t i = first; i < end; i += LANES) {
+            FLOATS value = V(round_estimate)(A, wide + (i - first) / LONG_LANES, doubts, i);
+            if (kind == NN_MAP_TANH_GELU)
+                value += 1.0F;
+            if (kind != NN_MAP_CURVE)
+                value *= 0.5F * A;
+            V(store_result)(&store, y, i, value);
+        }
     }
 }
 
-TARGET static void V(logistic)(const nn_map_constants *k, const void *a, const void *b, void *y,
-                               size_t count, nn_doubts *doubts)
-{
-    (void)b;
-    V(exponentials)(k, a, y, count, doubts, true);
-}
-
-TARGET static void V(exp)(const nn_map_constants *k, const void *a, const void *b, void *y,
-                          size_t count, nn_doubts *doubts)
-{
-    (void)b;
-    V(exponentials)(k, a, y, count, doubts, false);
-}
+#define CURVE(name, kind)                                                                          \
+    TARGET static void V(name)(const nn_map_constants *k, const void *a, const void *b, void *y,   \
+                               size_t count, nn_doubts *doubts)                                    \
+    {                                                                                              \
+        (void)b;                                                                                   \
+        V(curve_of_floats)(k, a, y, count, doubts, kind);                                          \
+    }
+CURVE(curve, NN_MAP_CURVE)
+CURVE(gelu, NN_MAP_GELU)
+CURVE(tanh_gelu, NN_MAP_TANH_GELU)
 
 /* ---- Integers ---- */
 
@@ -144,23 +171,87 @@ HELPER void V(store_steps)(const nn_map_constants *k, void *y, size_t i, FLOATS 
 
 MAP(quantize_away, V(store_steps)(&k, y, i, A / k.factor, true))
 MAP(quantize_even, V(store_steps)(&k, y, i, A / k.factor, false))
+MAP(quantize_dynamic,
+    V(store_steps)(&k, y, i, V(if_nan)((A * k.factor), V(all)(k.offset), (A * k.factor)), k.ties_away))
 MAP(quantize_reciprocal, V(store_steps)(&k, y, i, (A * k.factor), false))
 
-/* Whole steps. A sum too large for the rounding to work is far past the clamp. */
-HELPER FLOATS V(sum_in_float64)(const nn_map_constants *k, WORDS a, WORDS b)
+HELPER void V(real_values)(FLOATS steps, float scale, DOUBLES *values)
 {
-    DOUBLES first[PARTS_OF_FLOATS], second[PARTS_OF_FLOATS];
-    V(widen)(V(centred)(a, k->a), first);
-    V(widen)(V(centred)(b, k->b), second);
-    NN_UNROLLED
-    for (size_t part = 0; part < PARTS_OF_FLOATS; part++) {
-        DOUBLES sum = first[part] * (double)k->factor + second[part] * (double)k->other_factor;
-        first[part] = sum / (double)k->divisor + 0x1.8p52 - 0x1.8p52;
-    }
-    return V(narrow)(first);
+    V(widen)(steps, values);
+    EACH_PART
+        values[part] *= (double)scale;
 }
 
-MAP(short_sum, V(store_steps)(&k, y, i, V(sum_in_float64)(&k, SHORTS(a), SHORTS(b)), false))
+/* As nn_store_real. A value too large for the rounding to work is far past the clamp. */
+HELPER void V(store_values)(const nn_map_constants *k, void *y, size_t i, DOUBLES *values)
+{
+    EACH_PART
+        values[part] = V(untied)(values[part] / (double)k->divisor, k->ties_away) + WIDE_ROUNDER -
+                       WIDE_ROUNDER;
+    V(store_steps)(k, y, i, V(narrow)(values), false);
+}
+
+HELPER DOUBLES V(combined)(nn_combination combination, DOUBLES a, DOUBLES b)
+{
+    switch (combination) {
+    case NN_COMBINE_SUM: return a + b;
+    case NN_COMBINE_DIFFERENCE: return a - b;
+    case NN_COMBINE_PRODUCT: return a * b;
+    case NN_COMBINE_LARGER: return V(either_wide)(ABOVE(a, b), a, b);
+    case NN_COMBINE_SMALLER: return V(either_wide)(ABOVE(a, b), b, a);
+    case NN_COMBINE_QUOTIENT: return a / b;
+    default: return a;
+    }
+}
+
+HELPER void V(store_combination)(const nn_map_constants *k, void *y, size_t i, FLOATS a, FLOATS b)
+{
+    DOUBLES first[PARTS_OF_FLOATS], second[PARTS_OF_FLOATS];
+    V(real_values)(a, k->factor, first);
+    V(real_values)(b, k->other_factor, second);
+    EACH_PART
+        first[part] = V(combined)(k->combination, first[part], second[part]);
+    V(store_values)(k, y, i, first);
+}
+
+HELPER void V(store_mean)(const nn_map_constants *k, void *y, size_t i, FLOATS bits)
+{
+    DOUBLES means[PARTS_OF_FLOATS];
+    V(twice_doubles) sums = CONVERTED((V(ints))V(bits)(bits), V(twice_doubles));
+    memcpy(means, &sums, sizeof means);
+    EACH_PART
+        means[part] = (means[part] + k->sum_offset) * (double)k->factor / k->sum_divisor;
+    V(store_values)(k, y, i, means);
+}
+
+MAP(combine_steps, V(store_combination)(&k, y, i, STEPS_A, STEPS_B))
+MAP(mean_of_steps, V(store_mean)(&k, y, i, A))
+
+/* Within the clamp, an estimate is less than 2^-21 steps off. */
+TARGET static void V(curve_of_steps)(const nn_map_constants *given, const void *a, const void *b,
+                                     void *y, size_t count, nn_doubts *doubts)
+{
+    const nn_map_constants k = *given;
+    const double to_steps = 1 / (double)k.divisor;
+    DOUBLES wide[CURVE_BLOCK / LONG_LANES], whole[PARTS_OF_FLOATS], rest[PARTS_OF_FLOATS];
+    (void)b;
+    for (size_t first = 0; first < count; first += CURVE_BLOCK) {
+        size_t end = count - first < CURVE_BLOCK ? count : first + CURVE_BLOCK;
+        for (size_t i = first; i < end; i += LANES)
+            V(real_values)(STEPS_A, k.factor, wide + (i - first) / LONG_LANES);
+        V(trace)(given, wide, (end - first) / LONG_LANES);
+        for (size_t i = first; i < end; i += LANES) {
+            EACH_PART {
+                DOUBLES steps = wide[(i - first) / LONG_LANES + part] * to_steps;
+                whole[part] = steps + WIDE_ROUNDER - WIDE_ROUNDER;
+                rest[part] = steps - whole[part];
+            }
+            V(store_steps)(&k, y, i, V(narrow)(whole), false);
+            V(note_doubts)(doubts, i,
+                           V(lanes_not_within)(V(magnitude)(V(narrow)(rest)), V(all)(0.5F - 0x1p-20F)));
+        }
+    }
+}
 
 HELPER void V(store_estimate)(const nn_map_constants *k, void *y, size_t i, FLOATS steps,
                               nn_doubts *doubts)
@@ -216,6 +307,11 @@ static void V(look_up_pairs)(const nn_map_constants *k, const void *a, const voi
 #undef A
 #undef B
 #undef SHORTS
+#undef STEPS_A
+#undef STEPS_B
+#undef EACH_PART
+#undef CURVE
+#undef CURVE_BLOCK
 #undef BYTE_A
 #undef BYTE_B
 #undef ROUNDER

@@ -104,6 +104,21 @@ NN_INLINE float64x2_t in_neon_fused(float64x2_t a, float64x2_t b, float64x2_t c)
     return vfmaq_f64(c, a, b);
 }
 
+NN_INLINE float32x4_t in_neon_root(float32x4_t x)
+{
+    return vsqrtq_f32(x);
+}
+
+NN_INLINE float32x4_t in_neon_fused_floats(float32x4_t a, float32x4_t b, float32x4_t c)
+{
+    return vfmaq_f32(c, a, b);
+}
+
+NN_INLINE float in_neon_fused_float(float a, float b, float c)
+{
+    return __builtin_fmaf(a, b, c);
+}
+
 NN_INLINE uint8x16_t in_neon_larger_bytes(uint8x16_t a, uint8x16_t b)
 {
     return vmaxq_u8(a, b);

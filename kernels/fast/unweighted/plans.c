@@ -24,7 +24,7 @@ bool nn_stores_floats(const nn_setup *s, nn_activation activation, nn_float_stor
 
 bool nn_maps_floats(const nn_setup *s, nn_activation activation, nn_float_store *store)
 {
-    return nn_type_in(s->in[0]->type, NN_MAPPED_FLOATS) && s->math->mode == NN_MATH_FLOAT32 &&
+    return nn_type_in(s->in[0]->type, NN_MAPPED_FLOATS) && nn_is_float32(s->math) &&
            nn_stores_floats(s, activation, store);
 }
 
@@ -34,17 +34,33 @@ bool nn_computes_floats(const nn_setup *s, nn_activation activation, nn_float_st
            nn_maps_floats(s, activation, store);
 }
 
-bool nn_real_lane_range(const nn_setup *s, int64_t *low, int64_t *high)
+bool nn_real_lane_range(const nn_setup *s, nn_activation activation, int64_t *low, int64_t *high)
 {
     uint16_t stored[2];
     nn_tensor y = nn_byte_row(s->out[0], NULL);
     y.data = stored;
-    nn_bounds bounds = nn_activation_bounds(s->params->activation);
+    nn_bounds bounds = nn_activation_bounds(activation);
     nn_store_real(s->math, &y, 0, nn_exact(bounds.low));
     nn_store_real(s->math, &y, 1, nn_exact(bounds.high));
     *low = nn_int_at(&y, 0);
     *high = nn_int_at(&y, 1);
-    return s->params->activation <= NN_ACTIVATION_RELU6;
+    return activation <= NN_ACTIVATION_RELU6;
+}
+
+bool nn_stores_steps(const nn_setup *s, nn_activation activation, nn_map_constants *k)
+{
+    const nn_tensor *y = s->out[0];
+    int64_t low, high, zero = y->quant.zero_point;
+    k->ties_away = s->math->quantizing == NN_NEAREST_AWAY;
+    if (s->lane != NN_REAL_LANE || s->math->mode != NN_MATH_FLOAT64 ||
+        (!k->ties_away && s->math->quantizing != NN_NEAREST_EVEN) ||
+        !nn_suits_kernel(y, NN_QUANTIZED) || !nn_real_lane_range(s, activation, &low, &high))
+        return false;
+    k->store = (nn_float_store){(float)(low - zero), (float)(high - zero)};
+    k->y_zero = (uint32_t)zero;
+    k->to_shorts = nn_types[y->type].size == 2;
+    k->divisor = nn_scale_of(y, 0);
+    return true;
 }
 
 nn_call nn_call_on(const nn_setup *s, const nn_tensor *const *in, nn_tensor *const *out)

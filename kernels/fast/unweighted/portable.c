@@ -105,6 +105,22 @@ NN_INLINE double in_portable_fused(double a, double b, double c)
     return a * b + c;
 }
 
+NN_INLINE float in_portable_root(float x)
+{
+    return sqrtf(x);
+}
+
+/* These two round once. */
+NN_INLINE float in_portable_fused_floats(float a, float b, float c)
+{
+    return nn_fused_float(a, b, c);
+}
+
+NN_INLINE float in_portable_fused_float(float a, float b, float c)
+{
+    return in_portable_fused_floats(a, b, c);
+}
+
 NN_INLINE uint8_t in_portable_larger_bytes(uint8_t a, uint8_t b)
 {
     return a > b ? a : b;

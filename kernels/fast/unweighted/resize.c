@@ -76,10 +76,10 @@ nn_status nn_plan_bilinear(const nn_setup *s, nn_fast_plan *offer)
     if (nn_count(s->out[0]) == 0 || y->dim[2] > SIZE_MAX / 4 / sizeof(nn_blended_columns) ||
         (!blends_floats && !blends_bytes(s, &plan)))
         return NN_OK;
+    plan.windows.fuses = s->math->mode == NN_MATH_FUSED;
     plan.windows.y_step = y->dim[3] * nn_types[s->in[0]->type].size;
     offer->run = run_blends;
     offer->units = plan.is_split ? y->dim[0] * y->dim[1] : 1;
     offer->scratch_bytes = y->dim[2] * sizeof(nn_blended_columns);
-    offer->state = nn_arena_copy(s->arena, &plan, 1, sizeof plan);
-    return offer->state ? NN_OK : nn_out_of_memory(s->error);
+    return nn_keep_state(s, &plan, sizeof plan, offer);
 }

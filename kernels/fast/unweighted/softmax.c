@@ -1,82 +1,102 @@
-/* The fast kernel of SOFTMAX in float32, along the last axis. Several short rows go through the
- * loops together. The sums stay in order, so they are scalar. */
+/* Fast kernels of SOFTMAX, LOG_SOFTMAX and ATTENTION_WEIGHTS. */
 #include "kernels/reduce/softmax.h"
 #include "bf16/elementary.h"
-#include "kernels/fast/unweighted/plans.h"
+#include "kernels/fast/unweighted/rows.h"
+#include "quant/fixed_point.h"
 
-typedef struct {
-    const nn_loops *loops;
-    nn_map exponential, quotient;
-    size_t group; /* of rows */
-    bool is_split;
-} softmax_plan;
-
-static void subtract_peak(const float *x, float *z, size_t length, float beta)
+static void softmax(const nn_row_group *g)
 {
-    float peak = x[0];
-    for (size_t n = 1; n < length; n++)
-        peak = x[n] > peak ? x[n] : peak;
-    for (size_t n = 0; n < length; n++)
-        z[n] = (x[n] - peak) * beta;
+    nn_sum_exponentials(g, g->call->params->beta);
+    nn_combine_by_row(g, NN_MAP_DIV, g->work[1], g->of_row[1], g->work[2], g->y);
 }
 
-static void spread_total(const float *terms, float *totals, size_t length)
+static bool sees_no_key(const float *scores, size_t count)
 {
-    float total = 0;
-    for (size_t n = 0; n < length; n++)
-        total += terms[n];
-    for (size_t n = 0; n < length; n++)
-        totals[n] = total;
+    while (count > 0 && scores[count - 1] == -INFINITY)
+        count--;
+    return count == 0;
 }
 
-static void map_floats(const nn_loops *loops, const nn_map *map, const float *a, const float *b,
-                       float *y, size_t count)
+static void attention_weights(const nn_row_group *g)
 {
-    nn_doubts doubts;
-    for (size_t i = 0; i < count; i += NN_MAP_CHUNK) {
-        nn_apply_map(loops, map, a + i, b + i, sizeof *a, y + i, sizeof *y,
-                     count - i < NN_MAP_CHUNK ? count - i : NN_MAP_CHUNK, &doubts);
-        /* Only exponentials are ever in doubt. */
-        for (size_t k = 0; k < doubts.count; k++)
-            y[i + doubts.at[k]] = (float)nn_exp64(a[i + doubts.at[k]]);
-    }
+    nn_sum_exponentials(g, 1);
+    nn_combine_by_row(g, NN_MAP_DIV, g->work[1], g->of_row[1], g->work[2], g->y);
+    for (size_t row = 0; row < g->rows; row++)
+        if (isnan(g->of_row[1][row]) && sees_no_key(g->x + row * g->length, g->length))
+            memset(g->y + row * g->length, 0, g->length * sizeof *g->y);
 }
 
-static nn_status run_float_softmax(const nn_call *c, size_t begin, size_t end)
+/* A sum below 2 has only one peak. */
+static float sum_without_peak(const nn_row_group *g, size_t row)
 {
-    const softmax_plan *plan = c->fast_state;
-    const nn_rows *rows = &((const nn_softmax_kernel *)c->state)->rows;
-    size_t length = rows->length;
-    float *work = c->scratch, *terms = work + plan->group * length;
-    end = plan->is_split ? end : rows->count;
-    for (size_t row = begin; row < end; row += plan->group) {
-        size_t count = (end - row < plan->group ? end - row : plan->group) * length;
-        const float *x = (const float *)c->in[0]->data + row * length;
-        for (size_t i = 0; i < count; i += length)
-            subtract_peak(x + i, work + i, length, c->params->beta);
-        map_floats(plan->loops, &plan->exponential, work, work, terms, count);
-        for (size_t i = 0; i < count; i += length)
-            spread_total(terms + i, work + i, length);
-        map_floats(plan->loops, &plan->quotient, terms, work,
-                   (float *)c->out[0]->data + row * length, count);
-    }
-    return NN_OK;
+    float sum = 0;
+    for (size_t i = row * g->length; i < (row + 1) * g->length; i++)
+        sum += g->x[i] == g->of_row[0][row] ? 0 : g->work[1][i];
+    return sum;
+}
+
+static void log_softmax(const nn_row_group *g)
+{
+    float *totals = g->of_row[1];
+    nn_sum_exponentials(g, g->call->params->beta);
+    for (size_t row = 0; row < g->rows; row++)
+        totals[row] = (float)(g->call->params->reduce.keeps_small_logs && totals[row] < 2
+                                  ? nn_log1p64(sum_without_peak(g, row))
+                                  : nn_log64(totals[row]));
+    nn_combine_by_row(g, NN_MAP_SUB, g->work[0], totals, g->work[2], g->y);
 }
 
 nn_status nn_plan_float_softmax(const nn_setup *s, nn_fast_plan *offer)
 {
-    const nn_rows *rows = &((const nn_softmax_kernel *)s->state)->rows;
-    softmax_plan plan = {nn_loops_for(offer->isa),
-                         {NN_MAP_EXP, {.store = {-INFINITY, INFINITY}}},
-                         {NN_MAP_DIV},
-                         .is_split = nn_is_worth_splitting(s)};
-    if (!nn_computes_floats(s, NN_ACTIVATION_NONE, &plan.quotient.constants.store) ||
-        s->math->order.lanes > 1 || s->params->beta < 0 || rows->stride != 1 || rows->count == 0)
+    if (s->op == &nn_op_attention_weights && !s->math->engine.probabilities)
+        return nn_accept_rows(s, (nn_rows){s->units, nn_last_dim(s->in[0]), 1}, attention_weights,
+                              offer);
+    if ((s->op != &nn_op_softmax && s->op != &nn_op_log_softmax) || s->params->beta < 0)
         return NN_OK;
-    plan.group = rows->length < NN_MAP_CHUNK ? NN_MAP_CHUNK / rows->length : 1;
-    offer->run = run_float_softmax;
-    offer->units = plan.is_split ? rows->count : 1;
-    offer->scratch_bytes = 2 * plan.group * rows->length * sizeof(float);
-    offer->state = nn_arena_copy(s->arena, &plan, 1, sizeof plan);
-    return offer->state ? NN_OK : nn_out_of_memory(s->error);
+    return nn_accept_rows(s, ((const nn_softmax_kernel *)s->state)->rows,
+                          s->op == &nn_op_softmax ? softmax : log_softmax, offer);
+}
+
+/* ---- From bytes to bytes, in fixed point ---- */
+
+static void byte_softmax_row(const nn_softmax_kernel *k, const uint8_t *x, uint8_t flip, uint8_t *y,
+                             uint8_t y_flip)
+{
+    const size_t end = k->rows.length * k->rows.stride, stride = k->rows.stride;
+    int peak = 0;
+    for (size_t i = 0; i < end; i += stride)
+        peak = (x[i] ^ flip) > peak ? x[i] ^ flip : peak;
+    int64_t total = 0;
+    for (size_t i = 0; i < end; i += stride)
+        total += ((int64_t)k->exponential[peak - (x[i] ^ flip)] + (1 << 11)) >> 12;
+    /* Nothing is negative, so each rounding is an addition and a shift. */
+    int shift = nn_bit_length((uint64_t)total) + 3;
+    uint64_t reciprocal = (uint64_t)nn_fixed_reciprocal(total);
+    for (size_t i = 0; i < end; i += stride) {
+        uint64_t share = (reciprocal * (uint64_t)k->exponential[peak - (x[i] ^ flip)] + (1U << 30)) >> 31;
+        uint64_t steps = (share + (UINT64_C(1) << (shift - 1))) >> shift;
+        y[i] = (uint8_t)(steps < UINT8_MAX ? steps : UINT8_MAX) ^ y_flip;
+    }
+}
+
+static nn_status run_byte_softmax(const nn_call *c, size_t begin, size_t end)
+{
+    const nn_softmax_kernel *k = c->state;
+    for (size_t row = begin; row < end; row++) {
+        size_t start = nn_row_start(&k->rows, row);
+        byte_softmax_row(k, (const uint8_t *)c->in[0]->data + start, nn_flip_of(c->in[0]),
+                         (uint8_t *)c->out[0]->data + start, nn_flip_of(c->out[0]));
+    }
+    return NN_OK;
+}
+
+nn_status nn_plan_byte_softmax(const nn_setup *s, nn_fast_plan *offer)
+{
+    const nn_softmax_kernel *k = s->state;
+    if (k->integer_row && k->exponential[0] > 0 && nn_type_in(s->out[0]->type, NN_BYTES) &&
+        k->rows.length <= INT32_MAX) {
+        offer->run = run_byte_softmax;
+        offer->units = s->units;
+    }
+    return NN_OK;
 }

@@ -13,7 +13,8 @@ void nn_apply_windows(const nn_loops *loops, nn_window_kind kind, const nn_windo
     }
 
     nn_windows w = *windows;
-    size_t x_size = nn_types[x->type].size, y_size = kind == NN_WINDOW_SUM_BYTES ? 4 : x_size;
+    bool sums = kind == NN_WINDOW_SUM_BYTES || kind == NN_WINDOW_SUM_SHORTS;
+    size_t x_size = nn_types[x->type].size, y_size = sums ? sizeof(uint32_t) : x_size;
     size_t x_room = nn_bytes(x) - (size_t)(w.x - (const unsigned char *)x->data);
     size_t x_reach = (whole + lanes) * x_size, y_reach = (whole + lanes) * y_size;
     if (w.rows > 0 && w.columns > 0)

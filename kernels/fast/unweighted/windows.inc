@@ -61,24 +61,49 @@ HELPER void V(mean_of_floats)(const nn_windows *w, const unsigned char *x, unsig
 HELPER void V(max_of_bytes)(const nn_windows *w, const unsigned char *x, unsigned char *y)
 {
     const BYTES zero = {0};
-    BYTES largest = (BYTES)(zero + w->low), value;
+    BYTES largest = (BYTES)(zero + (uint8_t)w->low), value;
     EACH_CELL(w)
     {
         memcpy(&value, V(cell)(w, x, row, column), sizeof value);
-        largest = V(larger_bytes)(largest, (BYTES)(value ^ w->flip));
+        largest = V(larger_bytes)(largest, (BYTES)(value ^ (uint8_t)w->flip));
     }
-    largest = (BYTES)(V(smaller_bytes)(largest, (BYTES)(zero + w->high)) ^ w->flip);
+    largest = (BYTES)(V(smaller_bytes)(largest, (BYTES)(zero + (uint8_t)w->high)) ^ (uint8_t)w->flip);
     memcpy(y, &largest, sizeof largest);
 }
 
-HELPER void V(sum_of_bytes)(const nn_windows *w, const unsigned char *x, unsigned char *y)
+/* Floats from 2^23 on are in the order of the integers in their last bits. */
+HELPER void V(max_of_shorts)(const nn_windows *w, const unsigned char *x, unsigned char *y)
+{
+    const uint32_t base = 0x4b000000U;
+    FLOATS largest = V(of_bits)((WORDS){0} + (base | w->low));
+    EACH_CELL(w)
+    {
+        WORDS value = V(load_steps)(V(cell)(w, x, row, column), 0, true) ^ (base | w->flip);
+        largest = V(larger)(largest, V(of_bits)(value));
+    }
+    largest = V(smaller)(largest, V(of_bits)((WORDS){0} + (base | w->high)));
+    V(store_shorts)((void *)y, V(bits)(largest) ^ w->flip);
+}
+
+HELPER void V(sum_of_steps)(const nn_windows *w, const unsigned char *x, unsigned char *y,
+                            bool are_shorts)
 {
     WORDS sum = {0};
     EACH_CELL(w)
     {
-        sum += V(load_bytes)(V(cell)(w, x, row, column)) ^ (uint32_t)w->flip;
+        sum += V(load_steps)(V(cell)(w, x, row, column), 0, are_shorts) ^ w->flip;
     }
     memcpy(y, &sum, sizeof sum);
+}
+
+HELPER void V(sum_of_bytes)(const nn_windows *w, const unsigned char *x, unsigned char *y)
+{
+    V(sum_of_steps)(w, x, y, false);
+}
+
+HELPER void V(sum_of_shorts)(const nn_windows *w, const unsigned char *x, unsigned char *y)
+{
+    V(sum_of_steps)(w, x, y, true);
 }
 
 /* The four corners go down the columns, or by area along the rows. */
@@ -89,17 +114,21 @@ HELPER FLOATS V(blend)(const nn_windows *w, const unsigned char *x, bool of_byte
     for (size_t k = 0; k < 4; k++) {
         size_t row = by_area ? k / 2 : k % 2, column = by_area ? k % 2 : k / 2;
         const unsigned char *cell = V(cell)(w, x, row, column);
-        FLOATS value = of_bytes ? V(load_centred)(cell, 0, (nn_int_coding){w->flip, w->flip})
+        FLOATS value = of_bytes ? V(load_centred)(cell, 0, (nn_int_coding){w->flip, (float)w->flip})
                                 : V(load)(cell, 0);
-        sum += by_area ? value * (w->row_weights[row] * w->blended->weights[column])
-                       : value * w->row_weights[row] * w->blended->weights[column];
+        float across = w->blended->weights[column];
+        if (!of_bytes && w->fuses)
+            sum = V(fused_floats)(value * w->row_weights[row], V(all)(across), sum);
+        else
+            sum += by_area ? value * (w->row_weights[row] * across)
+                           : value * w->row_weights[row] * across;
     }
     return sum;
 }
 
 HELPER void V(blend_of_floats)(const nn_windows *w, const unsigned char *x, unsigned char *y)
 {
-    V(store_result)(&w->store, y, 0, V(blend)(w, x, false, false));
+    V(store_result)(&w->store, y, 0, V(blend)(w, x, false, false) + 0.0F); /* never -0 */
 }
 
 HELPER void V(store_blend)(const nn_windows *w, unsigned char *y, FLOATS sum)
@@ -124,16 +153,18 @@ HELPER void V(integer_blend)(const nn_windows *w, const unsigned char *x, unsign
     NN_UNROLLED
     for (size_t k = 0; k < 4; k++) {
         float weight = w->row_weights[k / 2] * w->blended->weights[k % 2] * 0x1p22F;
-        sum += (V(load_bytes)(V(cell)(w, x, k / 2, k % 2)) ^ (uint32_t)w->flip) *
+        sum += (V(load_bytes)(V(cell)(w, x, k / 2, k % 2)) ^ w->flip) *
                (uint32_t)(int32_t)weight;
     }
     sum += (1U << 21) - ((sum - w->ties_down_below) >> 31);
-    V(store_bytes)(y, sum >> 22 ^ (uint32_t)w->flip);
+    V(store_bytes)(y, sum >> 22 ^ w->flip);
 }
 
 WINDOWS(max_floats, max_of_floats, LANES, 4, 4)
 WINDOWS(mean_floats, mean_of_floats, LANES, 4, 4)
 WINDOWS(max_bytes, max_of_bytes, sizeof(BYTES), 1, 1)
+WINDOWS(max_shorts, max_of_shorts, LANES, 2, 2)
+WINDOWS(sum_shorts, sum_of_shorts, LANES, 2, 4)
 WINDOWS(sum_bytes, sum_of_bytes, LANES, 1, 4)
 BLENDS(blend_floats, blend_of_floats, 4)
 BLENDS(blend_bytes_in_float32, float32_blend, 1)

@@ -47,6 +47,11 @@ TARGET NN_INLINE __m256 avx2_add_multiple(__m256 sums, __m256 w, const float *x)
     return sums + w * *x;
 }
 
+TARGET NN_INLINE __m256 avx2_fused(__m256 sums, __m256 a, __m256 b)
+{
+    return _mm256_fmadd_ps(a, b, sums);
+}
+
 TARGET NN_INLINE __m256 avx2_settle(__m256 values, float low, float high)
 {
     __m256 nan = _mm256_castsi256_ps(_mm256_set1_epi32(NN_CANONICAL_NAN_WORD));

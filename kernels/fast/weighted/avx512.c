@@ -47,6 +47,11 @@ TARGET NN_INLINE __m512 avx512_add_multiple(__m512 sums, __m512 w, const float *
     return sums;
 }
 
+TARGET NN_INLINE __m512 avx512_fused(__m512 sums, __m512 a, __m512 b)
+{
+    return _mm512_fmadd_ps(a, b, sums);
+}
+
 TARGET NN_INLINE __m512 avx512_settle(__m512 values, float low, float high)
 {
     __m512 nan = _mm512_castsi512_ps(_mm512_set1_epi32(NN_CANONICAL_NAN_WORD));

@@ -23,19 +23,13 @@ bool nn_start_depthwise(const nn_setup *s, nn_fast_plan *offer, nn_call *c, nn_d
     return true;
 }
 
-/* Pixels of one line. Its taps and x_stride take an element for `size` bytes. */
-typedef struct {
-    const nn_tap *taps;
-    size_t tap_count, pixels, x_stride, y_first;
-} depthwise_stretch;
-
-static void for_each_stretch(const nn_call *c, size_t begin, size_t end, size_t size,
-                             void (*convolve)(const nn_call *, const depthwise_stretch *))
+void nn_for_each_stretch(const nn_call *c, size_t begin, size_t end, size_t size,
+                             void (*convolve)(const nn_call *, const nn_depthwise_stretch *))
 {
     const nn_depthwise *plan = c->fast_state;
     const nn_slide *down = &plan->window.rows, *across = &plan->window.columns;
     size_t pixel = plan->channels * size;
-    depthwise_stretch stretch = {c->scratch, .x_stride = across->stride * pixel};
+    nn_depthwise_stretch stretch = {c->scratch, .x_stride = across->stride * pixel};
     for (size_t line = begin * plan->lines_per_unit; line < end * plan->lines_per_unit; line++) {
         nn_taps rows = nn_line_taps(plan, line), columns;
         for (size_t position = 0; position < across->positions; position += stretch.pixels) {
@@ -54,7 +48,7 @@ static void for_each_stretch(const nn_call *c, size_t begin, size_t end, size_t 
     }
 }
 
-static void convolve_floats(const nn_call *c, const depthwise_stretch *stretch)
+static void convolve_floats(const nn_call *c, const nn_depthwise_stretch *stretch)
 {
     const nn_depthwise *plan = c->fast_state;
     const nn_microkernels *kernels = &plan->weighted.kernels;
@@ -76,7 +70,7 @@ static void convolve_floats(const nn_call *c, const depthwise_stretch *stretch)
 
 static nn_status run_depthwise_floats(const nn_call *c, size_t begin, size_t end)
 {
-    for_each_stretch(c, begin, end, sizeof(float), convolve_floats);
+    nn_for_each_stretch(c, begin, end, sizeof(float), convolve_floats);
     return NN_OK;
 }
 
@@ -113,7 +107,7 @@ NN_INLINE void add_wide_products(double *restrict sums, const double *restrict x
                 sums[first + k] += magnitudes ? fabs(x[first + k] * w[k]) : x[first + k] * w[k];
 }
 
-static void convolve_double_chunk(const nn_call *c, const depthwise_stretch *stretch, size_t pixel,
+static void convolve_double_chunk(const nn_call *c, const nn_depthwise_stretch *stretch, size_t pixel,
                                   const nn_panel_sums *p)
 {
     const double_depthwise *plan = c->fast_state;
@@ -143,7 +137,7 @@ static void convolve_double_chunk(const nn_call *c, const depthwise_stretch *str
     nn_finish_doubles(c, &sums, p, terms);
 }
 
-static void convolve_doubles(const nn_call *c, const depthwise_stretch *stretch)
+static void convolve_doubles(const nn_call *c, const nn_depthwise_stretch *stretch)
 {
     const nn_depthwise *plan = c->fast_state;
     nn_panel_sums p = {.y_stride = plan->channels};
@@ -161,7 +155,7 @@ static nn_status run_depthwise_doubles(const nn_call *c, size_t begin, size_t en
 {
     const double_depthwise *plan = c->fast_state;
     memset((char *)c->scratch + plan->taps_bytes, 0, sizeof(double_chunk));
-    for_each_stretch(c, begin, end, 1, convolve_doubles);
+    nn_for_each_stretch(c, begin, end, 1, convolve_doubles);
     return NN_OK;
 }
 

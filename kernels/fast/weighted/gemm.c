@@ -189,6 +189,7 @@ nn_status nn_accept_gemm(const nn_setup *s, nn_call *c, const nn_gemm *given, nn
         NN_TRY(pack_now(s, c, gemm));
 
     offer->run = run_gemm;
+    offer->copied_inputs = gemm->packed ? NN_BIT(NN_LINEAR_WEIGHTS) : 0;
     offer->state = gemm;
     offer->units = gemm->all.count * gemm->parts;
     offer->scratch_bytes =

@@ -135,6 +135,11 @@ static void multiply_halves(const nn_call *c, const nn_piece *piece)
             panel.y = sums->halves[half];
             gemm->weighted.kernels.multiply_words(&panel);
         }
+        if (gemm->weighted.biases) {
+            where.sums = sums->halves[LOW_HALF][0];
+            nn_finish_longs(c, &where, sums->halves[HIGH_HALF][0]);
+            continue;
+        }
         for (size_t row = 0; row < where.rows; row++)
             join_halves(sums->totals[row], sums->halves[LOW_HALF][row],
                         sums->halves[HIGH_HALF][row], where.columns);
@@ -159,6 +164,8 @@ nn_status nn_plan_gemm_split(const nn_setup *s, nn_fast_plan *offer)
     if (!nn_start_gemm(s, offer, &c, &gemm) || !suits_halves(s, gemm.all.most_terms))
         return NN_OK;
     size_t terms = nn_round_up(gemm.all.most_terms, NN_WORD_BYTES);
+    if (nn_suits_longs(s, &gemm.weighted, gemm.all.most_terms))
+        NN_TRY(nn_plan_longs(s, gemm.all.most_terms, &gemm.weighted));
     gemm.steps = &steps;
     gemm.lanes = gemm.weighted.kernels.lanes;
     gemm.column_bytes = HALVES * sizeof(uint32_t) + terms;

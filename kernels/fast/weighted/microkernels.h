@@ -7,6 +7,7 @@
 #define NN_KERNELS_FAST_WEIGHTED_MICROKERNELS_H
 
 #include "kernels/fast/fast.h"
+#include "kernels/fast/unweighted/loops.h"
 
 enum {
     NN_WIDEST_PANEL = 64,
@@ -35,11 +36,6 @@ typedef struct {
     uint8_t flip;              /* from int8 to the output's type */
 } nn_vector_rescaler;
 
-/* Where one step of a depthwise sum finds its operands, in bytes. */
-typedef struct {
-    size_t x, weights;
-} nn_tap;
-
 /* y[row][column] = bias[column] + the sum over steps of x[row][step] * weights[step][column].
  * A depthwise sum has an x for each column too, and `taps` locates its steps. */
 typedef struct {
@@ -53,6 +49,7 @@ typedef struct {
     size_t y_stride;  /* in elements */
     uintptr_t ahead;  /* weights that will be needed later, to prefetch meanwhile */
 
+    bool fuses; /* a product of floats goes into its sum unrounded */
     float low, high;                          /* floats are clamped, and NaN made canonical */
     nn_format precision;                      /* and then rounded, if this is f16 or bf16 */
     bool truncates;                           /* for bf16 only */

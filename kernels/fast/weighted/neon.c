@@ -42,6 +42,11 @@ NN_INLINE float32x4_t neon_add_multiple(float32x4_t sums, float32x4_t w, const f
     return sums + w * *x;
 }
 
+NN_INLINE float32x4_t neon_fused(float32x4_t sums, float32x4_t a, float32x4_t b)
+{
+    return vfmaq_f32(sums, a, b);
+}
+
 NN_INLINE float32x4_t neon_settle(float32x4_t values, float low, float high)
 {
     float32x4_t nan = vreinterpretq_f32_u32(vdupq_n_u32(NN_CANONICAL_NAN_WORD));

@@ -37,6 +37,12 @@ NN_INLINE float portable_add_multiple(float sums, float w, const float *x)
     return sums + w * *x;
 }
 
+/* sums + a * b, rounded once. */
+NN_INLINE float portable_fused(float sums, float a, float b)
+{
+    return nn_fused_float(a, b, sums);
+}
+
 /* Clamps, and makes NaN canonical. */
 NN_INLINE float portable_settle(float value, float low, float high)
 {

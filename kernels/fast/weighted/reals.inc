@@ -1,5 +1,5 @@
-/* The loops over floats and doubles: multiply, round, then add. See tiles.h. It needs the types
- * `floats`, `doubles` and `ints`, and load_part, store_part, add_multiple, add_wide_multiple,
+/* The loops over floats and doubles. See tiles.h. It needs the types
+ * `floats`, `doubles` and `ints`, and load_part, store_part, add_multiple, fused, add_wide_multiple,
  * settle, through_f16 and keep_bits. */
 
 /* Only a panel's last vector can be partly filled. */
@@ -35,10 +35,13 @@ TARGET NN_INLINE ISA(floats) ISA(through_bf16)(ISA(floats) values, uint32_t up)
 TARGET NN_INLINE void ISA(finish_floats)(const nn_panel *p, ISA(floats) sums[][VECTORS], size_t row,
                                          size_t rows, size_t vectors)
 {
-    /* A sum that starts at +0 is never -0, so a bias of 0 changes nothing. */
+    /* No bias is left as -0, so that a sum of -0 counts as +0, as in nn_sum_total. */
     ISA(floats) bias[VECTORS];
-    NN_EACH (v, vectors)
-        bias[v] = p->bias ? ISA(load_column)(p, p->bias, v, vectors) : (ISA(floats)){0};
+    NN_EACH (v, vectors) {
+        bias[v] = (ISA(floats)){0};
+        if (p->bias)
+            bias[v] += ISA(load_column)(p, p->bias, v, vectors);
+    }
     NN_EACH (r, rows)
         NN_EACH (v, vectors)
             sums[r][v] = ISA(settle)(sums[r][v] + bias[v], p->low, p->high);
@@ -60,12 +63,10 @@ TARGET NN_INLINE void ISA(finish_floats)(const nn_panel *p, ISA(floats) sums[][V
     }
 }
 
-TARGET NN_INLINE void ISA(float_tile)(const nn_panel *p, size_t row, size_t rows, size_t vectors)
+TARGET NN_INLINE void ISA(add_terms)(const nn_panel *p, ISA(floats) sums[][VECTORS],
+                                        size_t row, size_t rows, size_t vectors, bool fuses)
 {
-    ISA(floats) sums[NN_TILE_ROWS][VECTORS], w[VECTORS];
-    NN_EACH (r, rows)
-        NN_EACH (v, vectors)
-            sums[r][v] = (ISA(floats)){0};
+    ISA(floats) w[VECTORS];
     const float *weights = p->weights;
     uintptr_t ahead = nn_ahead_of(p, row);
     for (size_t step = 0; step < p->steps; step++, weights += vectors * LANES) {
@@ -74,20 +75,21 @@ TARGET NN_INLINE void ISA(float_tile)(const nn_panel *p, size_t row, size_t rows
             memcpy(&w[v], weights + v * LANES, sizeof w[v]);
         NN_EACH (r, rows) {
             const float *x = (const float *)(const void *)nn_row_of(p, row + r) + step;
-            NN_EACH (v, vectors)
-                sums[r][v] = ISA(add_multiple)(sums[r][v], w[v], x);
+            NN_EACH (v, vectors) {
+                if (fuses)
+                    sums[r][v] = ISA(fused)(sums[r][v], w[v], *x - (ISA(floats)){0});
+                else
+                    sums[r][v] = ISA(add_multiple)(sums[r][v], w[v], x);
+            }
         }
     }
-    ISA(finish_floats)(p, sums, row, rows, vectors);
 }
 
-TARGET NN_INLINE void ISA(depthwise_float_tile)(const nn_panel *p, size_t row, size_t rows,
-                                                size_t vectors)
+TARGET NN_INLINE void ISA(add_taps)(const nn_panel *p, ISA(floats) sums[][VECTORS],
+                                        size_t row, size_t rows,
+                                              size_t vectors, bool fuses)
 {
-    ISA(floats) sums[NN_TILE_ROWS][VECTORS], w[VECTORS];
-    NN_EACH (r, rows)
-        NN_EACH (v, vectors)
-            sums[r][v] = (ISA(floats)){0};
+    ISA(floats) w[VECTORS];
     for (const nn_tap *tap = p->taps; tap < p->taps + p->steps; tap++) {
         NN_EACH (v, vectors)
             w[v] = ISA(load_column)(p, (const char *)p->weights + tap->weights, v, vectors);
@@ -95,12 +97,33 @@ TARGET NN_INLINE void ISA(depthwise_float_tile)(const nn_panel *p, size_t row, s
         NN_EACH (r, rows) {
             x += r > 0 ? p->x_stride : 0;
             NN_HIDE(x);
-            NN_EACH (v, vectors)
-                sums[r][v] += w[v] * ISA(load_column)(p, x, v, vectors);
+            NN_EACH (v, vectors) {
+                ISA(floats) inputs = ISA(load_column)(p, x, v, vectors);
+                if (fuses)
+                    sums[r][v] = ISA(fused)(sums[r][v], w[v], inputs);
+                else
+                    sums[r][v] += w[v] * inputs;
+            }
         }
     }
-    ISA(finish_floats)(p, sums, row, rows, vectors);
 }
+
+#define FLOAT_TILE(name, add)                                                                      \
+    TARGET NN_INLINE void ISA(name)(const nn_panel *p, size_t row, size_t rows, size_t vectors)    \
+    {                                                                                              \
+        ISA(floats) sums[NN_TILE_ROWS][VECTORS];                                                   \
+        NN_EACH (r, rows)                                                                          \
+            NN_EACH (v, vectors)                                                                   \
+                sums[r][v] = (ISA(floats)){0};                                                     \
+        if (p->fuses)                                                                              \
+            ISA(add)(p, sums, row, rows, vectors, true);                                           \
+        else                                                                                       \
+            ISA(add)(p, sums, row, rows, vectors, false);                                          \
+        ISA(finish_floats)(p, sums, row, rows, vectors);                                           \
+    }
+FLOAT_TILE(float_tile, add_terms)
+FLOAT_TILE(depthwise_float_tile, add_taps)
+#undef FLOAT_TILE
 
 TARGET NN_INLINE void ISA(double_tile)(const nn_panel *p, size_t row, size_t rows, size_t vectors)
 {

@@ -1,4 +1,4 @@
-/* The three arithmetics of the fast kernels: when each gives the plain kernel's sums, and how its
+/* The arithmetics of the fast kernels: when each gives the plain kernel's sums, and how its
  * sums become results. */
 #ifndef NN_KERNELS_FAST_WEIGHTED_RESULTS_H
 #define NN_KERNELS_FAST_WEIGHTED_RESULTS_H
@@ -12,16 +12,6 @@ enum { NN_CHUNK_ROWS = 4 * NN_TILE_ROWS };
 /* Less work than this, in vector operations, is not worth waking a thread for. */
 enum { NN_LEAST_SHARED_WORK = 12000 };
 
-static inline size_t nn_smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline size_t nn_round_up(size_t count, size_t multiple)
-{
-    return (count + multiple - 1) / multiple * multiple;
-}
-
 /* What the plan of every fast kernel with weights starts with. */
 typedef struct {
     nn_microkernels kernels;
@@ -32,9 +22,15 @@ typedef struct {
     uint8_t padding;      /* a byte of an input that stands for 0, once recoded */
     nn_rescale_form form; /* NN_BY_COUNT if no vector form serves */
     nn_vector_rescaler rescaler;
+
+    const nn_loops *loops;
+    nn_float_store store; /* these two are for dynamic range */
+    float *weight_scales;
+    int64_t *biases; /* and these for longs; NULL if those do not serve */
+    nn_scaling scaling;
 } nn_weighted;
 
-/* Whether the operation is a weighted one that is not dynamic-range. If so, it gives the call as
+/* Whether the operation is a weighted one. If so, it gives the call as
  * far as it is known, and starts the plan. */
 bool nn_start_weighted(const nn_setup *s, const nn_fast_plan *offer, nn_call *c, nn_weighted *plan);
 
@@ -47,6 +43,7 @@ void nn_finish_floats(const nn_call *c, void (*microkernel)(const nn_panel *), n
 
 /* ---- Words: bytes, with sums of 32 bits ---- */
 
+bool nn_is_centred_within_bytes(const nn_tensor *t);
 bool nn_suits_words(const nn_setup *s, size_t terms);
 /* A sum's channel may go up to `channels`, through repeats of the operation's. */
 nn_status nn_plan_words(const nn_setup *s, size_t terms, size_t channels, nn_weighted *plan);
@@ -55,6 +52,13 @@ nn_status nn_plan_words(const nn_setup *s, size_t terms, size_t channels, nn_wei
 enum { NN_WORD_SUMS_BYTES = sizeof(int32_t[NN_CHUNK_ROWS][NN_WIDEST_PANEL]) };
 void nn_finish_words(const nn_call *c, void (*microkernel)(const nn_panel *), nn_panel *panel,
                      const nn_panel_sums *where);
+
+/* ---- Longs: 16-bit inputs and 8-bit weights, with sums that cannot overflow ---- */
+
+bool nn_suits_longs(const nn_setup *s, const nn_weighted *plan, size_t terms);
+nn_status nn_plan_longs(const nn_setup *s, size_t terms, nn_weighted *plan);
+/* Each sum is the panel's, plus 256 times that in `high` unless that is NULL. */
+void nn_finish_longs(const nn_call *c, const nn_panel_sums *sums, const int32_t *high);
 
 /* ---- Doubles: the shadow, and integer sums that words cannot hold ---- */
 

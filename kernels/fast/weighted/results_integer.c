@@ -5,7 +5,7 @@
 
 enum { LARGEST_PRODUCT = 255 * 255 };
 
-static bool is_centred_within_bytes(const nn_tensor *t)
+bool nn_is_centred_within_bytes(const nn_tensor *t)
 {
     const nn_type_info *type = &nn_types[t->type];
     for (size_t c = 0; c == 0 || (t->quant.zero_points && c < t->quant.channels); c++)
@@ -26,8 +26,8 @@ static double largest_sum(const nn_setup *s, size_t terms, size_t channel)
 bool nn_suits_words(const nn_setup *s, size_t terms)
 {
     const nn_linear_plan *linear = s->state;
-    if (s->lane != NN_INTEGER_LANE || !is_centred_within_bytes(s->in[NN_LINEAR_X]) ||
-        !is_centred_within_bytes(s->in[NN_LINEAR_WEIGHTS]))
+    if (s->lane != NN_INTEGER_LANE || !nn_is_centred_within_bytes(s->in[NN_LINEAR_X]) ||
+        !nn_is_centred_within_bytes(s->in[NN_LINEAR_WEIGHTS]))
         return false;
     nn_int_sum sum = nn_int_sum_start(s->profile, linear->sum_type, 0);
     if (sum.product_bits > 0 && sum.product_bits <= 16)
@@ -133,7 +133,7 @@ static nn_status plan_vector_rescaler(const nn_setup *s, size_t terms, size_t ch
     const nn_linear_plan *linear = s->state;
     const nn_rescaler *r = s->rescale;
     const nn_type_info *type = &nn_types[s->out[0]->type];
-    if (!is_centred_within_bytes(s->out[0]) || r->low > r->high || r->low < type->min ||
+    if (!nn_is_centred_within_bytes(s->out[0]) || r->low > r->high || r->low < type->min ||
         r->high > type->max)
         return NN_OK;
     nn_vector_rescaler *q = &plan->rescaler;
@@ -173,6 +173,15 @@ nn_status nn_plan_words(const nn_setup *s, size_t terms, size_t channels, nn_wei
     return plan->goal == NN_ACCUMULATORS ? NN_OK : plan_vector_rescaler(s, terms, channels, plan);
 }
 
+/* As in ONNX's MatMulInteger and ConvInteger. */
+static bool keeps_sums(const nn_call *c)
+{
+    const nn_rescaler *r = c->rescale;
+    return c->out[0]->type == NN_I32 && r->channels == 1 && r->multipliers->rule == NN_RULE_FLOAT64 &&
+           r->multipliers->real == 1 && r->zero_point == 0 && r->low <= INT32_MIN &&
+           r->high >= INT32_MAX;
+}
+
 static void store_word_sums(const nn_call *c, const nn_panel_sums *sums)
 {
     const nn_weighted *plan = c->fast_state;
@@ -184,6 +193,10 @@ static void store_word_sums(const nn_call *c, const nn_panel_sums *sums)
         for (size_t row = 0; row < p.rows; row++)
             for (size_t column = 0; column < p.columns; column++)
                 y[row * p.y_stride + column] = p.sums[row * NN_WIDEST_PANEL + column];
+    } else if (keeps_sums(c)) {
+        int32_t *y = (int32_t *)c->out[0]->data + p.y_first;
+        for (size_t row = 0; row < p.rows; row++)
+            memcpy(y + row * p.y_stride, p.sums + row * NN_WIDEST_PANEL, p.columns * sizeof *y);
     } else {
         int64_t wide[NN_CHUNK_ROWS];
         for (size_t column = 0; column < p.columns; column++) {

@@ -13,7 +13,7 @@ static bool adds_one_by_one(const nn_setup *s)
 bool nn_suits_floats(const nn_setup *s)
 {
     const nn_tensor *bias = s->in[NN_LINEAR_BIAS];
-    return s->math->mode == NN_MATH_FLOAT32 && !nn_engine_adds(s->math) && adds_one_by_one(s) &&
+    return nn_is_float32(s->math) && !nn_engine_adds(s->math) && adds_one_by_one(s) &&
            s->params->activation <= NN_ACTIVATION_RELU6 && s->in[NN_LINEAR_X]->type == NN_F32 &&
            s->in[NN_LINEAR_WEIGHTS]->type == NN_F32 && (!bias || bias->type == NN_F32) &&
            s->out[0]->type == NN_F32;
@@ -25,6 +25,7 @@ void nn_finish_floats(const nn_call *c, void (*microkernel)(const nn_panel *), n
     const nn_tensor *bias = c->in[NN_LINEAR_BIAS];
     nn_bounds bounds = nn_activation_bounds(c->params->activation);
     panel->bias = bias ? (const float *)bias->data + channel : NULL;
+    panel->fuses = c->math->mode == NN_MATH_FUSED;
     panel->low = (float)bounds.low;
     panel->high = (float)bounds.high;
     const nn_real_rules *rules = &c->math->rules;
@@ -56,7 +57,7 @@ bool nn_suits_doubles(const nn_setup *s, size_t terms)
         return !rules->saturates && rules->product_bits == 0 && terms <= MOST_EXACT_TERMS &&
                is_short_integer(x) && is_short_integer(w);
     return s->math->mode == NN_MATH_SHADOW && adds_one_by_one(s) && s->out[0]->type == NN_SHADOW &&
-           w->type != NN_SHADOW && w->type != NN_PACKED;
+           s->op->run != nn_run_hybrid && w->type != NN_SHADOW && w->type != NN_PACKED;
 }
 
 static double wide_element(const nn_call *c, const nn_tensor *t, size_t i)

@@ -1,32 +1,60 @@
 /* Results of integer sums that need more than 32 bits, or that no microkernel rescales. */
+#include "kernels/fast/unweighted/plans.h"
 #include "kernels/fast/weighted/results.h"
 
 #include <math.h>
 
-/* nn_scale, with the cases in line that 16-bit activations and unscaled sums take. */
-NN_INLINE int64_t scaled_sum(int64_t sum, const nn_multiplier *m, nn_rule rule)
+static double largest_long(const nn_setup *s, size_t terms)
 {
-    int shift = m->bits - 1 - m->exponent;
-    bool is_small = sum > -(INT64_C(1) << 45) && sum < INT64_C(1) << 45;
-    if (is_small && rule == NN_RULE_SINGLE && m->bits <= 16 && shift > 0)
-        return nn_shift_floor(sum * m->mantissa + (INT64_C(1) << (shift - 1)), shift);
-    return is_small && rule == NN_RULE_FLOAT64 && m->real == 1 ? sum : nn_scale(sum, m);
+    const nn_tensor *bias = s->in[NN_LINEAR_BIAS];
+    double largest = 0;
+    for (size_t i = 0, count = bias ? nn_count(bias) : 0; i < count; i++)
+        largest = fmax(largest, fabs((double)nn_int_at(bias, i)));
+    return largest + (double)terms * UINT16_MAX * UINT8_MAX;
 }
 
-static void store_int16_rounded_once(const nn_call *c, const int64_t *sums,
-                                     const nn_panel_sums *where, size_t column,
-                                     const nn_multiplier *m)
+bool nn_suits_longs(const nn_setup *s, const nn_weighted *plan, size_t terms)
 {
-    int64_t low = nn_clamp_int(c->rescale->low, INT16_MIN, INT16_MAX),
-            zero = c->rescale->zero_point;
-    int64_t high = nn_clamp_int(c->rescale->high, INT16_MIN, INT16_MAX);
-    int16_t *y = (int16_t *)c->out[0]->data + where->y_first + column;
-    /* Copies, which the call on the rare path cannot change, so they stay in registers. */
-    const nn_multiplier multiplier = *m;
-    const size_t rows = where->rows, stride = where->y_stride;
-    for (size_t row = 0; row < rows; row++)
-        y[row * stride] = (int16_t)nn_clamp_int(
-            scaled_sum(sums[row], &multiplier, NN_RULE_SINGLE) + zero, low, high);
+    const nn_tensor *x = s->in[NN_LINEAR_X], *w = s->in[NN_LINEAR_WEIGHTS];
+    const nn_linear_plan *linear = s->state;
+    if (s->lane != NN_INTEGER_LANE || plan->goal != NN_RESULTS || plan->packs_late ||
+        !nn_suits_kernel(x, NN_QUANTIZED & ~NN_BYTES) || !nn_is_centred_within_bytes(w) ||
+        !nn_suits_doubles(s, terms) || s->rescale->low > s->rescale->high ||
+        !nn_type_in(s->out[0]->type, NN_QUANTIZED))
+        return false;
+    int bits = nn_int_sum_start(s->profile, linear->sum_type, 0).bits;
+    return largest_long(s, terms) < ldexp(1, (bits < 62 ? bits : 62) - 1);
+}
+
+nn_status nn_plan_longs(const nn_setup *s, size_t terms, nn_weighted *plan)
+{
+    const nn_tensor *bias = s->in[NN_LINEAR_BIAS];
+    size_t channels = nn_last_dim(s->out[0]);
+    NN_NEW(s->arena, s->error, plan->biases, channels + NN_LONG_RUN);
+    for (size_t i = 0; bias && i < channels; i++)
+        plan->biases[i] = nn_int_at(bias, i);
+    return nn_plan_scaling(s, s->rescale->multipliers, s->rescale->channels, largest_long(s, terms),
+                           &plan->scaling);
+}
+
+void nn_finish_longs(const nn_call *c, const nn_panel_sums *p, const int32_t *high)
+{
+    const nn_weighted *plan = c->fast_state;
+    const nn_loops *loops = plan->loops;
+    const nn_rescaler *r = c->rescale;
+    const nn_long_store store = nn_saturating_store(c->out[0]->type, r->zero_point, r->low, r->high);
+    _Alignas(NN_WIDEST_VECTOR) int64_t sums[NN_CHUNK_ROWS][NN_WIDEST_PANEL];
+    /* Step by step over all rows, so that no load waits for the stores just before it. */
+    for (size_t row = 0, at = 0; row < p->rows; row++, at += NN_WIDEST_PANEL)
+        loops->join_sums(p->sums + at, high ? high + at : NULL, plan->biases + p->channel, sums[row],
+                         p->columns);
+    for (size_t row = 0; row < p->rows; row++)
+        loops->scale_longs(&plan->scaling, p->channel, sums[row], p->columns);
+    for (size_t row = 0; row < p->rows; row++)
+        loops->store_longs(&store, sums[row],
+                           (char *)c->out[0]->data +
+                               (p->y_first + row * p->y_stride) * nn_types[store.type].size,
+                           p->columns);
 }
 
 void nn_store_sums(const nn_call *c, const int64_t *sums, const nn_panel_sums *where, size_t column)
@@ -34,62 +62,13 @@ void nn_store_sums(const nn_call *c, const int64_t *sums, const nn_panel_sums *w
     const nn_weighted *plan = c->fast_state;
     const nn_rescaler *r = c->rescale;
     const nn_multiplier *m = &r->multipliers[(where->channel + column) % r->channels];
-    if (c->out[0]->type == NN_I16 && m->rule == NN_RULE_SINGLE) {
-        store_int16_rounded_once(c, sums, where, column, m);
-    } else {
-        for (size_t row = 0; row < where->rows; row++) {
-            int64_t value = sums[row];
-            if (plan->goal != NN_ACCUMULATORS)
-                value =
-                    nn_clamp_int(scaled_sum(value, m, m->rule) + r->zero_point, r->low, r->high);
-            nn_store_int(c->out[0], where->y_first + row * where->y_stride + column, value);
-        }
-    }
-}
-
-enum { WIDE_BLOCK = 8 }; /* a fixed length, which compilers vectorize */
-
-/* Columns that become int16 by a float32 product, as in ONNX. The limits are less the zero point.
- */
-typedef struct {
-    double biases[WIDE_BLOCK];
-    float factors[WIDE_BLOCK];
-    float low, high;
-    int32_t zero;
-} float32_columns;
-
-/* False unless the sums with their biases are exact as doubles, and every product is a number. */
-static bool find_float32_columns(const nn_call *c, size_t channel, float32_columns *columns)
-{
-    const nn_tensor *bias = c->in[NN_LINEAR_BIAS];
-    const nn_rescaler *r = c->rescale;
-    if (c->out[0]->type != NN_I16 || r->low > r->high || r->low < INT16_MIN ||
-        r->high > INT16_MAX || r->zero_point < INT16_MIN || r->zero_point > INT16_MAX)
-        return false;
-    columns->zero = r->zero_point;
-    columns->low = (float)(r->low - r->zero_point);
-    columns->high = (float)(r->high - r->zero_point);
-    for (size_t i = 0; i < WIDE_BLOCK; i++) {
-        const nn_multiplier *m = &r->multipliers[r->channels > 1 ? (channel + i) % r->channels : 0];
-        columns->biases[i] = bias ? (double)nn_int_at(bias, channel + i) : 0;
-        if (m->rule != NN_RULE_FLOAT32 || !(fabs(m->real) < 0x1p64) ||
-            fabs(columns->biases[i]) > 0x1p52)
-            return false;
-        columns->factors[i] = (float)m->real;
-    }
-    return true;
-}
-
-static void store_float32_row(int16_t *restrict y, const double *restrict totals,
-                              const float32_columns *restrict columns)
-{
-    const float low = columns->low, high = columns->high;
-    for (size_t i = 0; i < WIDE_BLOCK; i++) {
-        float product = (float)(totals[i] + columns->biases[i]) * columns->factors[i];
-        product = product > low ? product : low;
-        product = product < high ? product : high;
-        float whole = product + 0x1.8p23F; /* whose last place is 1 */
-        y[i] = (int16_t)((int32_t)whole - 0xc00000 + columns->zero);
+    bool is_unscaled = m->rule == NN_RULE_FLOAT64 && m->real == 1;
+    for (size_t row = 0; row < where->rows; row++) {
+        int64_t value = sums[row];
+        bool stays = is_unscaled && value > -(INT64_C(1) << 45) && value < INT64_C(1) << 45;
+        if (plan->goal != NN_ACCUMULATORS)
+            value = nn_clamp_int((stays ? value : nn_scale(value, m)) + r->zero_point, r->low, r->high);
+        nn_store_int(c->out[0], where->y_first + row * where->y_stride + column, value);
     }
 }
 
@@ -98,17 +77,8 @@ void nn_finish_wide_integers(const nn_call *c, const double *totals, const nn_pa
     const nn_linear_plan *linear = c->state;
     const nn_tensor *bias = c->in[NN_LINEAR_BIAS];
     int bits = nn_int_sum_start(c->profile, linear->sum_type, 0).bits;
-    size_t column = 0;
-    float32_columns block;
-    for (; bits == 64 && column + WIDE_BLOCK <= p->columns &&
-           find_float32_columns(c, p->channel + column, &block);
-         column += WIDE_BLOCK)
-        for (size_t row = 0; row < p->rows; row++)
-            store_float32_row((int16_t *)c->out[0]->data + p->y_first + row * p->y_stride + column,
-                              totals + row * NN_WIDEST_PANEL + column, &block);
-
     int64_t sums[NN_CHUNK_ROWS];
-    for (; column < p->columns; column++) {
+    for (size_t column = 0; column < p->columns; column++) {
         uint64_t start = bias ? (uint64_t)nn_int_at(bias, p->channel + column) : 0;
         for (size_t row = 0; row < p->rows; row++) {
             uint64_t total = (uint64_t)(int64_t)totals[row * NN_WIDEST_PANEL + column];

@@ -21,7 +21,7 @@ Test(nnapi_model, describes_the_runtime)
     assert_done(ANeuralNetworksDevice_getFeatureLevel(device, &level));
     assert_done(ANeuralNetworksDevice_getVersion(device, &version));
     assert_done(ANeuralNetworksDevice_wait(device));
-    cr_expect(count == 2 && type == 2 && level == 1000008);
+    cr_expect(count == 3 && type == 2 && level == 1000008);
     expect_contains(version, "nnref");
     cr_expect_eq(ANeuralNetworks_getDefaultLoopTimeout(), 2000000000);
     cr_expect_eq(ANeuralNetworks_getMaximumLoopTimeout(), 15000000000);
