@@ -33,6 +33,8 @@ Run = Callable[[], object]
 def random_input(shape: Any, dtype: Any) -> Any:
     """Of the ranges that `nnref bench` uses."""
     generator = np.random.default_rng(0)
+    if np.dtype(dtype).kind == "b":
+        return generator.integers(0, 2, shape).astype(dtype)
     if np.dtype(dtype).kind == "f":
         return generator.uniform(-1, 1, shape).astype(dtype)
     return generator.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype, endpoint=True)
@@ -60,7 +62,8 @@ def onnx_runtime_run(model: Path, threads: int) -> Run:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    if not model.parent.name.startswith("exports"):  # whose weights have 7 bits, and cannot saturate
+        options.add_session_config_entry("session.x64quantprecision", "1")
     session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
     feeds = onnx_feeds(model)
     return lambda: session.run(None, feeds)
