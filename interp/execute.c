@@ -91,10 +91,12 @@ static nn_status run_kernel(const turn *t, bool is_prepared)
             NN_TRY(
                 nn_place_value(t->runner, frame, node->out.id[k], &frame->out[k]->shape, t->error));
 
-    const nn_workers *workers = &t->runner->options.workers;
-    NN_TRY(
-        nn_grow_buffer(t->runner, &t->runner->scratch, nn_scratch_bytes(step, workers), t->error));
-    NN_TRY(nn_execute(&o, step, workers, t->runner->scratch.bytes, t->error));
+    if (!t->planned->only_relabels || frame->in[0]->data != frame->out[0]->data) {
+        const nn_workers *workers = &t->runner->options.workers;
+        nn_buffer *scratch = &t->runner->scratch;
+        NN_TRY(nn_grow_buffer(t->runner, scratch, nn_scratch_bytes(step, workers), t->error));
+        NN_TRY(nn_execute(&o, step, workers, scratch->bytes, t->error));
+    }
     return is_prepared ? NN_OK : check_output_claims(t);
 }
 
@@ -170,7 +172,7 @@ static nn_status run_layer(nn_runner *runner, nn_frame *frame, size_t position, 
     if (runner->options.observe && !runner->is_isolated)
         NN_TRY(runner->options.observe(runner->options.context, runner, frame->index, position,
                                        error));
-    for (size_t list = 0; list <= layer->node_count; list++) {
+    for (size_t list = 0; frame->has_overflowed && list <= layer->node_count; list++) {
         drop_finished(runner, frame, nn_layer_operands(g->graph, layer, list, false), position);
         drop_finished(runner, frame, nn_layer_operands(g->graph, layer, list, true), position);
     }

@@ -3,6 +3,8 @@
  * all of a layer's operands when it ends. */
 #include "interp/planned.h"
 
+#include "kernels/ops.h"
+
 #include <stdlib.h>
 
 /* A tensor with more neighbours than this goes on top, which keeps planning close to linear. */
@@ -118,6 +120,13 @@ static nn_status place_shared(nn_planner *p, nn_planned_graph *g, lifetime *item
     return NN_OK;
 }
 
+static bool is_shared(const nn_planned_graph *g, int id)
+{
+    const nn_planned_value *value = &g->values[id];
+    return !value->is_constant && value->has_shape && !value->is_pinned &&
+           g->graph->values[id].layer >= 0;
+}
+
 static void note_uses(nn_planned_graph *g, nn_ids ids, size_t layer, bool pins)
 {
     for (size_t k = 0; k < ids.count; k++) {
@@ -142,25 +151,55 @@ static void find_lifetimes(nn_planned_graph *g, bool keeps_all)
     note_uses(g, graph->outputs, graph->layer_count, true);
 }
 
+/* A reshape that is its input's last reader. */
+static bool can_relabel(const nn_planner *p, const nn_planned_graph *g, size_t n)
+{
+    const nn_node *node = &g->graph->nodes[n];
+    const nn_op *op = node->op;
+    if ((op != &nn_op_reshape && op != &nn_op_squeeze && op != &nn_op_expand_dims) ||
+        g->nodes[n].mode != NN_NODE_PREPARED || p->plan->profile.fixed.is_on ||
+        g->layers[node->layer].precision != NN_FORMAT_F32)
+        return false;
+    const nn_planned_value *x = &g->values[node->in.id[0]], *y = &g->values[node->out.id[0]];
+    return is_shared(g, node->in.id[0]) && is_shared(g, node->out.id[0]) &&
+           x->last_layer == (size_t)node->layer && x->tensor.type == y->tensor.type &&
+           x->tensor.quant.channels == 0 && nn_same_quant(&x->tensor.quant, &y->tensor.quant);
+}
+
 nn_status nn_lay_out_memory(nn_planner *p, nn_planned_graph *g)
 {
+    const nn_graph *graph = g->graph;
     lifetime *items;
-    size_t count = 0;
-    NN_NEW(p->scratch, p->error, items, g->graph->value_count);
+    nn_planned_value **owners; /* of the memory that a value has, if that is another */
+    size_t count = 0, *lasts;
+    NN_NEW(p->scratch, p->error, items, graph->value_count);
+    NN_NEW(p->scratch, p->error, owners, graph->value_count);
+    NN_NEW(p->scratch, p->error, lasts, graph->value_count);
     find_lifetimes(g, p->plan->keeps_all);
-    for (size_t id = 0; id < g->graph->value_count; id++) {
-        nn_planned_value *value = &g->values[id];
-        const nn_value *declared = &g->graph->values[id];
-        value->is_pinned |= declared->role == NN_STATE;
-        if (value->is_constant || !value->has_shape)
+    for (size_t id = 0; id < graph->value_count; id++) {
+        g->values[id].is_pinned |= graph->values[id].role == NN_STATE;
+        lasts[id] = g->values[id].last_layer;
+    }
+    for (size_t n = 0; n < graph->node_count; n++) {
+        if (!(g->nodes[n].only_relabels = can_relabel(p, g, n)))
             continue;
-        if (value->is_pinned)
+        int x = graph->nodes[n].in.id[0], y = graph->nodes[n].out.id[0];
+        owners[y] = owners[x] ? owners[x] : &g->values[x];
+        size_t *last = &lasts[owners[y] - g->values];
+        *last = lasts[y] > *last ? lasts[y] : *last;
+    }
+    for (size_t id = 0; id < graph->value_count; id++) {
+        nn_planned_value *value = &g->values[id];
+        if (value->is_pinned && !value->is_constant && value->has_shape)
             NN_TRY(place(p, g, value, g->arena_bytes));
-        else if (declared->layer >= 0)
-            items[count++] = (lifetime){value, (size_t)declared->layer, value->last_layer,
+        else if (is_shared(g, (int)id) && !owners[id])
+            items[count++] = (lifetime){value, (size_t)graph->values[id].layer, lasts[id],
                                         nn_aligned(nn_bytes(&value->tensor))};
     }
     NN_TRY(place_shared(p, g, items, count));
+    for (size_t id = 0; id < graph->value_count; id++)
+        if (owners[id])
+            NN_TRY(place(p, g, &g->values[id], owners[id]->offset));
     p->plan->arena_bytes += g->arena_bytes;
     return NN_OK;
 }

@@ -42,6 +42,7 @@ nn_status nn_place_value(nn_runner *runner, nn_frame *frame, int id, const nn_sh
         slot->tensor.data = slot->bound;
         return NN_OK;
     }
+    frame->has_overflowed |= bytes > planned->room;
     if (bytes > planned->room)
         NN_TRY(nn_grow_buffer(runner, &slot->overflow, bytes, error));
     slot->tensor.data =

@@ -111,7 +111,7 @@ static nn_real input_at(const ssd_image *m, size_t input, size_t i)
 {
     nn_real x = nn_real_at(m->call->in[input], i);
     if (nn_is_float32(&m->plan->math))
-        x.value = nn_round(x.value, NN_FORMAT_F32, NN_NEAREST_EVEN);
+        x.value = (float)x.value;
     return x;
 }
 
@@ -177,8 +177,24 @@ static size_t detect_in_each_class(const ssd_image *m)
     return total;
 }
 
+/* Bytes with one positive scale are in the order of their values. */
+static size_t column_of_largest_byte(const ssd_image *m, size_t anchor)
+{
+    const nn_tensor *t = m->call->in[SCORES];
+    const uint8_t *row = (const uint8_t *)t->data + (m->image * m->plan->anchors + anchor) * m->plan->columns;
+    uint64_t flip = t->type == NN_I8 ? 128 : 0, best = 0;
+    for (size_t column = m->plan->first_class, end = m->plan->columns; column < end; column++) {
+        uint64_t key = (row[column] ^ flip) << 56 | column;
+        best = key > best ? key : best;
+    }
+    return (size_t)(best << 8 >> 8);
+}
+
 static nn_real best_score(const ssd_image *m, size_t anchor)
 {
+    const nn_tensor *t = m->call->in[SCORES];
+    if ((t->type == NN_I8 || t->type == NN_U8) && t->quant.channels == 0 && t->quant.scale > 0)
+        return candidate_at(m, anchor, column_of_largest_byte(m, anchor)).score;
     nn_real best = nn_exact(-INFINITY);
     for (size_t column = m->plan->first_class; column < m->plan->columns; column++) {
         nn_real score = candidate_at(m, anchor, column).score;

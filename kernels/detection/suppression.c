@@ -43,8 +43,6 @@ static void swap(nn_scored_box *a, nn_scored_box *b)
 
 static nn_real decayed(const nn_math *math, const nn_suppression *rules, nn_real score, nn_real iou)
 {
-    if (rules->decay == NN_DECAY_NONE)
-        return score;
     if (rules->decay == NN_DECAY_GAUSSIAN) {
         nn_real exponent = nn_div(math, nn_mul(math, iou, iou), nn_exact(-rules->sigma));
         return iou.value == 0 ? score : nn_mul(math, score, nn_exp(math, exponent));
@@ -56,9 +54,53 @@ static nn_real decayed(const nn_math *math, const nn_suppression *rules, nn_real
     return nn_exact(0);
 }
 
+typedef bool (*ordering)(const nn_scored_box *, const nn_scored_box *);
+
+static void sift_down(nn_scored_box *heap, size_t count, size_t parent, ordering is_before)
+{
+    for (size_t child = 2 * parent + 1; child < count; child = 2 * parent + 1) {
+        if (child + 1 < count && is_before(&heap[child], &heap[child + 1]))
+            child++;
+        if (!is_before(&heap[parent], &heap[child]))
+            return;
+        swap(&heap[parent], &heap[child]);
+        parent = child;
+    }
+}
+
+static bool is_worse(const nn_scored_box *a, const nn_scored_box *b)
+{
+    return is_better(b, a);
+}
+
+/* Where no score changes, each candidate in turn need only be held against those already picked.
+ * They come off a heap, and those picked gather behind it, last first. */
+static size_t pick_in_order(const nn_math *math, const nn_suppression *rules, const nn_corners *boxes,
+                            nn_scored_box *candidates, size_t count)
+{
+    size_t picked = 0;
+    for (size_t parent = count / 2; parent-- > 0;)
+        sift_down(candidates, count, parent, is_worse);
+    for (size_t left = count; left > 0 && picked < rules->limit;) {
+        nn_scored_box best = candidates[0];
+        candidates[0] = candidates[--left];
+        sift_down(candidates, left, 0, is_worse);
+        bool stays = picked == 0 || best.score.value >= rules->least_score;
+        for (size_t k = 1; stays && k <= picked; k++)
+            stays = !(nn_iou(math, &boxes[best.box], &boxes[candidates[count - k].box]).value >= rules->removing_iou);
+        if (stays)
+            candidates[count - ++picked] = best;
+    }
+    for (size_t k = 0; k < count / 2 && k < picked; k++)
+        swap(&candidates[k], &candidates[count - 1 - k]);
+    return picked;
+}
+
 size_t nn_suppress(const nn_math *math, const nn_suppression *rules, const nn_corners *boxes,
                    nn_scored_box *candidates, size_t count)
 {
+    if (rules->decay == NN_DECAY_NONE)
+        return pick_in_order(math, rules, boxes, candidates, count);
     size_t picked = 0;
     for (; picked < count && picked < rules->limit; picked++) {
         size_t best = picked;
@@ -78,20 +120,6 @@ size_t nn_suppress(const nn_math *math, const nn_suppression *rules, const nn_co
         count = left;
     }
     return picked;
-}
-
-typedef bool (*ordering)(const nn_scored_box *, const nn_scored_box *);
-
-static void sift_down(nn_scored_box *heap, size_t count, size_t parent, ordering is_before)
-{
-    for (size_t child = 2 * parent + 1; child < count; child = 2 * parent + 1) {
-        if (child + 1 < count && is_before(&heap[child], &heap[child + 1]))
-            child++;
-        if (!is_before(&heap[parent], &heap[child]))
-            return;
-        swap(&heap[parent], &heap[child]);
-        parent = child;
-    }
 }
 
 /* Heapsort, because qsort may allocate and a run must not. */

@@ -160,7 +160,8 @@ static void make_unary(trial *t)
     const nn_op *op =
         ANY_OP(&nn_op_relu, &nn_op_relu1, &nn_op_relu6, &nn_op_relu_0_to_1, &nn_op_leaky_relu,
                &nn_op_hard_swish, &nn_op_abs, &nn_op_neg, &nn_op_square, &nn_op_sqrt, &nn_op_rsqrt, &nn_op_floor, &nn_op_ceil, &nn_op_round);
-    start_trial(t, one_in(2) ? op : any_curve(), operand(type, any_image()), type);
+    nn_shape shape = type == NN_I16 && one_in(4) ? NN_SHAPE(16384 + size_up_to(99)) : any_image();
+    start_trial(t, one_in(2) ? op : any_curve(), operand(type, shape), type);
     t->params.elementwise.approximate = one_in(2);
     t->params.alpha = one_in(4) ? 0 : (float)random_real(-1, 2);
 }

@@ -44,9 +44,19 @@ static nn_quant weight_quant(nn_type type, size_t channels, int axis)
                       scales,    zero_points};
 }
 
+/* What ONNX's MatMulInteger is given. */
+static void make_byte_differences(trial *t)
+{
+    int least = random_in(-255, 0), span = ONE_OF(255, 255, 256);
+    for (size_t i = 0; i < nn_count(&t->in[0]); i++)
+        nn_store_int(&t->in[0], i, least + ONE_OF(0, span, random_in(0, span)));
+    t->out = (nn_tensor){NN_I32};
+    t->in[2].data = one_in(4) ? t->in[2].data : NULL;
+}
+
 static void make_integers(trial *t, const operands *o, size_t channels)
 {
-    nn_type type = (nn_type)ONE_OF(NN_I8, NN_I8, NN_I8, NN_U8, NN_U8, NN_I16);
+    nn_type type = (nn_type)ONE_OF(NN_I8, NN_I8, NN_I8, NN_U8, NN_U8, NN_I16, NN_I16, NN_U16);
     nn_type w_type = one_in(8)       ? (nn_type)ONE_OF(NN_I8, NN_U8, NN_I16)
                      : type == NN_U8 ? NN_U8
                                      : NN_I8;
@@ -54,7 +64,7 @@ static void make_integers(trial *t, const operands *o, size_t channels)
     t->in[0].quant = random_quant(type, 0.05);
     t->in[1] = random_tensor(w_type, o->w);
     t->in[1].quant = weight_quant(w_type, channels, o->channel_axis);
-    t->in[2] = random_tensor(type == NN_I16 && !one_in(4) ? NN_I64 : NN_I32, NN_SHAPE(channels));
+    t->in[2] = random_tensor(nn_types[type].size == 2 && !one_in(4) ? NN_I64 : NN_I32, NN_SHAPE(channels));
     t->out.type = one_in(12) ? (nn_type)ONE_OF(NN_I8, NN_U8, NN_I16, NN_I32) : type;
 
     /* Small multipliers keep results off the clamps, and large ones make ties common. */
@@ -68,6 +78,8 @@ static void make_integers(trial *t, const operands *o, size_t channels)
         for (size_t c = 0; c < channels; c++)
             nn_store_int(&t->in[2], c, random_in(-99, 99));
     }
+    if (one_in(8) && type == NN_I16)
+        make_byte_differences(t);
     if (one_in(10)) {
         t->profile.integer.accumulator_bits = ONE_OF(16, 24, 32, 48);
         t->profile.integer.product_bits = ONE_OF(0, 0, 16, 17);
@@ -229,7 +241,7 @@ static nn_tensor random_packed(size_t rows, size_t depth)
 
 static void make_packed(trial *t)
 {
-    size_t depth = up_to(ONE_OF(40, 300, 700)), rows = up_to(ONE_OF(1, 9, 70)),
+    size_t depth = up_to(ONE_OF(40, 300, 700)), rows = up_to(ONE_OF(1, 9, 140)),
            columns = up_to(140);
     depth = one_in(2) ? (depth + 7) / 8 * 8 : depth;
     t->op = &nn_op_fully_connected;

@@ -2,6 +2,7 @@
 #include "kernels/fast/packed/product.h"
 
 #include "kernels/fast/packed/tiles.h"
+#include "kernels/fast/unweighted/plans.h"
 #include "kernels/linear/linear.h"
 #include "kernels/packed.h"
 #include "kernels/scratch.h"
@@ -9,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { CHUNK_ROWS = 32, CACHE_LINE = 64 };
+enum { CHUNK_ROWS = 64, CACHE_LINE = 64 };
 /* The shadow's products: of the values, of their magnitudes, and of the input's bounds. */
 enum { VALUES, MAGNITUDES, ERRORS, MOST_PLANES };
 
@@ -18,6 +19,8 @@ typedef struct {
     size_t terms, tiles; /* of a tile, which lies within one block; and tiles along a row */
     size_t rows, chunk_rows;
     size_t planes, element_size;
+    const nn_loops *loops; /* NULL unless the input, the bias and the output are float32 */
+    nn_float_store store;
 } product_plan;
 
 /* Some rows of the input, staged tile by tile, and their sums in one panel of columns. */
@@ -30,11 +33,6 @@ typedef struct {
     size_t first_row, rows, first_column, columns;
     bool has_errors, is_float32;
 } chunk;
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 static void stage_value(chunk *k, size_t at, nn_real x)
 {
@@ -56,11 +54,16 @@ static void stage_rows(chunk *k)
     k->has_errors = false;
     k->is_float32 = true;
     for (size_t row = 0; row < k->rows; row++)
-        for (size_t tile = 0, first = 0; first < depth; tile++, first += terms)
-            for (size_t n = 0, count = smaller(terms, depth - first); n < count; n++)
-                stage_value(
-                    k, (tile * k->rows + row) * NN_TILE_TERMS + n,
-                    nn_real_at(k->c->in[NN_LINEAR_X], (k->first_row + row) * depth + first + n));
+        for (size_t tile = 0, first = 0; first < depth; tile++, first += terms) {
+            const nn_tensor *x = k->c->in[NN_LINEAR_X];
+            size_t to = (tile * k->rows + row) * NN_TILE_TERMS, from = (k->first_row + row) * depth + first;
+            size_t count = nn_smaller(terms, depth - first);
+            if (k->plan->loops)
+                memcpy(k->x[VALUES] + to * sizeof(float), (const float *)x->data + from, count * sizeof(float));
+            else
+                for (size_t n = 0; n < count; n++)
+                    stage_value(k, to + n, nn_real_at(x, from + n));
+        }
 }
 
 /* All but subnormal, infinite and NaN scales are moved bits. */
@@ -82,7 +85,7 @@ static bool can_transpose(const chunk *k, size_t words)
 static void read_scales(const chunk *k, size_t block)
 {
     const nn_packed *p = k->weights;
-    const size_t width = k->plan->kernels.width, count = smaller(NN_LINE_WORDS, p->blocks - block);
+    const size_t width = k->plan->kernels.width, count = nn_smaller(NN_LINE_WORDS, p->blocks - block);
     size_t first = k->first_column * p->blocks + block;
     float *to = k->tile->scales;
     if (p->scale_type == NN_F32 && can_transpose(k, count)) {
@@ -150,7 +153,7 @@ static void unpack_tile(const chunk *k, size_t tile)
     if (first % p->block == 0)
         read_block(k, first / p->block);
     if (word % NN_LINE_WORDS == 0)
-        read_words(k, panel + 4 * word, smaller(NN_LINE_WORDS, p->row_bytes / 4 - word));
+        read_words(k, panel + 4 * word, nn_smaller(NN_LINE_WORDS, p->row_bytes / 4 - word));
     uint32_t top_bits = UINT32_MAX / (NN_BIT(p->bits) - 1) << (p->bits - 1);
     kernels->unpack(k->tile,
                     &(nn_tile_codes){word % NN_LINE_WORDS, first / p->block % NN_LINE_WORDS,
@@ -174,7 +177,7 @@ static void multiply_panel(const chunk *k)
                                            tile * k->rows * NN_TILE_TERMS * plan->element_size,
                                        k->sums[plane],
                                        k->rows,
-                                       smaller(plan->terms, k->weights->depth - tile * plan->terms),
+                                       nn_smaller(plan->terms, k->weights->depth - tile * plan->terms),
                                        .takes_magnitudes = plane != VALUES,
                                        .fuses = plan->planes == 1 ? k->c->math->mode == NN_MATH_FUSED : k->is_float32 && plane != ERRORS};
             (plan->planes == 1 ? plan->kernels.add_floats : plan->kernels.add_doubles)(k->tile,
@@ -201,6 +204,18 @@ static nn_real total_at(const chunk *k, size_t at, size_t channel)
     sum.terms = k->weights->depth;
     nn_sum_settle(&sum);
     return nn_sum_total(&sum);
+}
+
+static void store_floats(const chunk *k)
+{
+    const nn_tensor *bias = k->c->in[NN_LINEAR_BIAS], *y = k->c->out[0];
+    const nn_map sum = {NN_MAP_ADD, {.store = k->plan->store}};
+    float biases[NN_WIDEST_TILE] = {0}; /* never -0, so that no sum is */
+    for (size_t n = 0; bias && n < k->columns; n++)
+        biases[n] += ((const float *)bias->data)[k->first_column + n];
+    for (size_t row = 0; row < k->rows; row++)
+        nn_map_floats(k->plan->loops, &sum, (const float *)(void *)k->sums[VALUES] + row * k->plan->kernels.width, biases,
+                      (float *)y->data + (k->first_row + row) * nn_last_dim(y) + k->first_column, k->columns);
 }
 
 static void store_panel(const chunk *k)
@@ -241,13 +256,13 @@ static nn_status run_product(const nn_call *c, size_t begin, size_t end)
         k.x[plane] = nn_carve(&spare, plane < plan->planes ? staged_bytes(plan) : 0, 1);
     }
     for (; k.first_row < plan->rows; k.first_row += k.rows) {
-        k.rows = smaller(plan->chunk_rows, plan->rows - k.first_row);
+        k.rows = nn_smaller(plan->chunk_rows, plan->rows - k.first_row);
         stage_rows(&k);
         for (size_t panel = begin; panel < end; panel++) {
             k.first_column = panel * width;
-            k.columns = smaller(width, channels - k.first_column);
+            k.columns = nn_smaller(width, channels - k.first_column);
             multiply_panel(&k);
-            store_panel(&k);
+            (plan->loops ? store_floats : store_panel)(&k);
         }
     }
     return NN_OK;
@@ -284,7 +299,10 @@ nn_status nn_plan_packed_product(const nn_setup *s, nn_fast_plan *offer)
                                                             : ERRORS,
                            .element_size = is_shadow ? sizeof(double) : sizeof(float)};
     plan->tiles = (packed->depth - 1) / plan->terms + 1;
-    plan->chunk_rows = smaller(plan->rows, CHUNK_ROWS);
+    plan->chunk_rows = nn_smaller(plan->rows, CHUNK_ROWS);
+    const nn_tensor *bias = s->in[NN_LINEAR_BIAS];
+    if ((!bias || bias->type == NN_F32) && nn_computes_floats(s, s->params->activation, &plan->store))
+        plan->loops = nn_loops_for(offer->isa);
     offer->run = run_product;
     offer->state = plan;
     offer->units = (w->shape.dim[0] + plan->kernels.width - 1) / plan->kernels.width;

@@ -11,6 +11,7 @@ const nn_fast nn_unweighted_kernels[] = {
     {"integer cast", &nn_op_cast, nn_plan_integer_cast},
     {"float unary", NULL, nn_plan_float_unary},
     {"byte table", NULL, nn_plan_byte_table},
+    {"16-bit table", NULL, nn_plan_short_table},
     {"quantized unary", NULL, nn_plan_real_unary},
     {"integer unary", NULL, nn_plan_integer_unary},
     {"quantize", &nn_op_quantize, nn_plan_quantize},

@@ -11,6 +11,7 @@ nn_status nn_plan_float_binary(const nn_setup *s, nn_fast_plan *offer);
 nn_status nn_plan_byte_binary(const nn_setup *s, nn_fast_plan *offer);
 nn_status nn_plan_float_unary(const nn_setup *s, nn_fast_plan *offer);
 nn_status nn_plan_byte_table(const nn_setup *s, nn_fast_plan *offer);
+nn_status nn_plan_short_table(const nn_setup *s, nn_fast_plan *offer);
 nn_status nn_plan_quantize(const nn_setup *s, nn_fast_plan *offer);
 nn_status nn_plan_dequantize(const nn_setup *s, nn_fast_plan *offer);
 nn_status nn_plan_max_pool(const nn_setup *s, nn_fast_plan *offer);

@@ -15,6 +15,37 @@ static void set_weights(float weights[2], nn_blend blend)
     weights[1] = (float)blend.weight;
 }
 
+/* One by one, as in the plain kernel, but with the positions worked out once. */
+static void blend_shorts(const nn_windows *w, nn_blend_method method)
+{
+    bool by_area = method == NN_BLEND_FLOAT32_AREA, is_exact = method == NN_BLEND_10_BITS || method == NN_BLEND_11_BITS;
+    for (size_t pixel = 0; pixel < w->pixels; pixel++) {
+        const nn_blended_columns *columns = &w->blended[pixel];
+        const int16_t *cells[4];
+        float down[4], across[4];
+        for (size_t k = 0; k < 4; k++) {
+            size_t row = by_area ? k / 2 : k % 2, column = by_area ? k % 2 : k / 2;
+            cells[k] = (const void *)(w->x + row * w->row_step + columns->first + column * columns->step);
+            down[k] = w->row_weights[row];
+            across[k] = columns->weights[column];
+        }
+        int16_t *y = (void *)(w->y + pixel * w->y_step);
+        for (size_t n = 0; n < w->depth; n++) {
+            double exact = 0;
+            float sum = 0;
+            for (size_t k = 0; k < 4; k++) {
+                float x = cells[k][n];
+                if (is_exact)
+                    exact += (double)x * down[k] * across[k];
+                else
+                    sum += by_area ? x * (down[k] * across[k]) : x * down[k] * across[k];
+            }
+            double whole = !is_exact ? sum + 0.5F : method == NN_BLEND_10_BITS ? exact + copysign(0.5, exact) : floor(exact + 0.5);
+            y[n] = (int16_t)nn_clamp_int((int64_t)whole, INT16_MIN, INT16_MAX);
+        }
+    }
+}
+
 static nn_status run_blends(const nn_call *c, size_t begin, size_t end)
 {
     const blend_plan *plan = c->fast_state;
@@ -42,7 +73,10 @@ static nn_status run_blends(const nn_call *c, size_t begin, size_t end)
         w.y = (unsigned char *)y->data + line * width * w.y_step;
         w.row_step = (rows.high - rows.low) * line_bytes;
         set_weights(w.row_weights, rows);
-        nn_apply_windows(plan->loops, plan->kind, &w, x, w.y + (end - line) * width * w.y_step);
+        if (x->type == NN_I16)
+            blend_shorts(&w, bilinear->method);
+        else
+            nn_apply_windows(plan->loops, plan->kind, &w, x, w.y + (end - line) * width * w.y_step);
     }
     return NN_OK;
 }
@@ -74,7 +108,7 @@ nn_status nn_plan_bilinear(const nn_setup *s, nn_fast_plan *offer)
     bool blends_floats =
         nn_computes_floats(s, NN_ACTIVATION_NONE, &plan.windows.store) && s->math->order.lanes <= 1;
     if (nn_count(s->out[0]) == 0 || y->dim[2] > SIZE_MAX / 4 / sizeof(nn_blended_columns) ||
-        (!blends_floats && !blends_bytes(s, &plan)))
+        (!blends_floats && !blends_bytes(s, &plan) && (s->lane != NN_INTEGER_LANE || s->in[0]->type != NN_I16)))
         return NN_OK;
     plan.windows.fuses = s->math->mode == NN_MATH_FUSED;
     plan.windows.y_step = y->dim[3] * nn_types[s->in[0]->type].size;

@@ -118,6 +118,40 @@ nn_status nn_plan_byte_table(const nn_setup *s, nn_fast_plan *offer)
     return nn_accept_map(s, &map, offer);
 }
 
+static void look_up_shorts(const nn_loops *loops, const nn_map *map, const void *a, const void *b,
+                           void *y, size_t count, nn_doubts *doubts)
+{
+    const uint16_t *table = map->detail, *x = a;
+    (void)loops, (void)b, (void)doubts;
+    for (size_t i = 0; i < count; i++)
+        ((uint16_t *)y)[i] = table[x[i]];
+}
+
+/* Where the table costs no more than a few runs of the plain kernel. */
+nn_status nn_plan_short_table(const nn_setup *s, nn_fast_plan *offer)
+{
+    enum { ENTRIES = 1 << 16 };
+    const unsigned shorts = NN_QUANTIZED & ~NN_BYTES;
+    if (s->op->prepare != nn_unary_prepare || !nn_suits_kernel(s->in[0], shorts) ||
+        !nn_suits_kernel(s->out[0], shorts) || nn_count(s->in[0]) < ENTRIES / 4)
+        return NN_OK;
+    nn_unary_state state = *(const nn_unary_state *)s->state;
+    nn_map map = {.plain_tail = state.kernel.map ? nn_count(s->in[0]) - state.tail_start : 0, .apply = look_up_shorts};
+    uint16_t *table;
+    NN_NEW(s->arena, s->error, table, ENTRIES);
+    for (size_t k = 0; k < ENTRIES; k++)
+        table[k] = (uint16_t)k;
+    nn_tensor x = *s->in[0], y = *s->out[0], *out = &y;
+    const nn_tensor *in = &x;
+    x.shape = y.shape = NN_SHAPE(ENTRIES);
+    map.detail = x.data = y.data = table;
+    nn_call call = nn_call_on(s, &in, &out);
+    state.tail_start = ENTRIES;
+    call.state = &state;
+    NN_TRY(nn_unary_run(&call, 0, ENTRIES));
+    return nn_accept_map(s, &map, offer);
+}
+
 /* LiteRT's optimized conversions round otherwise after their last whole vector. */
 static size_t after_whole_vectors(const nn_tensor *x)
 {

@@ -147,15 +147,48 @@ TARGET NN_INLINE void avx2_store_bytes(uint8_t *to, const avx2_ints *scaled, siz
 
 #include "kernels/fast/weighted/rescale.inc"
 
-TARGET static void avx2_recode_bytes(const nn_runs *runs, nn_recoding recoding)
+TARGET NN_INLINE __m256i avx2_recoded(const uint8_t *from, nn_recoding recoding)
 {
-    nn_recode_to_pairs(runs, recoding);
+    __m128i bytes = _mm_loadu_si128((const void *)from) ^ _mm_set1_epi8((char)recoding.flip);
+    return _mm256_sub_epi16(_mm256_cvtepu8_epi16(bytes), _mm256_set1_epi16(recoding.zero));
+}
+
+TARGET static void avx2_recode_bytes(const nn_runs *given, nn_recoding recoding)
+{
+    const nn_runs runs = *given;
+    if (runs.length < NN_BYTE_BLOCK) {
+        nn_recode_to_pairs(&runs, recoding);
+        return;
+    }
+    const size_t last = runs.length - NN_BYTE_BLOCK;
+    for (size_t n = 0; n < runs.count; n++) {
+        const uint8_t *from = (const uint8_t *)runs.from + n * runs.from_stride;
+        int16_t *to = (int16_t *)runs.to + n * runs.to_stride;
+        for (size_t i = 0; i < last; i += NN_BYTE_BLOCK)
+            _mm256_storeu_si256((void *)(to + i), avx2_recoded(from + i, recoding));
+        _mm256_storeu_si256((void *)(to + last), avx2_recoded(from + last, recoding));
+    }
 }
 
 TARGET static void avx2_interleave(uint32_t *words, const uint8_t *const *lines, size_t count,
                                    nn_recoding recoding)
 {
-    nn_interleave_pairs(words, lines, count, recoding);
+    if (count < NN_BYTE_BLOCK) {
+        nn_interleave_pairs(words, lines, count, recoding);
+        return;
+    }
+    const uint8_t *first = lines[0], *second = lines[1];
+    const __m128i flip = _mm_set1_epi8((char)recoding.flip);
+    const __m256i zero = _mm256_set1_epi16(recoding.zero);
+    for (size_t i = 0; i < count; i += NN_BYTE_BLOCK) {
+        size_t at = nn_block_start(i, count);
+        __m128i a = _mm_loadu_si128((const void *)(first + at)) ^ flip;
+        __m128i b = _mm_loadu_si128((const void *)(second + at)) ^ flip;
+        _mm256_storeu_si256((void *)(words + at),
+                            _mm256_sub_epi16(_mm256_cvtepu8_epi16(_mm_unpacklo_epi8(a, b)), zero));
+        _mm256_storeu_si256((void *)(words + at + LANES),
+                            _mm256_sub_epi16(_mm256_cvtepu8_epi16(_mm_unpackhi_epi8(a, b)), zero));
+    }
 }
 
 void nn_use_avx2(nn_microkernels *kernels)

@@ -82,7 +82,7 @@ nn_status nn_plan_depthwise_shorts(const nn_setup *s, nn_fast_plan *offer)
     enum { MOST_TAPS = INT32_MAX / UINT16_MAX / UINT8_MAX };
     integer_depthwise plan;
     nn_call c;
-    if (!nn_start_depthwise(s, offer, &c, &plan.depthwise) || plan.depthwise.taps > MOST_TAPS ||
+    if (!nn_start_depthwise(s, offer, &c, &plan.depthwise) || plan.depthwise.taps > MOST_TAPS || plan.depthwise.weighted.packs_late || !nn_is_centred_within_bytes(s->in[NN_LINEAR_WEIGHTS]) ||
         !nn_suits_longs(s, &plan.depthwise.weighted, plan.depthwise.taps))
         return NN_OK;
     NN_TRY(nn_plan_longs(s, plan.depthwise.taps, &plan.depthwise.weighted));

@@ -66,6 +66,8 @@ nn_panel nn_word_panel_of(const nn_gemm *gemm, const nn_piece *piece);
 /* Whether every zero point is 0 once the weights are int8. */
 bool nn_are_symmetric_bytes(const nn_tensor *w);
 void nn_pack_bytes(const nn_call *c, const nn_piece *piece, size_t width, unsigned char *to);
+/* The same after each column's sum. That is 0 where inputs are staged less their zero point. */
+void nn_pack_with_sums(const nn_call *c, const nn_piece *piece, size_t width);
 /* Each column's sum for a row of `padding` bytes. It uses the piece's staged rows and sums. */
 const uint32_t *nn_sums_of_padding(const nn_gemm *gemm, const nn_piece *piece, const void *weights,
                                    uint8_t padding);

@@ -92,6 +92,8 @@ nn_status nn_plan_gemm_doubles(const nn_setup *s, nn_fast_plan *offer)
     nn_call c;
     if (!nn_start_gemm(s, offer, &c, &gemm) || !nn_suits_doubles(s, gemm.all.most_terms))
         return NN_OK;
+    if (nn_suits_longs(s, &gemm.weighted, gemm.all.most_terms))
+        NN_TRY(nn_plan_longs(s, gemm.all.most_terms, &gemm.weighted));
     gemm.steps = &steps;
     gemm.lanes = gemm.weighted.kernels.double_lanes;
     gemm.column_bytes = gemm.all.most_terms * sizeof(double);

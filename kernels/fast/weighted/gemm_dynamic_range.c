@@ -18,16 +18,6 @@ static row_notes notes_of(const nn_gemm *gemm, const nn_piece *piece)
     return (row_notes){(uint32_t *)factors - rows, factors};
 }
 
-static void pack_with_sums(const nn_call *c, const nn_piece *piece, size_t width)
-{
-    const nn_gemm *gemm = c->fast_state;
-    unsigned char *weights = piece->panel + width * sizeof(uint32_t);
-    nn_pack_bytes(c, piece, width, weights);
-    memset(piece->panel, 0, width * sizeof(uint32_t));
-    if (gemm->weighted.kernels.group == NN_WORD_BYTES)
-        memcpy(piece->panel, nn_sums_of_padding(gemm, piece, weights, 1), width * sizeof(uint32_t));
-}
-
 typedef struct {
     const nn_microkernels *kernels;
     nn_recoding recoding;
@@ -85,7 +75,7 @@ static void multiply_items(const nn_call *c, const nn_piece *piece)
 
 nn_status nn_plan_gemm_dynamic_range(const nn_setup *s, nn_fast_plan *offer)
 {
-    static const nn_gemm_steps steps = {pack_with_sums, stage_items, multiply_items};
+    static const nn_gemm_steps steps = {nn_pack_with_sums, stage_items, multiply_items};
     nn_gemm gemm;
     nn_call c;
     if (!nn_start_gemm(s, offer, &c, &gemm) || !nn_suits_dynamic_range(s, &gemm.weighted) ||

@@ -61,6 +61,16 @@ const uint32_t *nn_sums_of_padding(const nn_gemm *gemm, const nn_piece *piece, c
     return panel.y;
 }
 
+void nn_pack_with_sums(const nn_call *c, const nn_piece *piece, size_t width)
+{
+    const nn_gemm *gemm = c->fast_state;
+    unsigned char *weights = piece->panel + width * sizeof(uint32_t);
+    nn_pack_bytes(c, piece, width, weights);
+    memset(piece->panel, 0, width * sizeof(uint32_t));
+    if (gemm->weighted.kernels.group == NN_WORD_BYTES)
+        memcpy(piece->panel, nn_sums_of_padding(gemm, piece, weights, 1), width * sizeof(uint32_t));
+}
+
 static void pack_byte_panel(const nn_call *c, const nn_piece *piece, size_t width)
 {
     const nn_gemm *gemm = c->fast_state;

@@ -19,11 +19,18 @@ static nn_matrix dense_matrix(size_t rows, size_t depth, size_t columns)
                        .w = {.column = depth, .depth = 1}};
 }
 
+/* Matrices that meet the same weights are one tall one. */
+static bool batches_join(const nn_call *c)
+{
+    const nn_linear_plan *plan = c->state;
+    return !c->params->linear.transpose_x && nn_span(&plan->w_batches, 0, plan->w_batches.rank) == 1;
+}
+
 static nn_matrix batch_matrix(const nn_call *c, size_t index)
 {
     const nn_linear_plan *plan = c->state;
     const nn_shape *y = &c->out[0]->shape;
-    size_t rows = y->dim[y->rank - 2], depth = plan->depth;
+    size_t rows = nn_span(y, batches_join(c) ? 0 : y->rank - 2, y->rank - 1), depth = plan->depth;
     nn_matrix m = dense_matrix(rows, depth, plan->channels);
     m.weight_set = nn_broadcast_index(&plan->w_batches, &plan->y_batches, index);
     m.x.first = nn_broadcast_index(&plan->x_batches, &plan->y_batches, index) * m.x.image;
@@ -138,7 +145,7 @@ bool nn_matrices_of(const nn_call *c, nn_matrices *all)
     }
     *all = (nn_matrices){groups * phases, groups * phases, plan->channels / groups};
     if (c->op->family == NN_FAMILY_BATCH_MATMUL) {
-        all->count = nn_span(&plan->y_batches, 0, plan->y_batches.rank);
+        all->count = batches_join(c) ? 1 : nn_span(&plan->y_batches, 0, plan->y_batches.rank);
         all->weight_sets = nn_span(&plan->w_batches, 0, plan->w_batches.rank);
     }
     for (size_t phase = 0; phase < phases; phase++) {

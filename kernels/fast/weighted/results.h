@@ -53,7 +53,11 @@ enum { NN_WORD_SUMS_BYTES = sizeof(int32_t[NN_CHUNK_ROWS][NN_WIDEST_PANEL]) };
 void nn_finish_words(const nn_call *c, void (*microkernel)(const nn_panel *), nn_panel *panel,
                      const nn_panel_sums *where);
 
-/* ---- Longs: 16-bit inputs and 8-bit weights, with sums that cannot overflow ---- */
+/* Whether the output is int32 and takes them unscaled, as in ONNX's MatMulInteger. */
+bool nn_keeps_sums(const nn_call *c);
+void nn_copy_sums(const nn_call *c, const nn_panel_sums *sums);
+
+/* ---- Longs: 16-bit inputs, with sums that cannot overflow ---- */
 
 bool nn_suits_longs(const nn_setup *s, const nn_weighted *plan, size_t terms);
 nn_status nn_plan_longs(const nn_setup *s, size_t terms, nn_weighted *plan);

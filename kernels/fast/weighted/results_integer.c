@@ -173,13 +173,19 @@ nn_status nn_plan_words(const nn_setup *s, size_t terms, size_t channels, nn_wei
     return plan->goal == NN_ACCUMULATORS ? NN_OK : plan_vector_rescaler(s, terms, channels, plan);
 }
 
-/* As in ONNX's MatMulInteger and ConvInteger. */
-static bool keeps_sums(const nn_call *c)
+bool nn_keeps_sums(const nn_call *c)
 {
     const nn_rescaler *r = c->rescale;
     return c->out[0]->type == NN_I32 && r->channels == 1 && r->multipliers->rule == NN_RULE_FLOAT64 &&
            r->multipliers->real == 1 && r->zero_point == 0 && r->low <= INT32_MIN &&
            r->high >= INT32_MAX;
+}
+
+void nn_copy_sums(const nn_call *c, const nn_panel_sums *p)
+{
+    int32_t *y = (int32_t *)c->out[0]->data + p->y_first;
+    for (size_t row = 0; row < p->rows; row++)
+        memcpy(y + row * p->y_stride, p->sums + row * NN_WIDEST_PANEL, p->columns * sizeof *y);
 }
 
 static void store_word_sums(const nn_call *c, const nn_panel_sums *sums)
@@ -193,10 +199,8 @@ static void store_word_sums(const nn_call *c, const nn_panel_sums *sums)
         for (size_t row = 0; row < p.rows; row++)
             for (size_t column = 0; column < p.columns; column++)
                 y[row * p.y_stride + column] = p.sums[row * NN_WIDEST_PANEL + column];
-    } else if (keeps_sums(c)) {
-        int32_t *y = (int32_t *)c->out[0]->data + p.y_first;
-        for (size_t row = 0; row < p.rows; row++)
-            memcpy(y + row * p.y_stride, p.sums + row * NN_WIDEST_PANEL, p.columns * sizeof *y);
+    } else if (nn_keeps_sums(c)) {
+        nn_copy_sums(c, sums);
     } else {
         int64_t wide[NN_CHUNK_ROWS];
         for (size_t column = 0; column < p.columns; column++) {

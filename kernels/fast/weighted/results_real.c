@@ -90,6 +90,9 @@ void nn_widen_values(const nn_call *c, const nn_runs *runs)
         if (x->type == NN_F32)
             for (size_t i = 0; i < runs->length; i++)
                 to[i] = ((const float *)x->data)[first + i];
+        else if (x->type == NN_U16 && c->out[0]->type != NN_SHADOW)
+            for (size_t i = 0; i < runs->length; i++)
+                to[i] = ((const uint16_t *)x->data)[first + i] - x->quant.zero_point;
         else if (is_plain_int16)
             widen_int16(to, (const int16_t *)x->data + first, runs->length, x->quant.zero_point);
         else
