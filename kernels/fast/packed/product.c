@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { CHUNK_ROWS = 64, CACHE_LINE = 64 };
+enum { CHUNK_ROWS = 72, CACHE_LINE = 64 };
 /* The shadow's products: of the values, of their magnitudes, and of the input's bounds. */
 enum { VALUES, MAGNITUDES, ERRORS, MOST_PLANES };
 

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_ROWS = 4 };
+enum { MOST_ROWS = 4, MOST_FLOAT_ROWS = 6 };
 
 /* Up to 16 turns. clang unrolls only what has a constant bound before it is inlined. */
 #define NN_EACH(i, count) NN_UNROLLED for (size_t i = 0; (i) < 16; (i)++) if ((i) < (count))

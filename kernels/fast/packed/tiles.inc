@@ -66,7 +66,7 @@ TARGET NN_INLINE void ISA(float_rows)(const nn_tile *t, const nn_tile_product *p
 {
     const float *x = (const float *)p->x + row * NN_TILE_TERMS;
     float *kept = (float *)p->sums + row * WIDTH;
-    ISA(floats) sums[MOST_ROWS][VECTORS], w[VECTORS];
+    ISA(floats) sums[MOST_FLOAT_ROWS][VECTORS], w[VECTORS];
     NN_EACH (r, rows)
         NN_EACH (v, VECTORS)
             sums[r][v] = ISA(load_floats)(kept + r * WIDTH + v * LANES);
@@ -92,8 +92,10 @@ TARGET NN_INLINE void ISA(float_rows)(const nn_tile *t, const nn_tile_product *p
 TARGET NN_INLINE void ISA(all_float_rows)(const nn_tile *t, const nn_tile_product *p, bool fuses)
 {
     size_t row = 0;
-    for (; row + MOST_ROWS <= p->rows; row += MOST_ROWS)
-        ISA(float_rows)(t, p, row, MOST_ROWS, fuses);
+    for (; row + MOST_FLOAT_ROWS <= p->rows; row += MOST_FLOAT_ROWS)
+        ISA(float_rows)(t, p, row, MOST_FLOAT_ROWS, fuses);
+    for (; row + 2 <= p->rows; row += 2)
+        ISA(float_rows)(t, p, row, 2, fuses);
     for (; row < p->rows; row++)
         ISA(float_rows)(t, p, row, 1, fuses);
 }

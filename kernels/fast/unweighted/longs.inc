@@ -117,19 +117,6 @@ TARGET static void V(combine_longs)(nn_combination combination, int64_t *a, cons
     }
 }
 
-TARGET static void V(join_sums)(const int32_t *low, const int32_t *high, const int64_t *biases,
-                                int64_t *to, size_t count)
-{
-    for (size_t i = 0; i < count; i += LANES) {
-        V(twice_longs) sums;
-        memcpy(&sums, biases + i, sizeof sums);
-        sums += CONVERTED((V(ints))V(bits)(V(load)(low, i)), V(twice_longs));
-        if (high)
-            sums += CONVERTED((V(ints))V(bits)(V(load)(high, i)), V(twice_longs)) * 256;
-        memcpy(to + i, &sums, sizeof sums);
-    }
-}
-
 HELPER LONGS V(scale_fixed)(const nn_scaling *k, size_t at, LONGS x)
 {
     LONGS product = WRAPPED(WRAPPED(x, *, V(long_at)(k->factors, at)), +, V(long_at)(k->halves, at));

@@ -259,6 +259,22 @@ typedef struct {
     size_t rows, columns, sums_stride, y_stride;
 } nn_scaled_sums;
 
+/* How whole sums that doubles hold become 8 or 16 bits: (sum + bias) * factor, rounded. */
+typedef struct {
+    const double *biases, *factors; /* of each column */
+    enum { NN_PRODUCT_IN_FLOAT32, NN_PRODUCT_TIES_AWAY, NN_PRODUCT_TIES_UP } rounding;
+    nn_map_constants store; /* as for NN_MAP_QUANTIZE_EVEN */
+} nn_wide_rescaler;
+
+/* Each sum is in `totals`, or else is low + 256 * high, where `high` may be NULL. */
+typedef struct {
+    nn_wide_rescaler rescaler;
+    const double *totals;
+    const int32_t *low, *high;
+    void *y;
+    size_t rows, columns, sums_stride, y_stride;
+} nn_wide_sums;
+
 typedef struct {
     size_t lanes, byte_lanes; /* byte_lanes, a multiple, is for look-ups and the largest byte */
     nn_map_loop map[NN_MAP_COUNT];
@@ -269,12 +285,10 @@ typedef struct {
     void (*store_longs)(const nn_long_store *, const int64_t *from, void *to, size_t count);
     /* a becomes a combined with b, and wraps. */
     void (*combine_longs)(nn_combination, int64_t *a, const int64_t *b, size_t count);
-    /* low + 256 * high + bias, in whole vectors. `high` may be NULL. */
-    void (*join_sums)(const int32_t *low, const int32_t *high, const int64_t *biases, int64_t *to,
-                      size_t count);
     void (*scale_longs)(const nn_scaling *, size_t channel, int64_t *values, size_t count);
     void (*rank_longs)(const nn_ranking_keys *, const int64_t *values, size_t rows, nn_leaders *);
     void (*weigh_steps)(const nn_depthwise_steps *);
+    void (*rescale_wide)(const nn_wide_sums *);
     void (*scale_sums)(const nn_scaled_sums *);
 
     /* Of each row: the largest, which may or may not be a NaN of the row. */

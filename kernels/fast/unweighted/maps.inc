@@ -227,6 +227,58 @@ HELPER void V(store_mean)(const nn_map_constants *k, void *y, size_t i, FLOATS b
 MAP(combine_steps, V(store_combination)(&k, y, i, STEPS_A, STEPS_B))
 MAP(mean_of_steps, V(store_mean)(&k, y, i, A))
 
+HELPER void V(widen_ints)(const int32_t *from, size_t i, DOUBLES *parts)
+{
+    V(twice_doubles) wide = CONVERTED((V(ints))V(bits)(V(load)(from, i)), V(twice_doubles));
+    memcpy(parts, &wide, sizeof wide);
+}
+
+HELPER FLOATS V(rescaled_wide)(const nn_wide_sums *k, size_t at, size_t column)
+{
+    DOUBLES sums[PARTS_OF_FLOATS], high[PARTS_OF_FLOATS], factors[PARTS_OF_FLOATS];
+    if (k->totals)
+        EACH_PART
+            sums[part] = V(of_wide_bits)(V(long_at)(k->totals, at + part * LONG_LANES));
+    else
+        V(widen_ints)(k->low, at, sums);
+    if (k->high) {
+        V(widen_ints)(k->high, at, high);
+        EACH_PART
+            sums[part] += 256.0 * high[part];
+    }
+    EACH_PART {
+        sums[part] += V(of_wide_bits)(V(long_at)(k->rescaler.biases, column + part * LONG_LANES));
+        factors[part] = V(of_wide_bits)(V(long_at)(k->rescaler.factors, column + part * LONG_LANES));
+    }
+    if (k->rescaler.rounding == NN_PRODUCT_IN_FLOAT32)
+        return V(narrow)(sums) * V(narrow)(factors);
+    EACH_PART {
+        DOUBLES product = sums[part] * factors[part];
+        if (k->rescaler.rounding == NN_PRODUCT_TIES_AWAY)
+            product = V(untied)(product, 1);
+        DOUBLES whole = product + WIDE_ROUNDER - WIDE_ROUNDER;
+        LONGS fell = ABOVE(product - whole, (DOUBLES){0} + 0x1.fffffffffffffp-2);
+        sums[part] = V(either_wide)(fell, whole + 1.0, whole);
+    }
+    return V(narrow)(sums);
+}
+
+/* The last vector overlaps the one before it. */
+TARGET static void V(rescale_wide)(const nn_wide_sums *given)
+{
+    if (given->columns < LANES) {
+        nn_portable_loops.rescale_wide(given);
+        return;
+    }
+    const nn_wide_sums k = *given;
+    for (size_t next = 0; next < k.columns; next += LANES) {
+        size_t column = next + LANES <= k.columns ? next : k.columns - LANES;
+        for (size_t row = 0; row < k.rows; row++)
+            V(store_steps)(&k.rescaler.store, k.y, row * k.y_stride + column,
+                           V(rescaled_wide)(&k, row * k.sums_stride + column, column), false);
+    }
+}
+
 /* Within the clamp, an estimate is less than 2^-21 steps off. */
 TARGET static void V(curve_of_steps)(const nn_map_constants *given, const void *a, const void *b,
                                      void *y, size_t count, nn_doubts *doubts)

@@ -42,7 +42,7 @@ static void convolve_integers(const nn_call *c, const nn_depthwise_stretch *stre
             if (scale)
                 nn_finish_dynamic_range(c, &p, factors);
             else
-                nn_finish_longs(c, &p, NULL);
+                nn_rescale_wide(c, &p, NULL, NULL);
         }
     }
 }
@@ -83,8 +83,8 @@ nn_status nn_plan_depthwise_shorts(const nn_setup *s, nn_fast_plan *offer)
     integer_depthwise plan;
     nn_call c;
     if (!nn_start_depthwise(s, offer, &c, &plan.depthwise) || plan.depthwise.taps > MOST_TAPS || plan.depthwise.weighted.packs_late || !nn_is_centred_within_bytes(s->in[NN_LINEAR_WEIGHTS]) ||
-        !nn_suits_longs(s, &plan.depthwise.weighted, plan.depthwise.taps))
+        nn_types[s->in[NN_LINEAR_X]->type].size != 2)
         return NN_OK;
-    NN_TRY(nn_plan_longs(s, plan.depthwise.taps, &plan.depthwise.weighted));
-    return accept_depthwise_integers(s, &plan, offer);
+    NN_TRY(nn_plan_wide_rescaler(s, plan.depthwise.taps, &plan.depthwise.weighted));
+    return plan.depthwise.weighted.wide.factors ? accept_depthwise_integers(s, &plan, offer) : NN_OK;
 }

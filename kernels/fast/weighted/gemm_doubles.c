@@ -22,11 +22,17 @@ static double *plane_of(const nn_gemm *gemm, const nn_piece *piece, size_t plane
 
 static void pack_doubles(const nn_call *c, const nn_piece *piece, size_t width)
 {
+    const nn_tensor *w = c->in[NN_LINEAR_WEIGHTS];
+    /* Attention's products pack these in every run. */
+    bool are_shorts = c->out[0]->type != NN_SHADOW && nn_types[w->type].size == 2 && w->quant.channels == 0;
+    int32_t flip = w->type == NN_I16 ? 0x8000 : 0, zero = are_shorts ? w->quant.zero_point + flip : 0;
     double *to = (double *)(void *)piece->panel;
     for (size_t term = 0; term < nn_terms_of(piece->matrix); term++) {
-        size_t i = nn_weight_index(piece, term);
-        for (size_t column = 0; column < width; column++, i += piece->matrix->w.column)
-            *to++ = column < piece->where.columns ? nn_wide_weight(c, i) : 0;
+        size_t i = nn_weight_index(piece, term), column = 0;
+        for (; column < piece->where.columns; column++, i += piece->matrix->w.column)
+            *to++ = are_shorts ? (((const uint16_t *)w->data)[i] ^ flip) - zero : nn_wide_weight(c, i);
+        for (; column < width; column++)
+            *to++ = 0;
     }
 }
 
@@ -92,8 +98,7 @@ nn_status nn_plan_gemm_doubles(const nn_setup *s, nn_fast_plan *offer)
     nn_call c;
     if (!nn_start_gemm(s, offer, &c, &gemm) || !nn_suits_doubles(s, gemm.all.most_terms))
         return NN_OK;
-    if (nn_suits_longs(s, &gemm.weighted, gemm.all.most_terms))
-        NN_TRY(nn_plan_longs(s, gemm.all.most_terms, &gemm.weighted));
+    NN_TRY(nn_plan_wide_rescaler(s, gemm.all.most_terms, &gemm.weighted));
     gemm.steps = &steps;
     gemm.lanes = gemm.weighted.kernels.double_lanes;
     gemm.column_bytes = gemm.all.most_terms * sizeof(double);

@@ -149,8 +149,8 @@ static void finish_halves(const nn_call *c, split_sums *sums, nn_panel_sums wher
     if (!has_high && plan->goal == NN_RESULTS && !c->in[NN_LINEAR_BIAS] && nn_keeps_sums(c) &&
         nn_int_sum_start(c->profile, linear->sum_type, 0).bits >= 32) {
         nn_copy_sums(c, &where);
-    } else if (plan->biases) {
-        nn_finish_longs(c, &where, has_high ? sums->halves[HIGH_HALF][0] : NULL);
+    } else if (plan->wide.factors) {
+        nn_rescale_wide(c, &where, has_high ? sums->halves[HIGH_HALF][0] : NULL, NULL);
     } else {
         if (!has_high)
             memset(sums->halves[HIGH_HALF], 0, where.rows * sizeof sums->halves[HIGH_HALF][0]);
@@ -208,8 +208,7 @@ nn_status nn_plan_gemm_split(const nn_setup *s, nn_fast_plan *offer)
     if (!nn_start_gemm(s, offer, &c, &gemm) || !suits_halves(s, gemm.all.most_terms))
         return NN_OK;
     size_t terms = nn_round_up(gemm.all.most_terms, NN_WORD_BYTES);
-    if (nn_suits_longs(s, &gemm.weighted, gemm.all.most_terms))
-        NN_TRY(nn_plan_longs(s, gemm.all.most_terms, &gemm.weighted));
+    NN_TRY(nn_plan_wide_rescaler(s, gemm.all.most_terms, &gemm.weighted));
     gemm.steps = &steps;
     gemm.lanes = gemm.weighted.kernels.lanes;
     gemm.column_bytes = sizeof(uint32_t) + terms;

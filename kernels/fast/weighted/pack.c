@@ -7,6 +7,8 @@ enum { TRANSPOSED_STRIP = 64 }; /* steps, whose packed form stays in the nearest
 size_t nn_weight_index(const nn_piece *piece, size_t term)
 {
     const nn_matrix *m = piece->matrix;
+    if (term < m->depth)
+        return m->w.first + piece->first_column * m->w.column + term * m->w.depth;
     size_t tap = term / m->depth, across = m->window.columns.taps;
     return m->w.first + piece->first_column * m->w.column + tap / across * m->w.tap_row +
            tap % across * m->w.tap_column + term % m->depth * m->w.depth;

@@ -26,8 +26,7 @@ typedef struct {
     const nn_loops *loops;
     nn_float_store store; /* these two are for dynamic range */
     float *weight_scales;
-    int64_t *biases; /* and these for longs; NULL if those do not serve */
-    nn_scaling scaling;
+    nn_wide_rescaler wide; /* without factors if it does not serve */
 } nn_weighted;
 
 /* Whether the operation is a weighted one. If so, it gives the call as
@@ -57,12 +56,12 @@ void nn_finish_words(const nn_call *c, void (*microkernel)(const nn_panel *), nn
 bool nn_keeps_sums(const nn_call *c);
 void nn_copy_sums(const nn_call *c, const nn_panel_sums *sums);
 
-/* ---- Longs: 16-bit inputs, with sums that cannot overflow ---- */
+/* ---- Sums of 16-bit inputs, which cannot overflow ---- */
 
-bool nn_suits_longs(const nn_setup *s, const nn_weighted *plan, size_t terms);
-nn_status nn_plan_longs(const nn_setup *s, size_t terms, nn_weighted *plan);
-/* Each sum is the panel's, plus 256 times that in `high` unless that is NULL. */
-void nn_finish_longs(const nn_call *c, const nn_panel_sums *sums, const int32_t *high);
+/* Fills in the plan's `wide`, if vectors of doubles give the plain kernel's results. */
+nn_status nn_plan_wide_rescaler(const nn_setup *s, size_t terms, nn_weighted *plan);
+/* Each sum is in `totals`, or else is the panel's plus 256 times that in `high`, which may be NULL. */
+void nn_rescale_wide(const nn_call *c, const nn_panel_sums *p, const int32_t *high, const double *totals);
 
 /* ---- Doubles: the shadow, and integer sums that words cannot hold ---- */
 

@@ -4,63 +4,69 @@
 
 #include <math.h>
 
-static double largest_long(const nn_setup *s, size_t terms)
+static double largest_wide_sum(const nn_setup *s, size_t terms)
 {
     const nn_tensor *bias = s->in[NN_LINEAR_BIAS];
-    double largest = 0;
+    double largest = 0, weight = nn_is_centred_within_bytes(s->in[NN_LINEAR_WEIGHTS]) ? 0x1p8 : 0x1p17;
     for (size_t i = 0, count = bias ? nn_count(bias) : 0; i < count; i++)
         largest = fmax(largest, fabs((double)nn_int_at(bias, i)));
-    return largest + (double)terms * UINT16_MAX * (nn_types[s->in[NN_LINEAR_WEIGHTS]->type].size == 1 ? UINT8_MAX : UINT16_MAX);
+    return largest + (double)terms * 0x1p16 * weight;
 }
 
-bool nn_suits_longs(const nn_setup *s, const nn_weighted *plan, size_t terms)
+/* NaN unless doubles give its results. A mantissa's products must be exact. */
+static double wide_factor(const nn_multiplier *m, double largest)
 {
-    const nn_tensor *x = s->in[NN_LINEAR_X], *w = s->in[NN_LINEAR_WEIGHTS];
-    const nn_tensor *bias = s->in[NN_LINEAR_BIAS];
+    if (m->rule == NN_RULE_FLOAT32 || m->rule == NN_RULE_FLOAT64)
+        return fabs(m->real) < 0x1p64 ? m->real : NAN;
+    bool rounds_once = m->rule == NN_RULE_SINGLE || m->rule == NN_RULE_SINGLE_AWAY;
+    return rounds_once && largest * fabs((double)m->mantissa) < 0x1p52 && m->exponent < 64
+               ? ldexp(m->mantissa, m->exponent + 1 - m->bits)
+               : NAN;
+}
+
+nn_status nn_plan_wide_rescaler(const nn_setup *s, size_t terms, nn_weighted *plan)
+{
+    const nn_tensor *bias = s->in[NN_LINEAR_BIAS], *y = s->out[0];
     const nn_linear_plan *linear = s->state;
+    const nn_rescaler *r = s->rescale;
     if (s->lane != NN_INTEGER_LANE || plan->goal != NN_RESULTS || (bias && !bias->data) ||
-        !nn_suits_kernel(x, NN_QUANTIZED & ~NN_BYTES) || !(nn_is_centred_within_bytes(w) || nn_suits_kernel(w, NN_QUANTIZED)) ||
-        !nn_suits_doubles(s, terms) || s->rescale->low > s->rescale->high ||
-        !nn_type_in(s->out[0]->type, NN_QUANTIZED))
-        return false;
+        !nn_suits_kernel(s->in[NN_LINEAR_X], NN_QUANTIZED) || !nn_suits_doubles(s, terms) ||
+        !nn_suits_kernel(y, NN_QUANTIZED) || r->low > r->high)
+        return NN_OK;
     int bits = nn_int_sum_start(s->profile, linear->sum_type, 0).bits;
-    return largest_long(s, terms) < ldexp(1, (bits < 62 ? bits : 62) - 1);
+    double largest = largest_wide_sum(s, terms), *biases, *factors;
+    if (largest >= ldexp(1, (bits < 53 ? bits : 53) - 1))
+        return NN_OK;
+    NN_NEW(s->arena, s->error, biases, linear->channels);
+    NN_NEW(s->arena, s->error, factors, linear->channels);
+    nn_rule rule = r->multipliers->rule;
+    for (size_t i = 0; i < linear->channels; i++) {
+        const nn_multiplier *m = &r->multipliers[i % r->channels];
+        biases[i] = bias ? (double)nn_int_at(bias, i) : 0;
+        factors[i] = wide_factor(m, largest);
+        if (isnan(factors[i]) || m->rule != rule)
+            return NN_OK;
+    }
+    nn_long_store range = nn_saturating_store(y->type, r->zero_point, r->low, r->high);
+    plan->wide = (nn_wide_rescaler){biases, factors,
+                                    rule == NN_RULE_FLOAT32  ? NN_PRODUCT_IN_FLOAT32
+                                    : rule == NN_RULE_SINGLE ? NN_PRODUCT_TIES_UP
+                                                             : NN_PRODUCT_TIES_AWAY,
+                                    {.store = {(float)range.low, (float)range.high},
+                                     .y_zero = (uint32_t)r->zero_point,
+                                     .to_shorts = nn_types[y->type].size == 2}};
+    return NN_OK;
 }
 
-nn_status nn_plan_longs(const nn_setup *s, size_t terms, nn_weighted *plan)
-{
-    const nn_tensor *bias = s->in[NN_LINEAR_BIAS];
-    size_t channels = nn_last_dim(s->out[0]);
-    NN_NEW(s->arena, s->error, plan->biases, channels + NN_LONG_RUN);
-    for (size_t i = 0; bias && i < channels; i++)
-        plan->biases[i] = nn_int_at(bias, i);
-    return nn_plan_scaling(s, s->rescale->multipliers, s->rescale->channels, largest_long(s, terms),
-                           &plan->scaling);
-}
-
-typedef int64_t chunk_of_longs[NN_CHUNK_ROWS][NN_WIDEST_PANEL];
-
-/* Step by step over all rows, so that no load waits for the stores just before it. */
-static void store_longs(const nn_call *c, chunk_of_longs sums, const nn_panel_sums *p)
-{
-    const nn_weighted *plan = c->fast_state;
-    const nn_rescaler *r = c->rescale;
-    const nn_long_store store = nn_saturating_store(c->out[0]->type, r->zero_point, r->low, r->high);
-    size_t size = nn_types[store.type].size;
-    for (size_t row = 0; row < p->rows; row++)
-        plan->loops->scale_longs(&plan->scaling, p->channel, sums[row], p->columns);
-    for (size_t row = 0; row < p->rows; row++)
-        plan->loops->store_longs(&store, sums[row],
-                                 (char *)c->out[0]->data + (p->y_first + row * p->y_stride) * size, p->columns);
-}
-
-void nn_finish_longs(const nn_call *c, const nn_panel_sums *p, const int32_t *high)
+void nn_rescale_wide(const nn_call *c, const nn_panel_sums *p, const int32_t *high, const double *totals)
 {
     const nn_weighted *plan = c->fast_state;
-    _Alignas(NN_WIDEST_VECTOR) chunk_of_longs sums;
-    for (size_t row = 0, at = 0; row < p->rows; row++, at += NN_WIDEST_PANEL)
-        plan->loops->join_sums(p->sums + at, high ? high + at : NULL, plan->biases + p->channel, sums[row], p->columns);
-    store_longs(c, sums, p);
+    const nn_tensor *y = c->out[0];
+    nn_wide_sums sums = {plan->wide, totals, p->sums, high, (char *)y->data + p->y_first * nn_types[y->type].size,
+                         p->rows, p->columns, NN_WIDEST_PANEL, p->y_stride};
+    sums.rescaler.biases += p->channel;
+    sums.rescaler.factors += p->channel;
+    plan->loops->rescale_wide(&sums);
 }
 
 void nn_store_sums(const nn_call *c, const int64_t *sums, const nn_panel_sums *where, size_t column)
@@ -82,13 +88,8 @@ void nn_finish_wide_integers(const nn_call *c, const double *totals, const nn_pa
 {
     const nn_linear_plan *linear = c->state;
     const nn_tensor *bias = c->in[NN_LINEAR_BIAS];
-    const int64_t *biases = ((const nn_weighted *)c->fast_state)->biases;
-    if (biases) {
-        _Alignas(NN_WIDEST_VECTOR) chunk_of_longs longs;
-        for (size_t row = 0; row < p->rows; row++)
-            for (size_t column = 0; column < p->columns; column++)
-                longs[row][column] = (int64_t)totals[row * NN_WIDEST_PANEL + column] + biases[p->channel + column];
-        store_longs(c, longs, p);
+    if (((const nn_weighted *)c->fast_state)->wide.factors) {
+        nn_rescale_wide(c, p, NULL, totals);
         return;
     }
     int bits = nn_int_sum_start(c->profile, linear->sum_type, 0).bits;
