@@ -54,7 +54,7 @@ void nn_map_floats(const nn_loops *loops, const nn_map *map, const float *a, con
         nn_apply_map(loops, map, a + i, b + i, sizeof *a, y + i, sizeof *y,
                      nn_smaller(NN_MAP_CHUNK, count - i), &doubts);
         for (size_t k = 0; k < doubts.count; k++)
-            y[i + doubts.at[k]] = exactly(map->constants.curve, a[i + doubts.at[k]]);
+            y[i + doubts.at[k]] = exactly(map->constants.curve, a[i + doubts.at[k]] - map->constants.offset);
     }
 }
 

@@ -48,10 +48,34 @@ static void map_integers(const nn_loops *loops, const nn_map *map, const void *a
     }
 }
 
+static void combine(const nn_loops *loops, const integer_plan *plan, int64_t *a, int64_t *b,
+                    size_t count)
+{
+    loops->combine_longs(plan->combination, a, b, count);
+}
+
+static void map_words(const nn_loops *loops, const nn_map *map, const void *a, const void *b, void *y,
+                      size_t count, nn_doubts *doubts)
+{
+    const integer_plan *plan = map->detail;
+    (void)doubts;
+    loops->wrap_words(plan->in[0].type, plan->store.type, plan->combination, a, b, y, count);
+}
+
+static bool only_wraps(const integer_plan *plan)
+{
+    const unsigned words = NN_QUANTIZED | NN_BIT(NN_I32) | NN_BIT(NN_U32);
+    const nn_long_load *in = plan->in;
+    bool adds = plan->step == combine && plan->combination <= NN_COMBINE_DIFFERENCE &&
+                in[1].type == in[0].type && in[1].zero == 0;
+    return (adds || !plan->step) && in[0].zero == 0 && nn_type_in(in[0].type, words) &&
+           nn_type_in(plan->store.type, words) && plan->store.low == INT64_MIN;
+}
+
 static nn_status accept_integers(const nn_setup *s, const integer_plan *plan, nn_map map,
                                  nn_fast_plan *offer)
 {
-    map.apply = map.apply ? map.apply : map_integers;
+    map.apply = map.apply ? map.apply : only_wraps(plan) ? map_words : map_integers;
     map.detail = nn_arena_copy(s->arena, plan, 1, sizeof *plan);
     return map.detail ? nn_accept_map(s, &map, offer) : nn_out_of_memory(s->error);
 }
@@ -62,12 +86,6 @@ static nn_long_store wrapping_store(nn_type type)
 }
 
 /* ---- Two inputs ---- */
-
-static void combine(const nn_loops *loops, const integer_plan *plan, int64_t *a, int64_t *b,
-                    size_t count)
-{
-    loops->combine_longs(plan->combination, a, b, count);
-}
 
 static void combine_and_scale(const nn_loops *loops, const integer_plan *plan, int64_t *a,
                               int64_t *b, size_t count)

@@ -96,6 +96,38 @@ TARGET static void V(store_longs)(const nn_long_store *k, const int64_t *from, v
         nn_portable_loops.store_longs(k, from + whole, (char *)to + whole * size, count - whole);
 }
 
+HELPER WORDS V(word_at)(const void *from, size_t i, size_t size, uint32_t sign)
+{
+    if (size == 4)
+        return V(bits)(V(load)(from, i));
+    return (V(load_steps)(from, i, size == 2) ^ sign) - sign;
+}
+
+/* The last vector overlaps the one before it. */
+TARGET static void V(wrap_words)(nn_type from, nn_type to, nn_combination how, const void *a, const void *b, void *y, size_t count)
+{
+    const size_t size = nn_types[from].size, y_size = nn_types[to].size;
+    const uint32_t sign = (uint32_t)-nn_types[from].min;
+    if (count > 0 && count < LANES) {
+        nn_portable_loops.wrap_words(from, to, how, a, b, y, count);
+        return;
+    }
+    for (size_t next = 0; next < count; next += LANES) {
+        size_t i = next + LANES <= count ? next : count - LANES;
+        WORDS x = V(word_at)(a, i, size, sign);
+        if (how == NN_COMBINE_SUM)
+            x += V(word_at)(b, i, size, sign);
+        else if (how == NN_COMBINE_DIFFERENCE)
+            x -= V(word_at)(b, i, size, sign);
+        if (y_size == 4)
+            memcpy((uint32_t *)y + i, &x, sizeof x);
+        else if (y_size == 2)
+            V(store_shorts)((uint16_t *)y + i, x);
+        else
+            V(store_bytes)((uint8_t *)y + i, x);
+    }
+}
+
 #define COMBINE(combination, result)                                                               \
     case combination:                                                                              \
         for (size_t i = 0; i < count; i += LONG_LANES) {                                           \

@@ -105,6 +105,7 @@ typedef enum {
     NN_MAP_MAXIMUM,
     NN_MAP_MINIMUM,
     NN_MAP_SQUARED_DIFFERENCE,
+    NN_MAP_DIV_BY_DIVISOR,
     NN_MAP_CLAMP,
     NN_MAP_LEAK, /* by `alpha` */
     NN_MAP_HARD_SWISH,
@@ -116,7 +117,7 @@ typedef enum {
     NN_MAP_FLOOR,
     NN_MAP_CEIL,
     NN_MAP_ROUND,
-    NN_MAP_CURVE,
+    NN_MAP_CURVE,     /* of a - offset */
     NN_MAP_GELU,      /* whose curve is erfc */
     NN_MAP_TANH_GELU, /* whose curve is tanh */
     /* to float32 */
@@ -283,6 +284,8 @@ typedef struct {
     /* The loops from here on take any count. */
     void (*load_longs)(const nn_long_load *, const void *from, int64_t *to, size_t count);
     void (*store_longs)(const nn_long_store *, const int64_t *from, void *to, size_t count);
+    /* From and to at most 32 bits, wrapping. The combination is the first, a sum or a difference. */
+    void (*wrap_words)(nn_type from, nn_type to, nn_combination, const void *a, const void *b, void *y, size_t count);
     /* a becomes a combined with b, and wraps. */
     void (*combine_longs)(nn_combination, int64_t *a, const int64_t *b, size_t count);
     void (*scale_longs)(const nn_scaling *, size_t channel, int64_t *values, size_t count);
@@ -291,8 +294,8 @@ typedef struct {
     void (*rescale_wide)(const nn_wide_sums *);
     void (*scale_sums)(const nn_scaled_sums *);
 
-    /* Of each row: the largest, which may or may not be a NaN of the row. */
-    void (*find_peaks)(const float *x, size_t rows, size_t length, float *peaks);
+    /* Of each row: the largest or the least, or NaN if the row has one. */
+    void (*find_peaks)(const float *x, size_t rows, size_t length, bool smallest, float *peaks);
     /* Of each row: the sum of a, or of a * b, in order. */
     void (*sum_rows)(const float *a, const float *b, bool fuses, size_t rows, size_t length,
                      float *sums);

@@ -39,6 +39,7 @@ TO_FLOATS(add, A + B)
 TO_FLOATS(sub, A - B)
 TO_FLOATS(mul, (A * B))
 TO_FLOATS(div, A / B)
+TO_FLOATS(div_by_divisor, A / k.divisor)
 TO_FLOATS(prelu, V(leaked)(A, B))
 TO_FLOATS(maxima, V(maximum)(A, B))
 TO_FLOATS(minima, -V(maximum)(-A, -B))
@@ -123,14 +124,15 @@ HELPER void V(curve_of_floats)(const nn_map_constants *given, const void *a, voi
                                nn_doubts *doubts, nn_map_kind kind)
 {
     const nn_float_store store = given->store;
+    const float offset = given->offset;
     DOUBLES wide[CURVE_BLOCK / LONG_LANES];
     for (size_t first = 0; first < count; first += CURVE_BLOCK) {
         size_t end = count - first < CURVE_BLOCK ? count : first + CURVE_BLOCK;
         for (size_t i = first; i < end; i += LANES)
-            V(widen)(V(curve_argument)(A, kind), wide + (i - first) / LONG_LANES);
+            V(widen)(V(curve_argument)(A - offset, kind), wide + (i - first) / LONG_LANES);
         V(trace)(given, wide, (end - first) / LONG_LANES);
         for (size_t i = first; i < end; i += LANES) {
-            FLOATS value = V(round_estimate)(A, wide + (i - first) / LONG_LANES, doubts, i);
+            FLOATS value = V(round_estimate)(A - offset, wide + (i - first) / LONG_LANES, doubts, i);
             if (kind == NN_MAP_TANH_GELU)
                 value += 1.0F;
             if (kind != NN_MAP_CURVE)

@@ -76,6 +76,19 @@ static void store_winner(const nn_call *c, size_t i, size_t start, size_t place)
         nn_store_real(c->math, c->out[0], i, nn_real_at(c->in[0], at));
 }
 
+/* Which zero or which NaN wins is left to the keys. */
+static bool stores_float_peak(const nn_call *c, size_t i, size_t start)
+{
+    const ranking_plan *plan = c->fast_state;
+    float peak = 0;
+    if (!plan->gives_place && plan->load.type == NN_F32)
+        plan->loops->find_peaks((const float *)c->in[0]->data + start, 1, plan->rows.length, plan->keys.flip != 0, &peak);
+    if (peak == 0 || isnan(peak))
+        return false;
+    nn_store_real(c->math, c->out[0], i, nn_exact(peak));
+    return true;
+}
+
 static nn_status run_ranking(const nn_call *c, size_t begin, size_t end)
 {
     const ranking_plan *plan = c->fast_state;
@@ -84,6 +97,8 @@ static nn_status run_ranking(const nn_call *c, size_t begin, size_t end)
     for (size_t row = begin * plan->rows_per_unit; row < end; row += width) {
         size_t start = nn_row_start(&plan->rows, row);
         width = nn_smaller(nn_smaller(WIDEST, stride - row % stride), end - row);
+        if (stride == 1 && stores_float_peak(c, row, start))
+            continue;
         if (stride == 1) {
             store_winner(c, row, start, place_in_row(c, start));
             continue;

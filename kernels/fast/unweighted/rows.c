@@ -95,7 +95,7 @@ void nn_combine_by_row(const nn_row_group *g, nn_map_kind kind, const float *a, 
 void nn_sum_exponentials(const nn_row_group *g, float beta)
 {
     float *const *work = g->work;
-    g->loops->find_peaks(g->x, g->rows, g->length, g->of_row[0]);
+    g->loops->find_peaks(g->x, g->rows, g->length, false, g->of_row[0]);
     nn_combine_by_row(g, NN_MAP_SUB, g->x, g->of_row[0], work[2], work[beta != 1]);
     if (beta != 1) {
         g->loops->spread(&beta, sizeof beta, 1, g->rows * g->length, work[2]);

@@ -1,22 +1,27 @@
 /* The loops along rows of floats. See loops.h. */
 
-TARGET static void V(find_peaks)(const float *x, size_t rows, size_t length, float *peaks)
+/* The last vector overlaps the one before it. */
+TARGET static void V(find_peaks)(const float *x, size_t rows, size_t length, bool smallest, float *peaks)
 {
     if (length < LANES) {
-        nn_portable_loops.find_peaks(x, rows, length, peaks);
+        nn_portable_loops.find_peaks(x, rows, length, smallest, peaks);
         return;
     }
+    const float sign = smallest ? -1 : 1;
     for (size_t row = 0; row < rows; row++, x += length) {
-        FLOATS largest = V(load)(x, length - LANES);
-        for (size_t i = 0; i + LANES < length; i += LANES)
-            largest = V(larger)(largest, V(load)(x, i));
+        FLOATS largest = V(load)(x, length - LANES) * sign, marks = largest;
+        for (size_t i = 0; i + LANES < length; i += LANES) {
+            FLOATS values = V(load)(x, i) * sign;
+            largest = V(larger)(largest, values);
+            marks = V(if_nan)(values, values, marks);
+        }
         float lanes[LANES];
         memcpy(lanes, &largest, sizeof lanes);
         NN_UNROLLED
         for (size_t half = LANES / 2; half > 0; half /= 2)
             for (size_t n = 0; n < half; n++)
                 lanes[n] = lanes[n] > lanes[n + half] ? lanes[n] : lanes[n + half];
-        peaks[row] = lanes[0];
+        peaks[row] = V(lanes_not_within)(marks, V(all)(INFINITY)) ? NAN : lanes[0] * sign;
     }
 }
 

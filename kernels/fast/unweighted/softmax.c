@@ -4,10 +4,33 @@
 #include "kernels/fast/unweighted/rows.h"
 #include "quant/fixed_point.h"
 
+/* Long rows go one at a time, which saves spreading each row's peak and sum. */
+static void share_out(const nn_row_group *g, float beta)
+{
+    enum { SHORTEST_ALONE = 64 };
+    if (beta != 1 || g->length < SHORTEST_ALONE) {
+        nn_sum_exponentials(g, beta);
+        nn_combine_by_row(g, NN_MAP_DIV, g->work[1], g->of_row[1], g->work[2], g->y);
+        return;
+    }
+    nn_map power = {NN_MAP_CURVE, {NN_AS_THEY_ARE, .curve = NN_CURVE_EXP}};
+    nn_map share = {NN_MAP_DIV_BY_DIVISOR, {g->store}};
+    float *powers = g->work[1];
+    g->loops->find_peaks(g->x, g->rows, g->length, false, g->of_row[0]);
+    for (size_t row = 0, at = 0; row < g->rows; row++, at += g->length) {
+        power.constants.offset = g->of_row[0][row];
+        nn_map_floats(g->loops, &power, g->x + at, g->x + at, powers + at, g->length);
+    }
+    g->loops->sum_rows(powers, NULL, false, g->rows, g->length, g->of_row[1]);
+    for (size_t row = 0, at = 0; row < g->rows; row++, at += g->length) {
+        share.constants.divisor = g->of_row[1][row];
+        nn_map_floats(g->loops, &share, powers + at, powers + at, g->y + at, g->length);
+    }
+}
+
 static void softmax(const nn_row_group *g)
 {
-    nn_sum_exponentials(g, g->call->params->beta);
-    nn_combine_by_row(g, NN_MAP_DIV, g->work[1], g->of_row[1], g->work[2], g->y);
+    share_out(g, g->call->params->beta);
 }
 
 static bool sees_no_key(const float *scores, size_t count)
@@ -19,8 +42,7 @@ static bool sees_no_key(const float *scores, size_t count)
 
 static void attention_weights(const nn_row_group *g)
 {
-    nn_sum_exponentials(g, 1);
-    nn_combine_by_row(g, NN_MAP_DIV, g->work[1], g->of_row[1], g->work[2], g->y);
+    share_out(g, 1);
     for (size_t row = 0; row < g->rows; row++)
         if (isnan(g->of_row[1][row]) && sees_no_key(g->x + row * g->length, g->length))
             memset(g->y + row * g->length, 0, g->length * sizeof *g->y);
