@@ -30,7 +30,7 @@ typedef struct {
     nn_tensor *narrowed_in;
     nn_buffer narrowed;
     bool has_overflowed; /* some tensor has outgrown its planned place */
-    bool was_called; /* by CALL_ONCE */
+    bool was_called;     /* by CALL_ONCE */
 } nn_frame;
 
 struct nn_runner {

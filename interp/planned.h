@@ -23,7 +23,8 @@ typedef enum {
 
 typedef struct {
     nn_node_mode mode;
-    bool only_relabels; /* its output may have its input's memory, and then there is nothing to do */
+    bool
+        only_relabels; /* its output may have its input's memory, and then there is nothing to do */
     nn_step step;
     const nn_tensor **constants; /* for each input: the constant to read, or NULL */
 } nn_planned_node;

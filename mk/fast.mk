@@ -2,7 +2,7 @@
 
 CHECKFAST_SOURCES := $(wildcard tests/programs/checkfast*.c) $(call sources,base bf16 quant kernels)
 
-.PHONY: checkfast test-fast
+.PHONY: checkfast test-fast test-avx512
 
 $(BUILD)/tests/checkfast: $(call objects,$(CHECKFAST_SOURCES))
 	@mkdir -p $(@D)
@@ -18,6 +18,11 @@ checkfast-as = @echo "== checkfast: $(1)" && \
 
 # Without address randomization, since TSan cannot start under the wider one of recent kernels.
 TSAN_EMULATOR = $(shell setarch -R true 2>/dev/null && echo setarch -R)
+
+# For a machine that lacks AVX-512.
+test-avx512:
+	@$(SETUP) +bochs +bochsbios +vgabios +bochs-term +isolinux +syslinux-common +xorriso +cpio
+	+$(call checkfast-as,static,LDFLAGS=-static EMULATOR=tests/programs/in_bochs TRIALS='30 6')
 
 test-fast:
 	@$(SETUP) +clang +gcc-aarch64-linux-gnu +libc6-dev-arm64-cross +qemu-user

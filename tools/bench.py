@@ -30,7 +30,10 @@ ONNX_FOLDERS = ("mnist-8", "super-resolution-10", "shufflenet-v2-12-int8", "reti
 # The sixth form needs Quark's own operators in ONNX Runtime.
 QUARK_FORMS = ("f32", "xint8", "a8w8", "a16w8", "bf16_cast")
 MINILM = {
-"minilm": "model.onnx", "minilm_dynamic": "model_quantized.onnx", "minilm_4bit": "model_4bit.onnx"}
+    "minilm": "model.onnx",
+    "minilm_dynamic": "model_quantized.onnx",
+    "minilm_4bit": "model_4bit.onnx",
+}
 Models = dict[str, Path]
 
 
@@ -167,7 +170,9 @@ class Bench:
         paths = [path for folder in folders for path in sorted(folder.glob("*.tflite"))]
         models = self.chosen({self.name_of(path): path for path in paths})
         for group in targets.LITERT_GROUPS:
-            self.rivals_table(group, {n: p for n, p in models.items() if re.search(group.models, n)})
+            self.rivals_table(
+                group, {n: p for n, p in models.items() if re.search(group.models, n)}
+            )
 
     def name_of(self, path: Path) -> str:
         is_namesake = path.parent == self.options.models and path.stem == "mobilenet_v2_int8"

@@ -62,7 +62,9 @@ def onnx_runtime_run(model: Path, threads: int) -> Run:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
-    if not model.parent.name.startswith("exports"):  # whose weights have 7 bits, and cannot saturate
+    if not model.parent.name.startswith(
+        "exports"
+    ):  # whose weights have 7 bits, and cannot saturate
         options.add_session_config_entry("session.x64quantprecision", "1")
     session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
     feeds = onnx_feeds(model)
@@ -85,7 +87,9 @@ def onnx_feeds(model: Path) -> dict[str, Any]:
 def input_flags(model: Path, folder: Path) -> list[str]:
     """What gives nnref the inputs that ONNX Runtime gets."""
     flags = []
-    for k, (name, values) in enumerate(onnx_feeds(model).items() if model.suffix == ".onnx" else ()):
+    for k, (name, values) in enumerate(
+        onnx_feeds(model).items() if model.suffix == ".onnx" else ()
+    ):
         np.save(folder / f"input{k}.npy", values)
         flags += ["-i", f"{name}={folder}/input{k}.npy"]
     return flags

@@ -41,7 +41,9 @@ def judge(group: Group, timings: list[Timing]) -> tuple[str, bool]:
     for k, (label, wanted) in enumerate(zip(("", "under `fma` "), group.means, strict=False)):
         mean = statistics.geometric_mean(timing.speeds[k] for timing in timings)
         worst = min(timings, key=lambda timing: timing.speeds[k])
-        parts.append(f"{label}geometric mean {mean:.2f}, lowest {worst.speeds[k]:.2f} ({worst.model})")
+        parts.append(
+            f"{label}geometric mean {mean:.2f}, lowest {worst.speeds[k]:.2f} ({worst.model})"
+        )
         missed += [f"the mean {label}is below {wanted}"] * (mean < wanted)
     for timing in timings:
         least = group.least_if_quick if timing.peer_ms < QUICK_MS else group.least

@@ -71,7 +71,8 @@ static nn_tensor values(nn_type type, nn_shape shape, float reach, nn_arena *are
         abort();
     for (size_t i = 0; i < nn_count(&t); i++) {
         double x = 0.1 + 3.6 * rand() / RAND_MAX;
-        nn_store_real(&math, &t, i, nn_exact(type == NN_BOOL ? x > 2 : x + nn_type_in(type, NN_INTEGERS)));
+        nn_store_real(&math, &t, i,
+                      nn_exact(type == NN_BOOL ? x > 2 : x + nn_type_in(type, NN_INTEGERS)));
     }
     return t;
 }
@@ -132,7 +133,8 @@ static void print_time(const nn_op *op, const family *f, nn_type type, const nn_
     nn_operation operation = {op, &params, in, &out, strlen(f->inputs), 1};
     nn_step step;
     double least = HUGE_VAL;
-    if (nn_evaluate(&operation, NULL, &(nn_method){profile}, NULL, &step, &arena, &error) == NN_OK) {
+    if (nn_evaluate(&operation, NULL, &(nn_method){profile}, NULL, &step, &arena, &error) ==
+        NN_OK) {
         void *scratch = nn_arena_alloc(&arena, nn_scratch_bytes(&step, NULL) + 1, 1);
         for (int round = 0; scratch && round < ROUNDS; round++) {
             uint64_t start = nn_now_ns();

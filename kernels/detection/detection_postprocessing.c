@@ -181,7 +181,8 @@ static size_t detect_in_each_class(const ssd_image *m)
 static size_t column_of_largest_byte(const ssd_image *m, size_t anchor)
 {
     const nn_tensor *t = m->call->in[SCORES];
-    const uint8_t *row = (const uint8_t *)t->data + (m->image * m->plan->anchors + anchor) * m->plan->columns;
+    const uint8_t *row =
+        (const uint8_t *)t->data + (m->image * m->plan->anchors + anchor) * m->plan->columns;
     uint64_t flip = t->type == NN_I8 ? 128 : 0, best = 0;
     for (size_t column = m->plan->first_class, end = m->plan->columns; column < end; column++) {
         uint64_t key = (row[column] ^ flip) << 56 | column;

@@ -75,8 +75,8 @@ static bool is_worse(const nn_scored_box *a, const nn_scored_box *b)
 
 /* Where no score changes, each candidate in turn need only be held against those already picked.
  * They come off a heap, and those picked gather behind it, last first. */
-static size_t pick_in_order(const nn_math *math, const nn_suppression *rules, const nn_corners *boxes,
-                            nn_scored_box *candidates, size_t count)
+static size_t pick_in_order(const nn_math *math, const nn_suppression *rules,
+                            const nn_corners *boxes, nn_scored_box *candidates, size_t count)
 {
     size_t picked = 0;
     for (size_t parent = count / 2; parent-- > 0;)
@@ -87,7 +87,8 @@ static size_t pick_in_order(const nn_math *math, const nn_suppression *rules, co
         sift_down(candidates, left, 0, is_worse);
         bool stays = picked == 0 || best.score.value >= rules->least_score;
         for (size_t k = 1; stays && k <= picked; k++)
-            stays = !(nn_iou(math, &boxes[best.box], &boxes[candidates[count - k].box]).value >= rules->removing_iou);
+            stays = !(nn_iou(math, &boxes[best.box], &boxes[candidates[count - k].box]).value >=
+                      rules->removing_iou);
         if (stays)
             candidates[count - ++picked] = best;
     }

@@ -48,7 +48,8 @@ static void widen_inputs(nn_call *c)
     wide_operands *o = c->shared;
     stand_in_for(o, c->op, c->in, c->out);
     for (size_t k = 0; k < c->in_count; k++) {
-        o->inputs[k].data = plan->input_at[k] ? (void *)(shared + plan->input_at[k]) : plan->constants[k];
+        o->inputs[k].data =
+            plan->input_at[k] ? (void *)(shared + plan->input_at[k]) : plan->constants[k];
         if (plan->input_at[k])
             nn_widen_floats(plan->loops, c->in[k]->type, c->in[k]->data, o->inputs[k].data,
                             nn_count(c->in[k]));

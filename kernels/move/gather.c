@@ -10,7 +10,8 @@
 
 enum { INPUT, INDICES };
 
-static nn_status shape_output(nn_setup *s, int batch_dims, int index_rank, const nn_gather_layout *l)
+static nn_status shape_output(nn_setup *s, int batch_dims, int index_rank,
+                              const nn_gather_layout *l)
 {
     const nn_shape *x = &s->in[INPUT]->shape, *indices = &s->in[INDICES]->shape;
     nn_shape shape = *x;
@@ -34,8 +35,9 @@ static nn_status plan(nn_setup *s, int batch_dims, int index_rank, int first_axi
     NN_TRY(nn_require_type(s, s->in[INDICES], NN_INTEGERS | NN_BIT(NN_I16), "the indices"));
     nn_gather_layout *l;
     NN_NEW(s->arena, s->error, l, 1);
-    *l = (nn_gather_layout){nn_span(x, batch_dims, first_axis), nn_span(indices, batch_dims, index_rank),
-                  nn_span(x, end_axis, x->rank), first_axis, end_axis};
+    *l = (nn_gather_layout){nn_span(x, batch_dims, first_axis),
+                            nn_span(indices, batch_dims, index_rank), nn_span(x, end_axis, x->rank),
+                            first_axis, end_axis};
     NN_TRY(shape_output(s, batch_dims, index_rank, l));
     s->state = l;
     s->units = nn_count(s->out[0]) ? nn_count(s->out[0]) / l->inner : 0;

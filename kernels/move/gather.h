@@ -4,8 +4,8 @@
 
 #include "kernels/kernel.h"
 
-/* The prepared state. x is [batches, outer, indexed axes..., inner] and y is [batches, outer, picks,
- * inner]. */
+/* The prepared state. x is [batches, outer, indexed axes..., inner] and y is [batches, outer,
+ * picks, inner]. */
 typedef struct {
     size_t outer, picks, inner;
     int first_axis, end_axis;

@@ -71,7 +71,8 @@ static int16_t tanh_of(const nn_integer_lstm *lstm, int16_t a, int fraction_bits
     return nn_saturate16(nn_table_tanh(nn_shift_floor(scaled, fraction_bits)));
 }
 
-static void activate(const nn_call *c, int16_t *values, size_t count, bool is_tanh, int fraction_bits)
+static void activate(const nn_call *c, int16_t *values, size_t count, bool is_tanh,
+                     int fraction_bits)
 {
     for (size_t i = 0; i < count; i++)
         values[i] = (int16_t)(is_tanh ? tanh_of(c->state, values[i], fraction_bits)
@@ -89,12 +90,15 @@ static const int16_t *compute_gate(const nn_call *c, const item_memory *m, size_
     const nn_tensor *bias = gate.norm_weights ? NULL : gate.bias;
     int16_t *z = m->gates + index * m->units;
 
-    m->steps->weigh(c, &(nn_lstm_product){NN_LSTM_WEIGHTS + index, x, bias, &scaling->input}, m->first);
+    m->steps->weigh(c, &(nn_lstm_product){NN_LSTM_WEIGHTS + index, x, bias, &scaling->input},
+                    m->first);
     m->steps->weigh(
-        c, &(nn_lstm_product){NN_LSTM_RECURRENT_WEIGHTS + index, h, NULL, &scaling->recurrent}, m->second);
+        c, &(nn_lstm_product){NN_LSTM_RECURRENT_WEIGHTS + index, h, NULL, &scaling->recurrent},
+        m->second);
     for (size_t i = 0; i < m->units; i++)
-        z[i] = nn_saturate16(nn_saturate16(m->first[i]) +
-                             (lstm->is_micro ? nn_saturate16(m->second[i]) : within_32_bits(m->second[i])));
+        z[i] = nn_saturate16(nn_saturate16(m->first[i]) + (lstm->is_micro
+                                                               ? nn_saturate16(m->second[i])
+                                                               : within_32_bits(m->second[i])));
     for (size_t i = 0; gate.peephole && i < m->units; i++) {
         int64_t term = nn_scale(nn_int_at(gate.peephole, i) * m->cell[i], &scaling->peephole);
         z[i] = nn_saturate16(z[i] + within_32_bits(term));
@@ -132,7 +136,9 @@ static void project(const nn_call *c, item_memory *m)
     const nn_integer_lstm *lstm = c->state;
     const nn_tensor *bias = nn_unless_empty(c->in[1 + NN_LSTM_PROJECTION_BIAS]);
     nn_tensor hidden = {NN_I16, NN_SHAPE(m->units), .data = m->hidden};
-    m->steps->weigh(c, &(nn_lstm_product){NN_LSTM_PROJECTION, {&hidden, 0, 1}, bias, &lstm->projection}, m->first);
+    m->steps->weigh(
+        c, &(nn_lstm_product){NN_LSTM_PROJECTION, {&hidden, 0, 1}, bias, &lstm->projection},
+        m->first);
     for (size_t i = 0; i < nn_count(&m->h); i++) {
         int64_t y = within_32_bits(m->first[i]);
         /* As in LiteRT, the limit holds for stored values, whatever their zero point. */
@@ -172,7 +178,8 @@ static void run_item(const nn_call *c, size_t item, const nn_lstm_steps *steps)
 
     void *spare = c->scratch;
     item_memory m = {steps, {h->type, NN_SHAPE(outputs), h->quant}, .units = units};
-    m.first = nn_carve(&spare, (outputs > units ? outputs : units) + NN_LSTM_SLACK, sizeof(int64_t));
+    m.first =
+        nn_carve(&spare, (outputs > units ? outputs : units) + NN_LSTM_SLACK, sizeof(int64_t));
     m.second = nn_carve(&spare, units + NN_LSTM_SLACK, sizeof(int64_t));
     m.h.data = nn_carve(&spare, outputs, sizeof(int16_t));
     m.cell = nn_carve(&spare, units, sizeof(int16_t));
@@ -196,7 +203,8 @@ static void run_item(const nn_call *c, size_t item, const nn_lstm_steps *steps)
         nn_move(c->math, c->out[2], item * units, &cell_row, 0, units);
 }
 
-nn_status nn_run_integer_lstm_with(const nn_call *c, size_t begin, size_t end, const nn_lstm_steps *steps)
+nn_status nn_run_integer_lstm_with(const nn_call *c, size_t begin, size_t end,
+                                   const nn_lstm_steps *steps)
 {
     for (size_t item = begin; item < end; item++)
         run_item(c, item, steps);

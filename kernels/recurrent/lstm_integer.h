@@ -31,7 +31,8 @@ typedef struct {
 nn_status nn_prepare_integer_lstm(nn_setup *s);
 nn_status nn_run_integer_lstm(const nn_call *c, size_t begin, size_t end);
 
-/* The scaled sums of the weights at a place in the cell's block, with a vector and a bias or NULL. */
+/* The scaled sums of the weights at a place in the cell's block, with a vector and a bias or NULL.
+ */
 typedef struct {
     size_t weights;
     nn_strip vector;
@@ -43,11 +44,13 @@ typedef struct {
 enum { NN_LSTM_SLACK = 16 };
 typedef struct {
     void (*weigh)(const nn_call *, const nn_lstm_product *, int64_t *results);
-    void (*activate)(const nn_call *, int16_t *values, size_t count, bool is_tanh, int fraction_bits);
+    void (*activate)(const nn_call *, int16_t *values, size_t count, bool is_tanh,
+                     int fraction_bits);
     void (*scale)(const nn_call *, const nn_multiplier *, int64_t *values, size_t count);
 } nn_lstm_steps;
 
 extern const nn_lstm_steps nn_plain_lstm_steps;
-nn_status nn_run_integer_lstm_with(const nn_call *c, size_t begin, size_t end, const nn_lstm_steps *);
+nn_status nn_run_integer_lstm_with(const nn_call *c, size_t begin, size_t end,
+                                   const nn_lstm_steps *);
 
 #endif

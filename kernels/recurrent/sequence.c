@@ -21,8 +21,8 @@ int nn_observed_input(const nn_op *op, size_t output)
     return (int)(op->inputs.max - direction_count(form) + output);
 }
 
-nn_direction nn_direction_of(const nn_op *op, const nn_params *params,
-                                 const nn_tensor *const *in, nn_tensor *const *out, size_t index)
+nn_direction nn_direction_of(const nn_op *op, const nn_params *params, const nn_tensor *const *in,
+                             nn_tensor *const *out, size_t index)
 {
     const nn_recurrence *form = op->detail;
     const nn_cell *cell = form->cell;

@@ -52,17 +52,20 @@ static nn_status check_operands(nn_setup *s, const nn_stacked *g)
 {
     const nn_tensor *const *in = s->in;
     size_t directions = g->directions, rows = g->gates * g->units;
-    NN_TRY(nn_require_shape(s, in[NN_STACKED_RECURRENT_WEIGHTS], NN_SHAPE(directions, rows, g->units),
-                            "the recurrent weights"));
-    NN_TRY(nn_require_shape(s, in[NN_STACKED_WEIGHTS], NN_SHAPE(directions, rows, g->width), "the weights"));
-    NN_TRY(nn_require_shape(s, in[NN_STACKED_BIASES], NN_SHAPE(directions, 2 * rows), "the biases"));
+    NN_TRY(nn_require_shape(s, in[NN_STACKED_RECURRENT_WEIGHTS],
+                            NN_SHAPE(directions, rows, g->units), "the recurrent weights"));
+    NN_TRY(nn_require_shape(s, in[NN_STACKED_WEIGHTS], NN_SHAPE(directions, rows, g->width),
+                            "the weights"));
+    NN_TRY(
+        nn_require_shape(s, in[NN_STACKED_BIASES], NN_SHAPE(directions, 2 * rows), "the biases"));
     NN_TRY(nn_require_type(s, in[NN_STACKED_LENGTHS], NN_INTEGERS, "the lengths"));
     NN_TRY(nn_require_shape(s, in[NN_STACKED_LENGTHS], NN_SHAPE(g->batch), "the lengths"));
     NN_TRY(nn_require_shape(s, in[NN_STACKED_STATE], state_shape(s->params, g), "the state"));
     if (s->op->outputs.max <= LAST_CELL)
         return NN_OK;
     NN_TRY(nn_require_shape(s, in[NN_STACKED_CELL], state_shape(s->params, g), "the cell"));
-    return nn_require_shape(s, in[NN_STACKED_PEEPHOLES], NN_SHAPE(directions, 3 * g->units), "the peepholes");
+    return nn_require_shape(s, in[NN_STACKED_PEEPHOLES], NN_SHAPE(directions, 3 * g->units),
+                            "the peepholes");
 }
 
 static nn_status prepare_stacked(nn_setup *s)
@@ -73,11 +76,11 @@ static nn_status prepare_stacked(nn_setup *s)
     NN_TRY(nn_require_rank(s, s->in[NN_STACKED_INPUT], 3, "the input"));
     NN_NEW(s->arena, s->error, g, 1);
     *g = (nn_stacked){x[!p->time_major],
-                    x[p->time_major],
-                    x[2],
-                    p->direction == NN_BOTH_DIRECTIONS ? 2 : 1,
-                    nn_last_dim(s->in[NN_STACKED_RECURRENT_WEIGHTS]),
-                    ((const cell_form *)s->op->detail)->gates};
+                      x[p->time_major],
+                      x[2],
+                      p->direction == NN_BOTH_DIRECTIONS ? 2 : 1,
+                      nn_last_dim(s->in[NN_STACKED_RECURRENT_WEIGHTS]),
+                      ((const cell_form *)s->op->detail)->gates};
     NN_REQUIRE(s, g->units > 0 && g->width > 0, "it has no units, or no inputs");
     NN_TRY(check_operands(s, g));
     s->state = g;
@@ -110,7 +113,8 @@ nn_real nn_apply_gate_function(const nn_math *math, const nn_gate_function *f, n
 static nn_real apply(const walker *w, int which, nn_real x)
 {
     const nn_call *c = w->at.call;
-    return nn_apply_gate_function(c->math, &c->params->recurrent.functions[w->at.direction][which], x);
+    return nn_apply_gate_function(c->math, &c->params->recurrent.functions[w->at.direction][which],
+                                  x);
 }
 
 static nn_real gate_from(const walker *w, int which, nn_real x)
@@ -125,12 +129,13 @@ static nn_real weighted(const walker *w, size_t gate, size_t unit, const nn_real
 {
     const nn_call *c = w->at.call;
     size_t rows = w->at.g->gates * w->at.g->units, row = gate * w->at.g->units + unit;
-    size_t length = state ? w->at.g->units : w->at.g->width, first = (w->at.direction * rows + row) * length;
+    size_t length = state ? w->at.g->units : w->at.g->width,
+           first = (w->at.direction * rows + row) * length;
     nn_sum sum;
     nn_sum_start(&sum, c->math);
     if (c->in[NN_STACKED_BIASES])
-        nn_sum_bias(&sum,
-                    nn_real_at(c->in[NN_STACKED_BIASES], (2 * w->at.direction + (state != NULL)) * rows + row));
+        nn_sum_bias(&sum, nn_real_at(c->in[NN_STACKED_BIASES],
+                                     (2 * w->at.direction + (state != NULL)) * rows + row));
     if (!state && !rounds_vectors(c->params)) {
         nn_sum_dot(&sum, (nn_strip){c->in[NN_STACKED_INPUT], w->input, 1},
                    (nn_strip){c->in[NN_STACKED_WEIGHTS], first, 1}, length);
@@ -138,7 +143,8 @@ static nn_real weighted(const walker *w, size_t gate, size_t unit, const nn_real
     }
     for (size_t n = 0; n < length; n++)
         nn_sum_mac(&sum, state ? state[n] : w->x[n],
-                   nn_real_at(c->in[state ? NN_STACKED_RECURRENT_WEIGHTS : NN_STACKED_WEIGHTS], first + n));
+                   nn_real_at(c->in[state ? NN_STACKED_RECURRENT_WEIGHTS : NN_STACKED_WEIGHTS],
+                              first + n));
     return nn_sum_total(&sum);
 }
 
@@ -179,8 +185,8 @@ static nn_real peeping_gate(const walker *w, size_t gate, size_t unit)
     const nn_call *c = w->at.call;
     nn_real x = drive(w, gate, unit, w->state);
     if (c->in[NN_STACKED_PEEPHOLES]) {
-        nn_real weight =
-            nn_real_at(c->in[NN_STACKED_PEEPHOLES], (w->at.direction * 3 + gate) * w->at.g->units + unit);
+        nn_real weight = nn_real_at(c->in[NN_STACKED_PEEPHOLES],
+                                    (w->at.direction * 3 + gate) * w->at.g->units + unit);
         x = nn_add(c->math, x, nn_mul(c->math, weight, w->cell[unit]));
     }
     return gate_from(w, 0, x);
@@ -192,8 +198,9 @@ static void step_lstm(const walker *w)
     const nn_math *m = w->at.call->math;
     for (size_t u = 0; u < w->at.g->units; u++) {
         nn_real admitted = peeping_gate(w, ADMIT, u);
-        nn_real kept = w->at.call->params->recurrent.couples_gates ? nn_sub(m, nn_exact(1), admitted)
-                                                                : peeping_gate(w, FORGET, u);
+        nn_real kept = w->at.call->params->recurrent.couples_gates
+                           ? nn_sub(m, nn_exact(1), admitted)
+                           : peeping_gate(w, FORGET, u);
         nn_real candidate = gate_from(w, 1, drive(w, CANDIDATE, u, w->state));
         w->cell[u] = nn_add(m, nn_mul(m, kept, w->cell[u]), nn_mul(m, admitted, candidate));
         w->next[u] = nn_mul(m, peeping_gate(w, EMIT, u), apply(w, 2, w->cell[u]));
@@ -236,7 +243,8 @@ static void take_step(walker *w, size_t n, const byte_ranges *ranges)
     if (n < w->length) {
         w->input = nn_stacked_input_row(&w->at, t) * w->at.g->width;
         for (size_t k = 0; k < w->at.g->width; k++)
-            w->x[k] = as_weighed(w, &ranges->input, nn_real_at(c->in[NN_STACKED_INPUT], w->input + k), false);
+            w->x[k] = as_weighed(w, &ranges->input,
+                                 nn_real_at(c->in[NN_STACKED_INPUT], w->input + k), false);
         for (size_t u = 0; u < w->at.g->units; u++)
             w->state[u] = as_weighed(w, &ranges->state, w->state[u], true);
         ((const cell_form *)c->op->detail)->step(w);
@@ -254,7 +262,8 @@ static walker walker_of(const nn_call *c, size_t i)
     size_t item = i % g->batch;
     nn_real *x = c->scratch, *next = x + g->width,
             *state = next + g->units * (1 + i % g->together * 2);
-    return (walker){{c, g, i / g->batch, item}, nn_stacked_length(c, item), x, state, next, state + g->units};
+    return (walker){
+        {c, g, i / g->batch, item}, nn_stacked_length(c, item), x, state, next, state + g->units};
 }
 
 /* Over the steps of the longest sequence, which for the others takes in their padding. */
@@ -302,7 +311,8 @@ static void walk_together(const nn_call *c, size_t first)
     }
     for (size_t i = first; i < first + g->together; i++) {
         walker w = walker_of(c, i);
-        store_row(&w, c->out[LAST_STATE], nn_stacked_state_row(&w.at), w.length > 0 ? w.state : NULL);
+        store_row(&w, c->out[LAST_STATE], nn_stacked_state_row(&w.at),
+                  w.length > 0 ? w.state : NULL);
         store_row(&w, has_cell ? c->out[LAST_CELL] : NULL, nn_stacked_state_row(&w.at),
                   w.length > 0 ? w.cell : NULL);
     }
@@ -337,4 +347,5 @@ static nn_status run_stacked(const nn_call *c, size_t begin, size_t end)
 
 const nn_op nn_op_stacked_rnn = STACKED("STACKED_RNN", NN_STACKED_STATE, LAST_STATE, 1, step_rnn);
 const nn_op nn_op_stacked_gru = STACKED("STACKED_GRU", NN_STACKED_STATE, LAST_STATE, 3, step_gru);
-const nn_op nn_op_stacked_lstm = STACKED("STACKED_LSTM", NN_STACKED_PEEPHOLES, LAST_CELL, 4, step_lstm);
+const nn_op nn_op_stacked_lstm =
+    STACKED("STACKED_LSTM", NN_STACKED_PEEPHOLES, LAST_CELL, 4, step_lstm);

@@ -15,9 +15,11 @@ static bool has_integer_kernel(const nn_setup *s)
 {
     const nn_tensor *state = s->in[NN_SVDF_STATE], *next = s->out[1];
     unsigned bytes = NN_BIT(NN_I8), words = bytes | NN_BIT(NN_I16);
-    return has_one_scale(s->in[NN_SVDF_INPUT], bytes) && has_one_scale(s->in[NN_SVDF_FEATURE_WEIGHTS], bytes) &&
+    return has_one_scale(s->in[NN_SVDF_INPUT], bytes) &&
+           has_one_scale(s->in[NN_SVDF_FEATURE_WEIGHTS], bytes) &&
            has_one_scale(s->in[NN_SVDF_TIME_WEIGHTS], words) && has_one_scale(state, words) &&
-           has_one_scale(s->out[0], bytes) && (!s->in[NN_SVDF_BIAS] || s->in[NN_SVDF_BIAS]->type == NN_I32) &&
+           has_one_scale(s->out[0], bytes) &&
+           (!s->in[NN_SVDF_BIAS] || s->in[NN_SVDF_BIAS]->type == NN_I32) &&
            (!next || (next->type == state->type && nn_same_quant(&next->quant, &state->quant))) &&
            s->params->activation != NN_ACTIVATION_TANH &&
            s->params->activation != NN_ACTIVATION_SIGMOID;
@@ -27,8 +29,9 @@ static nn_status prepare_integers(nn_setup *s, nn_svdf *plan)
 {
     const nn_dialect *dialect = nn_dialect_for(s);
     float state_scale = s->in[NN_SVDF_STATE]->quant.scale;
-    plan->to_state = nn_dialect_multiplier(dialect, s->in[NN_SVDF_INPUT]->quant.scale,
-                                           s->in[NN_SVDF_FEATURE_WEIGHTS]->quant.scale, state_scale);
+    plan->to_state =
+        nn_dialect_multiplier(dialect, s->in[NN_SVDF_INPUT]->quant.scale,
+                              s->in[NN_SVDF_FEATURE_WEIGHTS]->quant.scale, state_scale);
     nn_rescaler *rescaler;
     NN_TRY(nn_new_rescaler(s, 1, &rescaler));
     rescaler->multipliers[0] = nn_dialect_multiplier(
@@ -102,7 +105,8 @@ static nn_real real_filter(const nn_call *c, size_t item, size_t filter, nn_real
     nn_sum sum;
     nn_sum_start(&sum, c->math);
     for (size_t k = 0; k < memory; k++) {
-        nn_real value = k + 1 < memory ? nn_real_at(c->in[NN_SVDF_STATE], window.oldest + k) : feature;
+        nn_real value =
+            k + 1 < memory ? nn_real_at(c->in[NN_SVDF_STATE], window.oldest + k) : feature;
         nn_sum_mac(&sum, value, nn_weight_at(c, c->in[NN_SVDF_TIME_WEIGHTS], filter * memory + k));
         if (c->out[1] && k >= window.dropped)
             nn_store_real(c->math, c->out[1], window.row + k - window.dropped, value);
@@ -172,8 +176,9 @@ static nn_status int_run(const nn_call *c, size_t begin, size_t end)
     const nn_svdf *plan = c->state;
     for (size_t i = begin * plan->units; i < end * plan->units; i++) {
         size_t unit = i % plan->units;
-        nn_int_sum sum = nn_int_sum_start(c->profile, c->in[NN_SVDF_INPUT]->type,
-                                          c->in[NN_SVDF_BIAS] ? nn_int_at(c->in[NN_SVDF_BIAS], unit) : 0);
+        nn_int_sum sum =
+            nn_int_sum_start(c->profile, c->in[NN_SVDF_INPUT]->type,
+                             c->in[NN_SVDF_BIAS] ? nn_int_at(c->in[NN_SVDF_BIAS], unit) : 0);
         for (size_t filter = unit * plan->rank; filter < (unit + 1) * plan->rank; filter++)
             add_integer_filter(c, i / plan->units, filter, &sum);
         nn_store_int(c->out[0], i, nn_rescale(c->rescale, 0, nn_int_sum_total(&sum)));

@@ -12,7 +12,8 @@ static void expect_plain_values(const nn_loops *loops, bool is_tanh, int bits)
     loops->open_gates(values, 1 << 16, is_tanh, bits);
     int wrong = 0;
     for (int32_t a = INT16_MIN; a <= INT16_MAX; a++)
-        wrong += values[a - INT16_MIN] != (is_tanh ? nn_tanh16((int16_t)a, bits) : nn_logistic16((int16_t)a));
+        wrong += values[a - INT16_MIN] !=
+                 (is_tanh ? nn_tanh16((int16_t)a, bits) : nn_logistic16((int16_t)a));
     cr_expect_eq(wrong, 0, "%d differ, with %d fraction bits", wrong, bits);
 }
 

@@ -14,8 +14,8 @@ typedef struct {
     nn_params params;
     nn_tensor in[MOST_TRIAL_INPUTS];
     size_t in_count;
-    uint64_t late_inputs; /* a bit for each input that has no data until the run */
-    nn_tensor out;        /* its type and scale */
+    uint64_t late_inputs;  /* a bit for each input that has no data until the run */
+    nn_tensor out;         /* its type and scale */
     uint32_t more_outputs; /* a bit for each later output that is wanted */
     nn_tensor later_out[MOST_TRIAL_OUTPUTS]; /* by the same numbers */
     nn_profile profile;

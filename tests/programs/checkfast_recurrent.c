@@ -24,15 +24,22 @@ static size_t length_up_to(int most)
 
 static cell_sizes start_cell(trial *t, cell_kind kind)
 {
-    cell_sizes z = {kind, one_in(10) ? NN_F16 : NN_F32, length_up_to(3), length_up_to(ONE_OF(3, 3, 30)),
-                    length_up_to(ONE_OF(5, 40)), length_up_to(ONE_OF(5, 20, 70)), .has_extremes = one_in(4)};
+    cell_sizes z = {kind,
+                    one_in(10) ? NN_F16 : NN_F32,
+                    length_up_to(3),
+                    length_up_to(ONE_OF(3, 3, 30)),
+                    length_up_to(ONE_OF(5, 40)),
+                    length_up_to(ONE_OF(5, 20, 70)),
+                    .has_extremes = one_in(4)};
     z.outputs = z.units;
     t->profile = one_in(2) ? random_profile() : t->profile;
     t->precision = one_in(4) ? (nn_format)ONE_OF(NN_FORMAT_F16, NN_FORMAT_BF16) : NN_FORMAT_UNSET;
-    t->params.activation = one_in(2) ? NN_ACTIVATION_TANH : (nn_activation)random_in(0, NN_ACTIVATION_SIGMOID);
+    t->params.activation =
+        one_in(2) ? NN_ACTIVATION_TANH : (nn_activation)random_in(0, NN_ACTIVATION_SIGMOID);
     t->params.recurrent.time_major = one_in(2);
     t->params.recurrent.cell_clip = (float)ONE_OF(0, 0, 1);
-    t->params.recurrent.vector_rounding = kind == IN_DYNAMIC_RANGE ? (nn_vector_rounding)random_in(1, 2) : NN_VECTORS_AS_GIVEN;
+    t->params.recurrent.vector_rounding =
+        kind == IN_DYNAMIC_RANGE ? (nn_vector_rounding)random_in(1, 2) : NN_VECTORS_AS_GIVEN;
     t->late_inputs = 1;
     return z;
 }
@@ -63,8 +70,9 @@ static nn_tensor activations_of(const cell_sizes *z, nn_shape shape)
 
 static nn_tensor sequence_of(const trial *t, const cell_sizes *z)
 {
-    return activations_of(z, t->params.recurrent.time_major ? NN_SHAPE(z->steps, z->batch, z->width)
-                                                            : NN_SHAPE(z->batch, z->steps, z->width));
+    return activations_of(z, t->params.recurrent.time_major
+                                 ? NN_SHAPE(z->steps, z->batch, z->width)
+                                 : NN_SHAPE(z->batch, z->steps, z->width));
 }
 
 static void want_output(trial *t, size_t k, const nn_tensor *like)
@@ -91,16 +99,19 @@ static void fill_lstm(const cell_sizes *z, nn_tensor *block)
         block[NN_LSTM_BIASES + gate] = biases_of(z, z->units);
         if (peeps && gate != NN_CELL_GATE)
             block[NN_LSTM_PEEPHOLES + gate - (gate == NN_OUTPUT_GATE)] =
-                is_integer ? values_of(z, NN_I16, NN_SHAPE(z->units), 1e-5) : weights_of(z, NN_SHAPE(z->units));
+                is_integer ? values_of(z, NN_I16, NN_SHAPE(z->units), 1e-5)
+                           : weights_of(z, NN_SHAPE(z->units));
         if (normalizes)
-            block[NN_LSTM_NORM_WEIGHTS + gate] = values_of(z, is_integer ? NN_I16 : z->floats, NN_SHAPE(z->units), 3e-5);
+            block[NN_LSTM_NORM_WEIGHTS + gate] =
+                values_of(z, is_integer ? NN_I16 : z->floats, NN_SHAPE(z->units), 3e-5);
     }
     if (outputs != z->units)
         block[NN_LSTM_PROJECTION] = weights_of(z, NN_SHAPE(outputs, z->units));
     if (outputs != z->units && one_in(2))
         block[NN_LSTM_PROJECTION_BIAS] = biases_of(z, outputs);
     block[NN_LSTM_OUTPUT_STATE] = activations_of(z, NN_SHAPE(z->batch, outputs));
-    block[NN_LSTM_CELL_STATE] = values_of(z, is_integer ? NN_I16 : z->floats, NN_SHAPE(z->batch, z->units), 1);
+    block[NN_LSTM_CELL_STATE] =
+        values_of(z, is_integer ? NN_I16 : z->floats, NN_SHAPE(z->batch, z->units), 1);
     block[NN_LSTM_CELL_STATE].quant.scale = is_integer ? ldexpf(1, -random_in(9, 15)) : 0;
 }
 
@@ -124,7 +135,8 @@ static void make_sequence(trial *t)
     for (int gate = 0; gate < NN_GATES; gate++)
         p->gate_scales[gate] = (float)random_real(1e-4, 4e-4);
 
-    t->in[0] = form->span == NN_ONE_STEP ? activations_of(&z, NN_SHAPE(z.batch, z.width)) : sequence_of(t, &z);
+    t->in[0] = form->span == NN_ONE_STEP ? activations_of(&z, NN_SHAPE(z.batch, z.width))
+                                         : sequence_of(t, &z);
     t->in_count = t->op->inputs.max;
     bool has_aux = directions == 2 && one_in(2), weighs_aux = one_in(2);
     nn_tensor *aux = t->in + 1 + 2 * cell->block_size;
@@ -155,8 +167,10 @@ static void make_stacked(trial *t)
     p->couples_gates = one_in(4);
     size_t directions = p->direction == NN_BOTH_DIRECTIONS ? 2 : 1;
     for (size_t k = 0; k < 6; k++)
-        p->functions[k / 3][k % 3] = (nn_gate_function){random_in(0, one_in(3) ? NN_GATE_HARD_SIGMOID : 1), 0.3F, 0.4F};
-    nn_shape state = p->time_major ? NN_SHAPE(directions, z.batch, z.units) : NN_SHAPE(z.batch, directions, z.units);
+        p->functions[k / 3][k % 3] =
+            (nn_gate_function){random_in(0, one_in(3) ? NN_GATE_HARD_SIGMOID : 1), 0.3F, 0.4F};
+    nn_shape state = p->time_major ? NN_SHAPE(directions, z.batch, z.units)
+                                   : NN_SHAPE(z.batch, directions, z.units);
     const nn_shape shapes[] = {[NN_STACKED_WEIGHTS] = NN_SHAPE(directions, rows, z.width),
                                [NN_STACKED_RECURRENT_WEIGHTS] = NN_SHAPE(directions, rows, z.units),
                                [NN_STACKED_BIASES] = NN_SHAPE(directions, 2 * rows),
@@ -167,7 +181,8 @@ static void make_stacked(trial *t)
     t->in[0] = sequence_of(t, &z);
     for (t->in_count = 1; t->in_count + 1 < t->op->inputs.max; t->in_count++)
         if (t->in_count < NN_STACKED_BIASES || !one_in(3))
-            t->in[t->in_count] = values_of(&z, t->in_count == NN_STACKED_LENGTHS ? NN_I32 : z.floats, shapes[t->in_count], 0);
+            t->in[t->in_count] = values_of(
+                &z, t->in_count == NN_STACKED_LENGTHS ? NN_I32 : z.floats, shapes[t->in_count], 0);
     for (size_t item = 0; t->in[NN_STACKED_LENGTHS].data && item < z.batch; item++)
         nn_store_int(&t->in[NN_STACKED_LENGTHS], item, random_in(0, (int)z.steps));
     for (size_t k = 0; k < t->op->outputs.max; k++)

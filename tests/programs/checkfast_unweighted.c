@@ -99,7 +99,8 @@ static void make_binary(trial *t)
     bool compares = one_in(6);
     if (compares)
         op = ANY_OP(&nn_op_equal, &nn_op_not_equal, &nn_op_less, &nn_op_greater_equal);
-    start_trial(t, op, operand(type, one_in(4) ? with_unit_axes(shape) : shape), compares ? NN_BOOL : type);
+    start_trial(t, op, operand(type, one_in(4) ? with_unit_axes(shape) : shape),
+                compares ? NN_BOOL : type);
     t->in[t->in_count++] = operand(type, one_in(2) ? with_unit_axes(shape) : shape);
     t->late_inputs = 3;
 }
@@ -108,7 +109,8 @@ static void make_binary(trial *t)
 static void make_every_pair(trial *t)
 {
     nn_type type = any_byte_type();
-    const nn_op *op = ANY_OP(&nn_op_add, &nn_op_add, &nn_op_sub, &nn_op_mul, &nn_op_prelu, &nn_op_squared_difference, &nn_op_maximum);
+    const nn_op *op = ANY_OP(&nn_op_add, &nn_op_add, &nn_op_sub, &nn_op_mul, &nn_op_prelu,
+                             &nn_op_squared_difference, &nn_op_maximum);
     start_trial(t, op, operand(type, NN_SHAPE(256, 1)), type);
     t->in[t->in_count++] = operand(type, NN_SHAPE(256));
     for (size_t k = 0; k < 256; k++)
@@ -159,7 +161,8 @@ static void make_unary(trial *t)
     nn_type type = any_type();
     const nn_op *op =
         ANY_OP(&nn_op_relu, &nn_op_relu1, &nn_op_relu6, &nn_op_relu_0_to_1, &nn_op_leaky_relu,
-               &nn_op_hard_swish, &nn_op_abs, &nn_op_neg, &nn_op_square, &nn_op_sqrt, &nn_op_rsqrt, &nn_op_floor, &nn_op_ceil, &nn_op_round);
+               &nn_op_hard_swish, &nn_op_abs, &nn_op_neg, &nn_op_square, &nn_op_sqrt, &nn_op_rsqrt,
+               &nn_op_floor, &nn_op_ceil, &nn_op_round);
     nn_shape shape = type == NN_I16 && one_in(4) ? NN_SHAPE(16384 + size_up_to(99)) : any_image();
     start_trial(t, one_in(2) ? op : any_curve(), operand(type, shape), type);
     t->params.elementwise.approximate = one_in(2);
@@ -218,7 +221,10 @@ static void make_pool(trial *t)
 static void make_mean(trial *t)
 {
     nn_type type = any_type();
-    start_trial(t, ANY_OP(&nn_op_mean, &nn_op_mean, &nn_op_reduce_sum, &nn_op_reduce_max, &nn_op_reduce_min), operand(type, any_image()), type);
+    start_trial(
+        t,
+        ANY_OP(&nn_op_mean, &nn_op_mean, &nn_op_reduce_sum, &nn_op_reduce_max, &nn_op_reduce_min),
+        operand(type, any_image()), type);
     int32_t axes[] = {one_in(2) ? 1 : random_in(0, 3), one_in(2) ? 2 : random_in(0, 3)};
     add_integers(t, axes, size_up_to(2));
     t->params.keep_dims = one_in(2);
@@ -246,7 +252,9 @@ static void make_softmax(trial *t)
 {
     nn_shape shape = one_in(8) ? NN_SHAPE(size_up_to(5), size_up_to(5000)) : any_image();
     nn_type type = one_in(2) ? NN_F32 : any_type();
-    start_trial(t, ANY_OP(&nn_op_softmax, &nn_op_softmax, &nn_op_log_softmax, &nn_op_attention_weights), operand(type, shape), type);
+    start_trial(
+        t, ANY_OP(&nn_op_softmax, &nn_op_softmax, &nn_op_log_softmax, &nn_op_attention_weights),
+        operand(type, shape), type);
     if (nn_type_in(type, NN_BYTES))
         t->out.quant = (nn_quant){1.0F / 256, (int32_t)nn_types[type].min};
     t->params.reduce.keeps_small_logs = one_in(2);
@@ -291,7 +299,8 @@ static void make_linear_scaling(trial *t)
 static void make_select(trial *t)
 {
     nn_shape shape = any_image();
-    start_trial(t, &nn_op_select, random_tensor(NN_BOOL, one_in(2) ? with_unit_axes(shape) : shape), any_storage());
+    start_trial(t, &nn_op_select, random_tensor(NN_BOOL, one_in(2) ? with_unit_axes(shape) : shape),
+                any_storage());
     for (; t->in_count < 3; t->in_count++) {
         t->in[t->in_count] = random_tensor(t->out.type, one_in(3) ? with_unit_axes(shape) : shape);
         t->in[t->in_count].quant = t->out.quant;

@@ -64,7 +64,8 @@ static void make_integers(trial *t, const operands *o, size_t channels)
     t->in[0].quant = random_quant(type, 0.05);
     t->in[1] = random_tensor(w_type, o->w);
     t->in[1].quant = weight_quant(w_type, channels, o->channel_axis);
-    t->in[2] = random_tensor(nn_types[type].size == 2 && !one_in(4) ? NN_I64 : NN_I32, NN_SHAPE(channels));
+    t->in[2] =
+        random_tensor(nn_types[type].size == 2 && !one_in(4) ? NN_I64 : NN_I32, NN_SHAPE(channels));
     t->out.type = one_in(12) ? (nn_type)ONE_OF(NN_I8, NN_U8, NN_I16, NN_I32) : type;
 
     /* Small multipliers keep results off the clamps, and large ones make ties common. */

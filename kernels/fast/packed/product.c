@@ -56,10 +56,12 @@ static void stage_rows(chunk *k)
     for (size_t row = 0; row < k->rows; row++)
         for (size_t tile = 0, first = 0; first < depth; tile++, first += terms) {
             const nn_tensor *x = k->c->in[NN_LINEAR_X];
-            size_t to = (tile * k->rows + row) * NN_TILE_TERMS, from = (k->first_row + row) * depth + first;
+            size_t to = (tile * k->rows + row) * NN_TILE_TERMS,
+                   from = (k->first_row + row) * depth + first;
             size_t count = nn_smaller(terms, depth - first);
             if (k->plan->loops)
-                memcpy(k->x[VALUES] + to * sizeof(float), (const float *)x->data + from, count * sizeof(float));
+                memcpy(k->x[VALUES] + to * sizeof(float), (const float *)x->data + from,
+                       count * sizeof(float));
             else
                 for (size_t n = 0; n < count; n++)
                     stage_value(k, to + n, nn_real_at(x, from + n));
@@ -85,7 +87,8 @@ static bool can_transpose(const chunk *k, size_t words)
 static void read_scales(const chunk *k, size_t block)
 {
     const nn_packed *p = k->weights;
-    const size_t width = k->plan->kernels.width, count = nn_smaller(NN_LINE_WORDS, p->blocks - block);
+    const size_t width = k->plan->kernels.width,
+                 count = nn_smaller(NN_LINE_WORDS, p->blocks - block);
     size_t first = k->first_column * p->blocks + block;
     float *to = k->tile->scales;
     if (p->scale_type == NN_F32 && can_transpose(k, count)) {
@@ -173,13 +176,14 @@ static void multiply_panel(const chunk *k)
     for (size_t tile = 0; tile < plan->tiles; tile++) {
         unpack_tile(k, tile);
         for (size_t plane = 0; plane < planes; plane++) {
-            nn_tile_product product = {k->x[plane] +
-                                           tile * k->rows * NN_TILE_TERMS * plan->element_size,
-                                       k->sums[plane],
-                                       k->rows,
-                                       nn_smaller(plan->terms, k->weights->depth - tile * plan->terms),
-                                       .takes_magnitudes = plane != VALUES,
-                                       .fuses = plan->planes == 1 ? k->c->math->mode == NN_MATH_FUSED : k->is_float32 && plane != ERRORS};
+            nn_tile_product product = {
+                k->x[plane] + tile * k->rows * NN_TILE_TERMS * plan->element_size,
+                k->sums[plane],
+                k->rows,
+                nn_smaller(plan->terms, k->weights->depth - tile * plan->terms),
+                .takes_magnitudes = plane != VALUES,
+                .fuses = plan->planes == 1 ? k->c->math->mode == NN_MATH_FUSED
+                                           : k->is_float32 && plane != ERRORS};
             (plan->planes == 1 ? plan->kernels.add_floats : plan->kernels.add_doubles)(k->tile,
                                                                                        &product);
         }
@@ -191,7 +195,8 @@ static nn_real total_at(const chunk *k, size_t at, size_t channel)
     const nn_call *c = k->c;
     bool has_bias = c->in[NN_LINEAR_BIAS] != NULL;
     if (k->plan->planes == 1) {
-        nn_real total = nn_exact(((const float *)(void *)k->sums[VALUES])[at] + 0.0F); /* never -0 */
+        nn_real total =
+            nn_exact(((const float *)(void *)k->sums[VALUES])[at] + 0.0F); /* never -0 */
         return has_bias ? nn_add(c->math, total, nn_linear_real_bias(c, channel)) : total;
     }
     nn_sum sum;
@@ -214,8 +219,10 @@ static void store_floats(const chunk *k)
     for (size_t n = 0; bias && n < k->columns; n++)
         biases[n] += ((const float *)bias->data)[k->first_column + n];
     for (size_t row = 0; row < k->rows; row++)
-        nn_map_floats(k->plan->loops, &sum, (const float *)(void *)k->sums[VALUES] + row * k->plan->kernels.width, biases,
-                      (float *)y->data + (k->first_row + row) * nn_last_dim(y) + k->first_column, k->columns);
+        nn_map_floats(k->plan->loops, &sum,
+                      (const float *)(void *)k->sums[VALUES] + row * k->plan->kernels.width, biases,
+                      (float *)y->data + (k->first_row + row) * nn_last_dim(y) + k->first_column,
+                      k->columns);
 }
 
 static void store_panel(const chunk *k)
@@ -301,7 +308,8 @@ nn_status nn_plan_packed_product(const nn_setup *s, nn_fast_plan *offer)
     plan->tiles = (packed->depth - 1) / plan->terms + 1;
     plan->chunk_rows = nn_smaller(plan->rows, CHUNK_ROWS);
     const nn_tensor *bias = s->in[NN_LINEAR_BIAS];
-    if ((!bias || bias->type == NN_F32) && nn_computes_floats(s, s->params->activation, &plan->store))
+    if ((!bias || bias->type == NN_F32) &&
+        nn_computes_floats(s, s->params->activation, &plan->store))
         plan->loops = nn_loops_for(offer->isa);
     offer->run = run_product;
     offer->state = plan;

@@ -29,7 +29,9 @@ enum { MOST_ROWS = 4, MOST_FLOAT_ROWS = 6 };
 #define FUSED_FLOATS(w, x, sums) vfmaq_n_f32(sums, w, x)
 #else
 #define FUSED_LANE(w, x, sums, n) nn_fused_float((w)[n], x, (sums)[n])
-#define FUSED_FLOATS(...) ((ISA(floats)){FUSED_LANE(__VA_ARGS__, 0), FUSED_LANE(__VA_ARGS__, 1), FUSED_LANE(__VA_ARGS__, 2), FUSED_LANE(__VA_ARGS__, 3)})
+#define FUSED_FLOATS(...)                                                                          \
+    ((ISA(floats)){FUSED_LANE(__VA_ARGS__, 0), FUSED_LANE(__VA_ARGS__, 1),                         \
+                   FUSED_LANE(__VA_ARGS__, 2), FUSED_LANE(__VA_ARGS__, 3)})
 #endif
 #define WIDENED(from)                                                                              \
     {                                                                                              \

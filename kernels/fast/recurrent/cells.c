@@ -131,13 +131,14 @@ static void run_cell(const cell_run *r, const nn_direction *d, size_t item)
         nn_weigh_floats(r->c, &r->cell->input, steps_of(sequence, d->x, item, first, count), NULL,
                         r->spare, r->of_inputs);
         if (d->aux)
-            nn_weigh_floats(r->c, &r->cell->aux, steps_of(sequence, d->aux, item, first, count), NULL,
-                            r->spare, r->of_aux);
+            nn_weigh_floats(r->c, &r->cell->aux, steps_of(sequence, d->aux, item, first, count),
+                            NULL, r->spare, r->of_aux);
         for (size_t n = 0; n < count; n++) {
             size_t row = d->backward ? count - 1 - n : n;
             take_cell_step(r, row);
             nn_store_floats(r->floats, r->h, d->y,
-                            nn_sequence_row(sequence, item, first + row) * width + column, sizes[0]);
+                            nn_sequence_row(sequence, item, first + row) * width + column,
+                            sizes[0]);
         }
     }
     for (size_t k = 0; k < form->states && k < NN_MAX_CELL_STATES; k++)
@@ -188,12 +189,12 @@ static cell_constants constants_of(const nn_setup *s, const nn_direction *d, flo
     }
     size_t first = !nn_lstm_gate_of(block, NN_INPUT_GATE).weights, gates = NN_GATES - first;
     *cell = (float_cell){sizes[1], sizes[0], first, gates};
-    cell_constants k = {
-        {{block + NN_LSTM_WEIGHTS + first, gates, 0, sizes[1]},
-         {d->aux ? d->aux_weights + first : NULL, d->aux ? gates : 0, 0, sizes[1]},
-         {block + NN_LSTM_RECURRENT_WEIGHTS + first, gates, 0, sizes[1]},
-         {block + NN_LSTM_PROJECTION, nn_unless_empty(block[NN_LSTM_PROJECTION]) != NULL, 0, sizes[0]}},
-        .projection_bias = nn_unless_empty(block[NN_LSTM_PROJECTION_BIAS])};
+    cell_constants k = {{{block + NN_LSTM_WEIGHTS + first, gates, 0, sizes[1]},
+                         {d->aux ? d->aux_weights + first : NULL, d->aux ? gates : 0, 0, sizes[1]},
+                         {block + NN_LSTM_RECURRENT_WEIGHTS + first, gates, 0, sizes[1]},
+                         {block + NN_LSTM_PROJECTION,
+                          nn_unless_empty(block[NN_LSTM_PROJECTION]) != NULL, 0, sizes[0]}},
+                        .projection_bias = nn_unless_empty(block[NN_LSTM_PROJECTION_BIAS])};
     for (size_t index = first; index < NN_GATES; index++) {
         nn_lstm_gate gate = nn_lstm_gate_of(block, (int)index);
         k.biases[index] = gate.bias;

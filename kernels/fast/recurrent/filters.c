@@ -26,8 +26,8 @@ static void shift_windows(const nn_call *c, size_t item, size_t size, void *wind
 static void zero_newest(const nn_call *c, size_t item)
 {
     const nn_svdf *svdf = c->state;
-    for (size_t filter = 1; c->out[1] && c->params->recurrent.shifts_last && filter <= svdf->filters;
-         filter++)
+    for (size_t filter = 1;
+         c->out[1] && c->params->recurrent.shifts_last && filter <= svdf->filters; filter++)
         nn_store_zeros(c->out[1], (item * svdf->filters + filter) * svdf->memory - 1, 1);
 }
 
@@ -104,7 +104,8 @@ NN_INLINE void filter_steps(const nn_call *c, const int64_t *features, void *win
         uint32_t sum = bias ? (uint32_t)bias[unit] : 0;
         for (size_t n = 0; n < svdf.rank; n++, at++) {
             for (size_t newest = at + svdf.memory - 1; at < newest; at++)
-                sum += (uint32_t)((size == 1 ? bytes[at] : shorts[at]) - zero) * (uint32_t)weights[at];
+                sum +=
+                    (uint32_t)((size == 1 ? bytes[at] : shorts[at]) - zero) * (uint32_t)weights[at];
             int64_t feature = nn_clamp_int(*features++, type->min - zero, type->max - zero);
             sum += (uint32_t)feature * (uint32_t)weights[at];
             if (size == 1)
@@ -167,5 +168,6 @@ nn_status nn_plan_integer_filters(const nn_setup *s, nn_fast_plan *offer)
     NN_TRY(nn_plan_scaling(s, s->rescale->multipliers, 1, 0x1p31, &plan.to_result));
     offer->run = run_integer_filters;
     return accept_filters(
-        s, &plan, 2 * (svdf->filters + NN_LONG_RUN) * sizeof(int64_t) + count * sizeof(int16_t), offer);
+        s, &plan, 2 * (svdf->filters + NN_LONG_RUN) * sizeof(int64_t) + count * sizeof(int16_t),
+        offer);
 }

@@ -55,14 +55,14 @@ void nn_store_floats(const nn_float_plan *plan, const float *from, nn_tensor *t,
                       (float *)t->data + first, count);
 }
 
-void nn_activate_floats(const nn_float_plan *plan, nn_activation activation, const float *x, float *y,
-                        size_t count)
+void nn_activate_floats(const nn_float_plan *plan, nn_activation activation, const float *x,
+                        float *y, size_t count)
 {
     static const nn_map tanh_map = {NN_MAP_CURVE, {NN_AS_THEY_ARE, .curve = NN_CURVE_TANH}};
     static const nn_map logistic = {NN_MAP_CURVE, {NN_AS_THEY_ARE, .curve = NN_CURVE_LOGISTIC}};
     if (activation > NN_ACTIVATION_RELU6) {
-        nn_map_floats(plan->loops, activation == NN_ACTIVATION_TANH ? &tanh_map : &logistic, x, x, y,
-                      count);
+        nn_map_floats(plan->loops, activation == NN_ACTIVATION_TANH ? &tanh_map : &logistic, x, x,
+                      y, count);
         return;
     }
     nn_bounds bounds = nn_activation_bounds(activation);

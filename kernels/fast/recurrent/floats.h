@@ -28,8 +28,8 @@ void nn_store_floats(const nn_float_plan *plan, const float *from, nn_tensor *t,
                      size_t count);
 
 /* y must not overlap x. */
-void nn_activate_floats(const nn_float_plan *plan, nn_activation activation, const float *x, float *y,
-                        size_t count);
+void nn_activate_floats(const nn_float_plan *plan, nn_activation activation, const float *x,
+                        float *y, size_t count);
 
 static inline void nn_add_floats(float *restrict sums, const float *restrict x, size_t count)
 {

@@ -39,19 +39,25 @@ static void weigh_packed(const nn_call *c, const nn_lstm_product *p, int64_t *re
     loops->scale_longs(&m->scaling, 0, results, m->matrix.outputs);
 }
 
-static void activate_in_vectors(const nn_call *c, int16_t *values, size_t count, bool is_tanh, int fraction_bits)
+static void activate_in_vectors(const nn_call *c, int16_t *values, size_t count, bool is_tanh,
+                                int fraction_bits)
 {
     if (((const nn_integer_lstm *)c->state)->is_micro)
         nn_plain_lstm_steps.activate(c, values, count, is_tanh, fraction_bits);
     else
-        ((const integer_cells_plan *)c->fast_state)->loops->open_gates(values, count, is_tanh, fraction_bits);
+        ((const integer_cells_plan *)c->fast_state)
+            ->loops->open_gates(values, count, is_tanh, fraction_bits);
 }
 
-static void scale_in_vectors(const nn_call *c, const nn_multiplier *m, int64_t *values, size_t count)
+static void scale_in_vectors(const nn_call *c, const nn_multiplier *m, int64_t *values,
+                             size_t count)
 {
     const integer_cells_plan *plan = c->fast_state;
     const nn_integer_lstm *lstm = c->state;
-    plan->loops->scale_longs(m == &lstm->kept ? &plan->kept : m == &lstm->added ? &plan->added : &plan->hidden, 0, values, count);
+    plan->loops->scale_longs(m == &lstm->kept    ? &plan->kept
+                             : m == &lstm->added ? &plan->added
+                                                 : &plan->hidden,
+                             0, values, count);
 }
 
 static nn_status run_integer_cells(const nn_call *c, size_t begin, size_t end)
@@ -74,9 +80,8 @@ static const nn_multiplier *scaling_at(const nn_integer_lstm *lstm, size_t place
 static bool suits_integer_cells(const nn_setup *s)
 {
     const nn_tensor *const *block = s->in + 1;
-    bool suits = s->lane == NN_INTEGER_LANE &&
-                 s->in[0]->type == NN_I8 && block[NN_LSTM_OUTPUT_STATE]->type == NN_I8 &&
-                 nn_sums_wrap(s->profile);
+    bool suits = s->lane == NN_INTEGER_LANE && s->in[0]->type == NN_I8 &&
+                 block[NN_LSTM_OUTPUT_STATE]->type == NN_I8 && nn_sums_wrap(s->profile);
     for (size_t place = 0; suits && place <= NN_LSTM_PROJECTION_BIAS; place++) {
         const nn_tensor *t = nn_unless_empty(block[place]);
         if (t && scaling_at(s->state, place))
@@ -90,7 +95,8 @@ static bool suits_integer_cells(const nn_setup *s)
 
 nn_status nn_plan_integer_cells(const nn_setup *s, nn_fast_plan *offer)
 {
-    integer_cells_plan plan = {.loops = nn_loops_for(offer->isa), .spare_at = nn_round_up(s->scratch_bytes, NN_ALIGNMENT)};
+    integer_cells_plan plan = {.loops = nn_loops_for(offer->isa),
+                               .spare_at = nn_round_up(s->scratch_bytes, NN_ALIGNMENT)};
     size_t spare_bytes = 0;
     if (s->op->int_run != nn_run_integer_lstm || !suits_integer_cells(s))
         return NN_OK;
@@ -101,7 +107,8 @@ nn_status nn_plan_integer_cells(const nn_setup *s, nn_fast_plan *offer)
             continue;
         NN_NEW(s->arena, s->error, plan.by_place[place], 1);
         scaled_matrix *m = plan.by_place[place];
-        NN_TRY(nn_pack_matrix(s, offer->isa, (nn_weight_rows){&t, 1, 0, t->shape.dim[0]}, &m->matrix));
+        NN_TRY(
+            nn_pack_matrix(s, offer->isa, (nn_weight_rows){&t, 1, 0, t->shape.dim[0]}, &m->matrix));
         NN_TRY(nn_plan_scaling(s, scaling, 1, 0x1p31, &m->scaling));
         spare_bytes = nn_larger(spare_bytes, nn_spare_bytes_for(&m->matrix) + m->matrix.terms);
     }

@@ -7,7 +7,8 @@ bool nn_can_pack(nn_weight_rows w, bool as_bytes)
 {
     for (size_t k = 0; k < w.count; k++) {
         const nn_tensor *t = w.tensors[k];
-        if (!t->data || t->shape.rank < 2 || !nn_type_in(t->type, as_bytes ? NN_BYTES : NN_BIT(NN_F32)))
+        if (!t->data || t->shape.rank < 2 ||
+            !nn_type_in(t->type, as_bytes ? NN_BYTES : NN_BIT(NN_F32)))
             return false;
     }
     return true;
@@ -30,7 +31,8 @@ static void pack_output(const nn_vector_matrix *m, size_t output, const nn_tenso
     void *panel = m->packed + first * bytes_per_output(m);
     if (!m->totals) {
         for (size_t term = 0; term < m->terms; term++)
-            ((float *)panel)[term * width + column] = ((const float *)t->data)[row * m->terms + term];
+            ((float *)panel)[term * width + column] =
+                ((const float *)t->data)[row * m->terms + term];
         return;
     }
     const int8_t *weights = (const int8_t *)t->data + row * m->terms;
@@ -116,17 +118,18 @@ static void weigh_rounded(const nn_call *c, const nn_vector_matrix *m, const flo
     nn_dynamic_scale scale = nn_dynamic_scale_for(
         range.low, range.high, c->params->recurrent.vector_rounding == NN_VECTORS_SYMMETRIC);
     nn_round_to_bytes(m->loops, scale, true, x, bytes, m->terms);
-    m->loops->scale_sums(&(nn_scaled_sums){.sums = nn_weigh_bytes(m, bytes, scale.zero_point, spare),
-                                           .scales = m->scales,
-                                           .factors = &scale.scale,
-                                           .store = NN_AS_THEY_ARE,
-                                           .y = y,
-                                           .rows = 1,
-                                           .columns = m->outputs});
+    m->loops->scale_sums(
+        &(nn_scaled_sums){.sums = nn_weigh_bytes(m, bytes, scale.zero_point, spare),
+                          .scales = m->scales,
+                          .factors = &scale.scale,
+                          .store = NN_AS_THEY_ARE,
+                          .y = y,
+                          .rows = 1,
+                          .columns = m->outputs});
 }
 
-void nn_weigh_floats(const nn_call *c, const nn_vector_matrix *m, nn_float_rows x, const float *bias,
-                     void *spare, float *y)
+void nn_weigh_floats(const nn_call *c, const nn_vector_matrix *m, nn_float_rows x,
+                     const float *bias, void *spare, float *y)
 {
     for (size_t row = 0; m->totals && row < x.count; row++)
         weigh_rounded(c, m, x.first + row * x.stride, spare, y + row * m->outputs);

@@ -28,7 +28,8 @@ nn_status nn_pack_matrix(const nn_setup *s, nn_isa isa, nn_weight_rows w, nn_vec
 size_t nn_spare_bytes_for(const nn_vector_matrix *m);
 
 /* Returns the sums of (x - zero) * w, which wrap. They lie in `spare`. */
-const int32_t *nn_weigh_bytes(const nn_vector_matrix *m, const int8_t *x, int32_t zero, void *spare);
+const int32_t *nn_weigh_bytes(const nn_vector_matrix *m, const int8_t *x, int32_t zero,
+                              void *spare);
 
 typedef struct {
     const float *first;
@@ -37,7 +38,7 @@ typedef struct {
 
 /* Gives each row's outputs in turn, as nn_add_product would add them. Weights of bytes take no
  * `bias`, which may be NULL. */
-void nn_weigh_floats(const nn_call *c, const nn_vector_matrix *m, nn_float_rows x, const float *bias,
-                     void *spare, float *y);
+void nn_weigh_floats(const nn_call *c, const nn_vector_matrix *m, nn_float_rows x,
+                     const float *bias, void *spare, float *y);
 
 #endif

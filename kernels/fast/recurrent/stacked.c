@@ -125,8 +125,8 @@ static void run_stacked_item(stacked_run *r, size_t item)
         for (size_t n = 0; n < x.count; n++) {
             size_t row = backwards ? x.count - 1 - n : n;
             take_stacked_step(r, g->gates, r->of_inputs + row * count);
-            nn_store_floats(floats, r->h, c->out[0], nn_stacked_result_row(&at, first + row) * units,
-                            units);
+            nn_store_floats(floats, r->h, c->out[0],
+                            nn_stacked_result_row(&at, first + row) * units, units);
         }
     }
     for (size_t step = length; step < g->steps; step++)
@@ -141,9 +141,8 @@ static nn_status run_stacked_cells(const nn_call *c, size_t begin, size_t end)
     NN_TRY(nn_check_stacked_lengths(c));
     float *f = c->scratch;
     size_t n = g->gates * g->units;
-    stacked_run r = {c,         c->fast_state, .units = g->units, .h = f,
-                     f + n,     f + 2 * n,     f + 3 * n,         f + 4 * n,
-                     f + STACKED_ARRAYS * n};
+    stacked_run r = {c,         c->fast_state, .units = g->units,     .h = f, f + n, f + 2 * n,
+                     f + 3 * n, f + 4 * n,     f + STACKED_ARRAYS * n};
     for (size_t unit = begin; unit < end; unit++) {
         r.direction = unit / g->batch;
         run_stacked_item(&r, unit % g->batch);
@@ -155,9 +154,10 @@ nn_status nn_plan_stacked_cells(const nn_setup *s, nn_fast_plan *offer)
 {
     const nn_stacked *g = s->state;
     stacked_plan plan = {0};
-    if ((s->op != &nn_op_stacked_rnn && s->op != &nn_op_stacked_gru && s->op != &nn_op_stacked_lstm) ||
-        s->params->recurrent.vector_rounding != NN_VECTORS_AS_GIVEN || s->in[s->op->inputs.max - 1] ||
-        !nn_start_float_plan(s, offer->isa, &plan.floats) ||
+    if ((s->op != &nn_op_stacked_rnn && s->op != &nn_op_stacked_gru &&
+         s->op != &nn_op_stacked_lstm) ||
+        s->params->recurrent.vector_rounding != NN_VECTORS_AS_GIVEN ||
+        s->in[s->op->inputs.max - 1] || !nn_start_float_plan(s, offer->isa, &plan.floats) ||
         !nn_can_pack((nn_weight_rows){s->in + NN_STACKED_WEIGHTS, 2}, false))
         return NN_OK;
     for (size_t k = 0; k < s->in_count; k++)

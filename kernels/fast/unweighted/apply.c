@@ -21,7 +21,8 @@ void nn_apply_map(const nn_loops *loops, const nn_map *map, const void *a, const
         return;
     size_t earlier = doubts->count, last = count - lanes;
     loops->map[map->kind](&map->constants, (const char *)a + last * x_size,
-                          (const char *)b + last * x_size, (char *)y + last * y_size, lanes, doubts);
+                          (const char *)b + last * x_size, (char *)y + last * y_size, lanes,
+                          doubts);
     for (size_t k = earlier; k < doubts->count; k++)
         doubts->at[k] = (uint16_t)(doubts->at[k] + last);
 }
@@ -54,7 +55,8 @@ void nn_map_floats(const nn_loops *loops, const nn_map *map, const float *a, con
         nn_apply_map(loops, map, a + i, b + i, sizeof *a, y + i, sizeof *y,
                      nn_smaller(NN_MAP_CHUNK, count - i), &doubts);
         for (size_t k = 0; k < doubts.count; k++)
-            y[i + doubts.at[k]] = exactly(map->constants.curve, a[i + doubts.at[k]] - map->constants.offset);
+            y[i + doubts.at[k]] =
+                exactly(map->constants.curve, a[i + doubts.at[k]] - map->constants.offset);
     }
 }
 

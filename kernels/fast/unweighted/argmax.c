@@ -14,7 +14,8 @@ NN_INLINE int16_t largest_key(const uint8_t *x, size_t length, size_t block, int
     for (size_t next = 0; next < length; next += block) {
         size_t first = nn_smaller(next, length - block);
         for (size_t n = 0; n < block; n++) {
-            int16_t key = (int16_t)(((x[first + n] << POSITION_BITS) + places[n] + (int16_t)first) ^ order);
+            int16_t key =
+                (int16_t)(((x[first + n] << POSITION_BITS) + places[n] + (int16_t)first) ^ order);
             best[n] = (int16_t)(key > best[n] ? key : best[n]);
         }
     }
@@ -27,11 +28,13 @@ static nn_status run_byte_argmax(const nn_call *c, size_t begin, size_t end)
 {
     size_t length = nn_last_dim(c->in[0]);
     int flip = nn_flip_of(c->in[0]) ^ (c->op == &nn_op_argmin ? 0xff : 0);
-    int16_t order = (int16_t)(flip << POSITION_BITS | (c->params->reduce.ties_last ? 0 : LAST_POSITION));
+    int16_t order =
+        (int16_t)(flip << POSITION_BITS | (c->params->reduce.ties_last ? 0 : LAST_POSITION));
     const nn_tensor y = *c->out[0];
     for (size_t row = begin; row < end; row++) {
         const uint8_t *x = (const uint8_t *)c->in[0]->data + row * length;
-        int best = length >= KEY_BLOCK ? largest_key(x, length, KEY_BLOCK, order) : largest_key(x, length, 1, order);
+        int best = length >= KEY_BLOCK ? largest_key(x, length, KEY_BLOCK, order)
+                                       : largest_key(x, length, 1, order);
         int place = (best ^ order) & LAST_POSITION;
         if (y.type == NN_I32)
             ((int32_t *)y.data)[row] = place;

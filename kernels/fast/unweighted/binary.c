@@ -10,7 +10,8 @@ static nn_status plan_power(const nn_setup *s, nn_fast_plan *offer)
     const nn_tensor *exponent = s->in[1];
     nn_map map = {NN_MAP_CURVE};
     nn_map_constants *k = &map.constants;
-    if (!exponent->data || nn_count(exponent) != 1 || !nn_maps_floats(s, s->params->activation, &k->store))
+    if (!exponent->data || nn_count(exponent) != 1 ||
+        !nn_maps_floats(s, s->params->activation, &k->store))
         return NN_OK;
     double power = nn_real_at(exponent, 0).value;
     k->alpha = (float)power;
@@ -58,8 +59,8 @@ nn_status nn_plan_float_comparison(const nn_setup *s, nn_fast_plan *offer)
 nn_combination nn_combination_of(const nn_op *op)
 {
     static const nn_op *const ops[] = {
-        [NN_COMBINE_SUM] = &nn_op_add,        [NN_COMBINE_DIFFERENCE] = &nn_op_sub,
-        [NN_COMBINE_PRODUCT] = &nn_op_mul,    [NN_COMBINE_LARGER] = &nn_op_maximum,
+        [NN_COMBINE_SUM] = &nn_op_add,         [NN_COMBINE_DIFFERENCE] = &nn_op_sub,
+        [NN_COMBINE_PRODUCT] = &nn_op_mul,     [NN_COMBINE_LARGER] = &nn_op_maximum,
         [NN_COMBINE_SMALLER] = &nn_op_minimum, [NN_COMBINE_QUOTIENT] = &nn_op_div};
     size_t k = NN_LENGTH(ops) - 1;
     while (k > NN_COMBINE_FIRST && ops[k] != op)
@@ -183,7 +184,8 @@ static bool estimates(const nn_setup *s, nn_map *map)
     const nn_tensor *y = s->out[0];
     nn_map_constants *k = &map->constants;
     int64_t low = kernel->low, high = kernel->high;
-    if (kernel->wraps || (!kernel->combine && !nn_real_lane_range(s, s->params->activation, &low, &high)))
+    if (kernel->wraps ||
+        (!kernel->combine && !nn_real_lane_range(s, s->params->activation, &low, &high)))
         return false;
     *k = (nn_map_constants){
         .store = {(float)(low - y->quant.zero_point), (float)(high - y->quant.zero_point)},

@@ -54,8 +54,8 @@ static void combine(const nn_loops *loops, const integer_plan *plan, int64_t *a,
     loops->combine_longs(plan->combination, a, b, count);
 }
 
-static void map_words(const nn_loops *loops, const nn_map *map, const void *a, const void *b, void *y,
-                      size_t count, nn_doubts *doubts)
+static void map_words(const nn_loops *loops, const nn_map *map, const void *a, const void *b,
+                      void *y, size_t count, nn_doubts *doubts)
 {
     const integer_plan *plan = map->detail;
     (void)doubts;
@@ -182,14 +182,17 @@ nn_status nn_plan_integer_unary(const nn_setup *s, nn_fast_plan *offer)
     nn_type x = s->in[0]->type;
     if (!k->map || k->low > k->high || !nn_type_in(x, LOADED_TYPES))
         return NN_OK;
-    integer_plan plan = {1, {{x, k->x_zero}}, map_one_by_one,
-                         nn_saturating_store(k->type, k->y_zero, k->low, k->high), .unary = k};
+    integer_plan plan = {1,
+                         {{x, k->x_zero}},
+                         map_one_by_one,
+                         nn_saturating_store(k->type, k->y_zero, k->low, k->high),
+                         .unary = k};
     if (k->map == nn_unary_rescale && nn_types[k->type].size <= 2) {
         plan.step = scale;
         NN_TRY(nn_plan_scaling(s, &k->main, 1, nn_types[x].size <= 2 ? 0x1p16 : 0x1p32, &plan.y));
     }
-    return accept_integers(s, &plan,
-                           (nn_map){.plain_tail = nn_count(s->in[0]) - state->tail_start}, offer);
+    return accept_integers(s, &plan, (nn_map){.plain_tail = nn_count(s->in[0]) - state->tail_start},
+                           offer);
 }
 
 /* ---- CAST ---- */
@@ -242,8 +245,8 @@ static void cast_to_floats(const nn_loops *loops, const nn_map *map, const void 
 nn_status nn_plan_integer_cast(const nn_setup *s, nn_fast_plan *offer)
 {
     nn_type x = s->in[0]->type, y = s->out[0]->type;
-    integer_plan plan = {1, {{x}}, y == NN_BOOL ? to_truths : NULL,
-                         nn_saturating_store(y, 0, INT64_MIN, INT64_MAX)};
+    integer_plan plan = {
+        1, {{x}}, y == NN_BOOL ? to_truths : NULL, nn_saturating_store(y, 0, INT64_MIN, INT64_MAX)};
     nn_map map = {0};
     if (nn_type_in(x, NN_MAPPED_FLOATS) && nn_type_in(y, LOADED_TYPES))
         map.apply = cast_from_floats;

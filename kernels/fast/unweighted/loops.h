@@ -4,11 +4,11 @@
 #ifndef NN_KERNELS_FAST_UNWEIGHTED_LOOPS_H
 #define NN_KERNELS_FAST_UNWEIGHTED_LOOPS_H
 
+#include "base/tensor.h"
 #include "kernels/elementwise/params.h"
 #include "kernels/fast/targets.h"
 #include "kernels/isa.h"
 #include "quant/multiplier.h"
-#include "base/tensor.h"
 
 #include <math.h>
 #include <stddef.h>
@@ -195,7 +195,8 @@ typedef enum {
 /* Arrays of int64 have room for their count, rounded up to this. */
 enum { NN_LONG_RUN = 16 };
 
-/* A stored integer becomes (it - zero) * 2^shift. A float reads as the signed integer of its bits. */
+/* A stored integer becomes (it - zero) * 2^shift. A float reads as the signed integer of its bits.
+ */
 typedef struct {
     nn_type type;
     int64_t zero;
@@ -209,7 +210,8 @@ typedef struct {
 } nn_long_store;
 
 /* nn_scale for a run of channels. In fixed point it is
- *     high = (a * factor + half) >> shift, then (high + nudge - tie if it is negative) >> last_shift.
+ *     high = (a * factor + half) >> shift, then (high + nudge - tie if it is negative) >>
+ * last_shift.
  */
 typedef struct {
     enum { NN_SCALE_ONE_BY_ONE, NN_SCALE_FIXED, NN_SCALE_FLOAT32, NN_SCALE_FLOAT64 } form;
@@ -284,8 +286,10 @@ typedef struct {
     /* The loops from here on take any count. */
     void (*load_longs)(const nn_long_load *, const void *from, int64_t *to, size_t count);
     void (*store_longs)(const nn_long_store *, const int64_t *from, void *to, size_t count);
-    /* From and to at most 32 bits, wrapping. The combination is the first, a sum or a difference. */
-    void (*wrap_words)(nn_type from, nn_type to, nn_combination, const void *a, const void *b, void *y, size_t count);
+    /* From and to at most 32 bits, wrapping. The combination is the first, a sum or a difference.
+     */
+    void (*wrap_words)(nn_type from, nn_type to, nn_combination, const void *a, const void *b,
+                       void *y, size_t count);
     /* a becomes a combined with b, and wraps. */
     void (*combine_longs)(nn_combination, int64_t *a, const int64_t *b, size_t count);
     void (*scale_longs)(const nn_scaling *, size_t channel, int64_t *values, size_t count);

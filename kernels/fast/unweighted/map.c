@@ -138,8 +138,10 @@ nn_status nn_accept_map(const nn_setup *s, const nn_map *map, nn_fast_plan *offe
     NN_NEW(s->arena, s->error, plan, 1);
     bool is_slow = map->kind >= NN_MAP_CURVE && map->kind <= NN_MAP_TANH_GELU;
     *plan = (map_plan){*map, nn_loops_for(offer->isa),
-                       count > (is_slow ? 2 * NN_MAP_CHUNK : 0) && (is_slow || nn_is_worth_splitting(s))};
-    plan->inputs = s->op == &nn_op_pow && nn_is_float(s->in[0]) ? 1 : s->in_count; /* its power is `alpha` */
+                       count > (is_slow ? 2 * NN_MAP_CHUNK : 0) &&
+                           (is_slow || nn_is_worth_splitting(s))};
+    plan->inputs =
+        s->op == &nn_op_pow && nn_is_float(s->in[0]) ? 1 : s->in_count; /* its power is `alpha` */
     for (size_t k = 0; k < plan->inputs; k++) {
         plan->in[k].is_broadcast = nn_count(s->in[k]) != count;
         if (!plan->in[k].is_broadcast)

@@ -44,7 +44,10 @@ static inline bool nn_is_short_float(const nn_tensor *t)
 }
 
 /* For values inside an operation. */
-#define NN_AS_THEY_ARE {-INFINITY, INFINITY}
+#define NN_AS_THEY_ARE                                                                             \
+    {                                                                                              \
+        -INFINITY, INFINITY                                                                        \
+    }
 
 /* These describe how output 0 is stored after the activation, or return false if no loop does it.
  * The second also wants float32 arithmetic, and the third float32 tensors as well. */
@@ -105,7 +108,8 @@ void nn_map_all(const nn_loops *loops, const nn_map *map, const void *a, size_t 
 void nn_map_floats(const nn_loops *loops, const nn_map *map, const float *a, const float *b,
                    float *y, size_t count);
 /* Between float32 and a 16-bit type, which must hold the values. */
-void nn_widen_floats(const nn_loops *loops, nn_type type, const void *from, float *to, size_t count);
+void nn_widen_floats(const nn_loops *loops, nn_type type, const void *from, float *to,
+                     size_t count);
 void nn_pack_floats(const nn_loops *loops, nn_type type, const float *from, void *to, size_t count);
 
 /* Sets how a map stores the real lane's results in output 0, with the activation's clamp. False if

@@ -51,7 +51,8 @@ static void average_steps(const nn_call *c, const nn_windows *w, size_t divisor)
     double zero = c->in[0]->quant.zero_point, cells = (double)(w->rows * w->columns);
     nn_map map = plan->mean;
     map.constants.sum_divisor = (double)divisor;
-    map.constants.sum_offset = (plan->is_real ? 0 : zero * (double)divisor) - cells * (w->flip + zero);
+    map.constants.sum_offset =
+        (plan->is_real ? 0 : zero * (double)divisor) - cells * (w->flip + zero);
     nn_map_all(plan->loops, &map, sum_pixels(c, *w), sizeof(uint32_t), w->y,
                nn_types[c->out[0]->type].size, w->pixels * w->depth);
 }
@@ -138,7 +139,8 @@ nn_status nn_plan_max_pool(const nn_setup *s, nn_fast_plan *offer)
     if (s->lane == NN_INTEGER_LANE) {
         low = s->rescale->low;
         high = s->rescale->high;
-    } else if (!nn_same_quant(&x->quant, &y->quant) || !nn_real_lane_range(s, s->params->activation, &low, &high)) {
+    } else if (!nn_same_quant(&x->quant, &y->quant) ||
+               !nn_real_lane_range(s, s->params->activation, &low, &high)) {
         return NN_OK;
     }
     plan.kind = nn_type_in(x->type, NN_BYTES) ? NN_WINDOW_MAX_BYTES : NN_WINDOW_MAX_SHORTS;
@@ -218,8 +220,9 @@ nn_status nn_plan_mean(const nn_setup *s, nn_fast_plan *offer)
     const nn_mean_kernel *kernel = s->state;
     const nn_axes *reduced = &kernel->plan.reduced;
     window_plan plan = {0};
-    if (reduced->rank != 1 || nn_count(s->in[0]) == 0 || 
-        (s->lane == NN_REAL_LANE && kernel->finish) || !sums_in_order(s, NN_ACTIVATION_NONE, reduced->dim[0], &plan))
+    if (reduced->rank != 1 || nn_count(s->in[0]) == 0 ||
+        (s->lane == NN_REAL_LANE && kernel->finish) ||
+        !sums_in_order(s, NN_ACTIVATION_NONE, reduced->dim[0], &plan))
         return NN_OK;
     plan.windows.rows = 1;
     plan.windows.columns = reduced->dim[0];

@@ -39,8 +39,8 @@ static void rank(const nn_call *c, const nn_loops *loops, size_t first, size_t r
     for (size_t row = 0; row < rows; row += together) {
         size_t count = nn_smaller(together, rows - row);
         plan->loops->load_longs(&plan->load,
-                                (const char *)c->in[0]->data + (first + row * stride) * size, values,
-                                count * leaders->width);
+                                (const char *)c->in[0]->data + (first + row * stride) * size,
+                                values, count * leaders->width);
         loops->rank_longs(&plan->keys, values, count, leaders);
     }
 }
@@ -55,14 +55,16 @@ static size_t place_in_row(const nn_call *c, size_t first)
         rank(c, plan->loops, first, lines, ROW_LANES, &lanes);
         for (int64_t n = 0; n < ROW_LANES; n++) {
             int64_t at = lanes.rows[n] * ROW_LANES + n;
-            if (lanes.keys[n] > key || (lanes.keys[n] == key && (at > place) == plan->keys.ties_last)) {
+            if (lanes.keys[n] > key ||
+                (lanes.keys[n] == key && (at > place) == plan->keys.ties_last)) {
                 key = lanes.keys[n];
                 place = at;
             }
         }
     }
     size_t done = lines * ROW_LANES;
-    rank(c, &nn_portable_loops, first + done, length - done, 1, &(nn_leaders){&key, &place, 1, done});
+    rank(c, &nn_portable_loops, first + done, length - done, 1,
+         &(nn_leaders){&key, &place, 1, done});
     return (size_t)place;
 }
 
@@ -82,7 +84,8 @@ static bool stores_float_peak(const nn_call *c, size_t i, size_t start)
     const ranking_plan *plan = c->fast_state;
     float peak = 0;
     if (!plan->gives_place && plan->load.type == NN_F32)
-        plan->loops->find_peaks((const float *)c->in[0]->data + start, 1, plan->rows.length, plan->keys.flip != 0, &peak);
+        plan->loops->find_peaks((const float *)c->in[0]->data + start, 1, plan->rows.length,
+                                plan->keys.flip != 0, &peak);
     if (peak == 0 || isnan(peak))
         return false;
     nn_store_real(c->math, c->out[0], i, nn_exact(peak));
@@ -153,7 +156,8 @@ nn_status nn_plan_ranking(const nn_setup *s, nn_fast_plan *offer)
         plan.keys.magnitude = INT64_MAX >> (64 - 8 * nn_types[x->type].size);
         plan.keys.infinity = infinities[x->type];
     }
-    plan.rows_per_unit = nn_is_worth_splitting(s) ? nn_smaller(plan.rows.stride, WIDEST) : plan.rows.count;
+    plan.rows_per_unit =
+        nn_is_worth_splitting(s) ? nn_smaller(plan.rows.stride, WIDEST) : plan.rows.count;
     offer->run = run_ranking;
     offer->units = (plan.rows.count + plan.rows_per_unit - 1) / plan.rows_per_unit;
     offer->scratch_bytes = sizeof(ranking_memory);

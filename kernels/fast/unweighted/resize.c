@@ -18,14 +18,16 @@ static void set_weights(float weights[2], nn_blend blend)
 /* One by one, as in the plain kernel, but with the positions worked out once. */
 static void blend_shorts(const nn_windows *w, nn_blend_method method)
 {
-    bool by_area = method == NN_BLEND_FLOAT32_AREA, is_exact = method == NN_BLEND_10_BITS || method == NN_BLEND_11_BITS;
+    bool by_area = method == NN_BLEND_FLOAT32_AREA,
+         is_exact = method == NN_BLEND_10_BITS || method == NN_BLEND_11_BITS;
     for (size_t pixel = 0; pixel < w->pixels; pixel++) {
         const nn_blended_columns *columns = &w->blended[pixel];
         const int16_t *cells[4];
         float down[4], across[4];
         for (size_t k = 0; k < 4; k++) {
             size_t row = by_area ? k / 2 : k % 2, column = by_area ? k % 2 : k / 2;
-            cells[k] = (const void *)(w->x + row * w->row_step + columns->first + column * columns->step);
+            cells[k] =
+                (const void *)(w->x + row * w->row_step + columns->first + column * columns->step);
             down[k] = w->row_weights[row];
             across[k] = columns->weights[column];
         }
@@ -40,7 +42,9 @@ static void blend_shorts(const nn_windows *w, nn_blend_method method)
                 else
                     sum += by_area ? x * (down[k] * across[k]) : x * down[k] * across[k];
             }
-            double whole = !is_exact ? sum + 0.5F : method == NN_BLEND_10_BITS ? exact + copysign(0.5, exact) : floor(exact + 0.5);
+            double whole = !is_exact                    ? sum + 0.5F
+                           : method == NN_BLEND_10_BITS ? exact + copysign(0.5, exact)
+                                                        : floor(exact + 0.5);
             y[n] = (int16_t)nn_clamp_int((int64_t)whole, INT16_MIN, INT16_MAX);
         }
     }
@@ -108,7 +112,8 @@ nn_status nn_plan_bilinear(const nn_setup *s, nn_fast_plan *offer)
     bool blends_floats =
         nn_computes_floats(s, NN_ACTIVATION_NONE, &plan.windows.store) && s->math->order.lanes <= 1;
     if (nn_count(s->out[0]) == 0 || y->dim[2] > SIZE_MAX / 4 / sizeof(nn_blended_columns) ||
-        (!blends_floats && !blends_bytes(s, &plan) && (s->lane != NN_INTEGER_LANE || s->in[0]->type != NN_I16)))
+        (!blends_floats && !blends_bytes(s, &plan) &&
+         (s->lane != NN_INTEGER_LANE || s->in[0]->type != NN_I16)))
         return NN_OK;
     plan.windows.fuses = s->math->mode == NN_MATH_FUSED;
     plan.windows.y_step = y->dim[3] * nn_types[s->in[0]->type].size;

@@ -3,7 +3,12 @@
 #include "kernels/move/plane.h"
 
 /* A group fills the nearest cache, but has enough rows for their sums to go side by side. */
-enum { GROUP_ELEMENTS = 2048, FEWEST_ROWS = 8, LONGEST_GROUPED_ROW = 1 << 14, FEWEST_TO_SPLIT = 4096 };
+enum {
+    GROUP_ELEMENTS = 2048,
+    FEWEST_ROWS = 8,
+    LONGEST_GROUPED_ROW = 1 << 14,
+    FEWEST_TO_SPLIT = 4096
+};
 
 typedef struct {
     const nn_loops *loops;

@@ -10,7 +10,8 @@ static int form_of(const nn_multiplier *m, double largest)
         return m->rule == NN_RULE_FLOAT32 ? NN_SCALE_FLOAT32 : NN_SCALE_FLOAT64;
     }
     bool is_known = m->rule == NN_RULE_DOUBLE || m->rule == NN_RULE_DOUBLE_UP ||
-                    m->rule == NN_RULE_SINGLE || m->rule == NN_RULE_SINGLE_AWAY || m->rule == NN_RULE_FLOOR;
+                    m->rule == NN_RULE_SINGLE || m->rule == NN_RULE_SINGLE_AWAY ||
+                    m->rule == NN_RULE_FLOOR;
     return is_known && m->exponent < m->bits - 1 && m->exponent >= -31 &&
                    largest * fabs((double)m->mantissa) <= 0x1p62
                ? NN_SCALE_FIXED
@@ -25,7 +26,8 @@ static bool rounds_twice(const nn_multiplier *m)
 static void set_fixed_point(const nn_scaling *k, size_t at, const nn_multiplier *m)
 {
     int last = rounds_twice(m) && m->exponent < 0 ? -m->exponent : 0;
-    if (m->rule == NN_RULE_SINGLE_AWAY) /* the last shift can round ties away, so it is the only one */
+    if (m->rule ==
+        NN_RULE_SINGLE_AWAY) /* the last shift can round ties away, so it is the only one */
         last = m->bits - 1 - m->exponent;
     k->factors[at] = m->mantissa;
     k->shifts[at] = m->bits - 1 - m->exponent - last;
@@ -40,8 +42,9 @@ nn_status nn_plan_scaling(const nn_setup *s, const nn_multiplier *multipliers, s
 {
     int form = form_of(multipliers, largest);
     for (size_t channel = 1; channel < channels; channel++)
-        if (form_of(multipliers + channel, largest) != form || multipliers[channel].rule != multipliers->rule)
- form = NN_SCALE_ONE_BY_ONE;
+        if (form_of(multipliers + channel, largest) != form ||
+            multipliers[channel].rule != multipliers->rule)
+            form = NN_SCALE_ONE_BY_ONE;
     *k = (nn_scaling){form, channels > 1, multipliers};
     k->most_high = rounds_twice(multipliers) ? INT32_MAX : INT64_MAX;
     size_t filled = channels > 1 ? channels : NN_LONG_RUN, room = channels + NN_LONG_RUN;

@@ -95,7 +95,8 @@ static void byte_softmax_row(const nn_softmax_kernel *k, const uint8_t *x, uint8
     int shift = nn_bit_length((uint64_t)total) + 3;
     uint64_t reciprocal = (uint64_t)nn_fixed_reciprocal(total);
     for (size_t i = 0; i < end; i += stride) {
-        uint64_t share = (reciprocal * (uint64_t)k->exponential[peak - (x[i] ^ flip)] + (1U << 30)) >> 31;
+        uint64_t share =
+            (reciprocal * (uint64_t)k->exponential[peak - (x[i] ^ flip)] + (1U << 30)) >> 31;
         uint64_t steps = (share + (UINT64_C(1) << (shift - 1))) >> shift;
         y[i] = (uint8_t)(steps < UINT8_MAX ? steps : UINT8_MAX) ^ y_flip;
     }

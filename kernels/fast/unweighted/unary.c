@@ -136,7 +136,8 @@ nn_status nn_plan_short_table(const nn_setup *s, nn_fast_plan *offer)
         !nn_suits_kernel(s->out[0], shorts) || nn_count(s->in[0]) < ENTRIES / 4)
         return NN_OK;
     nn_unary_state state = *(const nn_unary_state *)s->state;
-    nn_map map = {.plain_tail = state.kernel.map ? nn_count(s->in[0]) - state.tail_start : 0, .apply = look_up_shorts};
+    nn_map map = {.plain_tail = state.kernel.map ? nn_count(s->in[0]) - state.tail_start : 0,
+                  .apply = look_up_shorts};
     uint16_t *table;
     NN_NEW(s->arena, s->error, table, ENTRIES);
     for (size_t k = 0; k < ENTRIES; k++)

@@ -21,15 +21,15 @@ static void convolve_integers(const nn_call *c, const nn_depthwise_stretch *stre
     float factors[NN_CHUNK_ROWS];
     for (size_t row = 0; scale && row < NN_CHUNK_ROWS; row++)
         factors[row] = scale->scale;
-    nn_depthwise_steps steps = {
-        .taps = stretch->taps,
-        .tap_count = stretch->tap_count,
-        .x_stride = stretch->x_stride * size,
-        .from_shorts = size == 2,
-        .flip = flip,
-        .zero = flip + (uint32_t)(scale ? scale->zero_point : x->quant.zero_point),
-        .sums = (void *)((char *)c->scratch + plan->taps_bytes),
-        .sums_stride = NN_WIDEST_PANEL};
+    nn_depthwise_steps steps = {.taps = stretch->taps,
+                                .tap_count = stretch->tap_count,
+                                .x_stride = stretch->x_stride * size,
+                                .from_shorts = size == 2,
+                                .flip = flip,
+                                .zero = flip +
+                                        (uint32_t)(scale ? scale->zero_point : x->quant.zero_point),
+                                .sums = (void *)((char *)c->scratch + plan->taps_bytes),
+                                .sums_stride = NN_WIDEST_PANEL};
     nn_panel_sums p = {steps.sums, .y_stride = channels};
     for (size_t pixel = 0; pixel < stretch->pixels; pixel += NN_CHUNK_ROWS) {
         steps.pixels = p.rows = nn_smaller(NN_CHUNK_ROWS, stretch->pixels - pixel);
@@ -82,9 +82,12 @@ nn_status nn_plan_depthwise_shorts(const nn_setup *s, nn_fast_plan *offer)
     enum { MOST_TAPS = INT32_MAX / UINT16_MAX / UINT8_MAX };
     integer_depthwise plan;
     nn_call c;
-    if (!nn_start_depthwise(s, offer, &c, &plan.depthwise) || plan.depthwise.taps > MOST_TAPS || plan.depthwise.weighted.packs_late || !nn_is_centred_within_bytes(s->in[NN_LINEAR_WEIGHTS]) ||
+    if (!nn_start_depthwise(s, offer, &c, &plan.depthwise) || plan.depthwise.taps > MOST_TAPS ||
+        plan.depthwise.weighted.packs_late ||
+        !nn_is_centred_within_bytes(s->in[NN_LINEAR_WEIGHTS]) ||
         nn_types[s->in[NN_LINEAR_X]->type].size != 2)
         return NN_OK;
     NN_TRY(nn_plan_wide_rescaler(s, plan.depthwise.taps, &plan.depthwise.weighted));
-    return plan.depthwise.weighted.wide.factors ? accept_depthwise_integers(s, &plan, offer) : NN_OK;
+    return plan.depthwise.weighted.wide.factors ? accept_depthwise_integers(s, &plan, offer)
+                                                : NN_OK;
 }

@@ -24,7 +24,7 @@ bool nn_start_depthwise(const nn_setup *s, nn_fast_plan *offer, nn_call *c, nn_d
 }
 
 void nn_for_each_stretch(const nn_call *c, size_t begin, size_t end, size_t size,
-                             void (*convolve)(const nn_call *, const nn_depthwise_stretch *))
+                         void (*convolve)(const nn_call *, const nn_depthwise_stretch *))
 {
     const nn_depthwise *plan = c->fast_state;
     const nn_slide *down = &plan->window.rows, *across = &plan->window.columns;
@@ -107,8 +107,8 @@ NN_INLINE void add_wide_products(double *restrict sums, const double *restrict x
                 sums[first + k] += magnitudes ? fabs(x[first + k] * w[k]) : x[first + k] * w[k];
 }
 
-static void convolve_double_chunk(const nn_call *c, const nn_depthwise_stretch *stretch, size_t pixel,
-                                  const nn_panel_sums *p)
+static void convolve_double_chunk(const nn_call *c, const nn_depthwise_stretch *stretch,
+                                  size_t pixel, const nn_panel_sums *p)
 {
     const double_depthwise *plan = c->fast_state;
     const nn_tensor *x = c->in[NN_LINEAR_X];

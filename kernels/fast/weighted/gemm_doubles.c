@@ -24,13 +24,16 @@ static void pack_doubles(const nn_call *c, const nn_piece *piece, size_t width)
 {
     const nn_tensor *w = c->in[NN_LINEAR_WEIGHTS];
     /* Attention's products pack these in every run. */
-    bool are_shorts = c->out[0]->type != NN_SHADOW && nn_types[w->type].size == 2 && w->quant.channels == 0;
-    int32_t flip = w->type == NN_I16 ? 0x8000 : 0, zero = are_shorts ? w->quant.zero_point + flip : 0;
+    bool are_shorts =
+        c->out[0]->type != NN_SHADOW && nn_types[w->type].size == 2 && w->quant.channels == 0;
+    int32_t flip = w->type == NN_I16 ? 0x8000 : 0,
+            zero = are_shorts ? w->quant.zero_point + flip : 0;
     double *to = (double *)(void *)piece->panel;
     for (size_t term = 0; term < nn_terms_of(piece->matrix); term++) {
         size_t i = nn_weight_index(piece, term), column = 0;
         for (; column < piece->where.columns; column++, i += piece->matrix->w.column)
-            *to++ = are_shorts ? (((const uint16_t *)w->data)[i] ^ flip) - zero : nn_wide_weight(c, i);
+            *to++ =
+                are_shorts ? (((const uint16_t *)w->data)[i] ^ flip) - zero : nn_wide_weight(c, i);
         for (; column < width; column++)
             *to++ = 0;
     }

@@ -44,7 +44,7 @@ static void stage_items(const nn_call *c, const nn_piece *block)
         const nn_dynamic_scale *scale = nn_scale_behind(c, where->y_first + end * where->y_stride);
         do {
             notes.factors[end] = scale->scale;
-            notes.negated_zeros[end++] = (uint32_t)-(scale->zero_point + flip);
+            notes.negated_zeros[end++] = (uint32_t) - (scale->zero_point + flip);
         } while (end < where->rows &&
                  nn_scale_behind(c, where->y_first + end * where->y_stride) == scale);
         item.recoding = (nn_recoding){flip, (uint8_t)scale->zero_point ^ flip};

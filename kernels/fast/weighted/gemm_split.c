@@ -55,7 +55,8 @@ static nn_recoding recoding_of_half(const nn_call *c, int half)
     const nn_weighted *plan = c->fast_state;
     uint16_t zero = (uint16_t)c->in[NN_LINEAR_X]->quant.zero_point;
     uint8_t flip = plan->kernels.has_signed_words ? 128 : 0;
-    return (nn_recoding){flip, half_of(zero, ((const split_coding *)c->shared)->least, half) ^ flip};
+    return (nn_recoding){flip,
+                         half_of(zero, ((const split_coding *)c->shared)->least, half) ^ flip};
 }
 
 static uint8_t padding_of_half(const nn_call *c, int half)
@@ -155,8 +156,8 @@ static void finish_halves(const nn_call *c, split_sums *sums, nn_panel_sums wher
         if (!has_high)
             memset(sums->halves[HIGH_HALF], 0, where.rows * sizeof sums->halves[HIGH_HALF][0]);
         for (size_t row = 0; row < where.rows; row++)
-            join_halves(sums->totals[row], sums->halves[LOW_HALF][row], sums->halves[HIGH_HALF][row],
-                        where.columns);
+            join_halves(sums->totals[row], sums->halves[LOW_HALF][row],
+                        sums->halves[HIGH_HALF][row], where.columns);
         nn_finish_wide_integers(c, sums->totals[0], &where);
     }
 }
@@ -194,8 +195,9 @@ static void multiply_halves(const nn_call *c, const nn_piece *piece)
 static bool suits_halves(const nn_setup *s, size_t terms)
 {
     const nn_tensor *x = s->in[NN_LINEAR_X], *w = s->in[NN_LINEAR_WEIGHTS];
-    if (s->lane != NN_INTEGER_LANE || (x->type != NN_I16 && x->type != NN_U16) || (w->type != NN_I8 && w->type != NN_U8) ||
-        x->quant.channels > 1 || x->quant.zero_point < nn_types[x->type].min || x->quant.zero_point > nn_types[x->type].max)
+    if (s->lane != NN_INTEGER_LANE || (x->type != NN_I16 && x->type != NN_U16) ||
+        (w->type != NN_I8 && w->type != NN_U8) || x->quant.channels > 1 ||
+        x->quant.zero_point < nn_types[x->type].min || x->quant.zero_point > nn_types[x->type].max)
         return false;
     return terms <= MOST_SPLIT_TERMS && nn_suits_doubles(s, terms) && nn_are_symmetric_bytes(w);
 }

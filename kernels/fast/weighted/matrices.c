@@ -23,7 +23,8 @@ static nn_matrix dense_matrix(size_t rows, size_t depth, size_t columns)
 static bool batches_join(const nn_call *c)
 {
     const nn_linear_plan *plan = c->state;
-    return !c->params->linear.transpose_x && nn_span(&plan->w_batches, 0, plan->w_batches.rank) == 1;
+    return !c->params->linear.transpose_x &&
+           nn_span(&plan->w_batches, 0, plan->w_batches.rank) == 1;
 }
 
 static nn_matrix batch_matrix(const nn_call *c, size_t index)

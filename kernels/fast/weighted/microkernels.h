@@ -49,7 +49,7 @@ typedef struct {
     size_t y_stride;  /* in elements */
     uintptr_t ahead;  /* weights that will be needed later, to prefetch meanwhile */
 
-    bool fuses; /* a product of floats goes into its sum unrounded */
+    bool fuses;                               /* a product of floats goes into its sum unrounded */
     float low, high;                          /* floats are clamped, and NaN made canonical */
     nn_format precision;                      /* and then rounded, if this is f16 or bf16 */
     bool truncates;                           /* for bf16 only */

@@ -5,11 +5,13 @@
 bool nn_start_weighted(const nn_setup *s, const nn_fast_plan *offer, nn_call *c, nn_weighted *plan)
 {
     const nn_linear_plan *linear = s->state;
-    if ((s->op->real_at != nn_linear_real_at && s->op->run != nn_run_hybrid) || linear->leftovers > 0 || linear->volume.taps > 0)
+    if ((s->op->real_at != nn_linear_real_at && s->op->run != nn_run_hybrid) ||
+        linear->leftovers > 0 || linear->volume.taps > 0)
         return false;
     const nn_tensor *bias = s->in[NN_LINEAR_BIAS];
     *plan = (nn_weighted){.kernels = nn_microkernels_for(offer->isa),
-                          .loops = nn_loops_for(offer->isa), .goal = offer->goal,
+                          .loops = nn_loops_for(offer->isa),
+                          .goal = offer->goal,
                           .packs_late = !s->in[NN_LINEAR_WEIGHTS]->data || (bias && !bias->data)};
     *c = (nn_call){.op = s->op,
                    .params = s->params,

@@ -60,8 +60,10 @@ void nn_copy_sums(const nn_call *c, const nn_panel_sums *sums);
 
 /* Fills in the plan's `wide`, if vectors of doubles give the plain kernel's results. */
 nn_status nn_plan_wide_rescaler(const nn_setup *s, size_t terms, nn_weighted *plan);
-/* Each sum is in `totals`, or else is the panel's plus 256 times that in `high`, which may be NULL. */
-void nn_rescale_wide(const nn_call *c, const nn_panel_sums *p, const int32_t *high, const double *totals);
+/* Each sum is in `totals`, or else is the panel's plus 256 times that in `high`, which may be NULL.
+ */
+void nn_rescale_wide(const nn_call *c, const nn_panel_sums *p, const int32_t *high,
+                     const double *totals);
 
 /* ---- Doubles: the shadow, and integer sums that words cannot hold ---- */
 

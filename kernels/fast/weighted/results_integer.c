@@ -176,9 +176,9 @@ nn_status nn_plan_words(const nn_setup *s, size_t terms, size_t channels, nn_wei
 bool nn_keeps_sums(const nn_call *c)
 {
     const nn_rescaler *r = c->rescale;
-    return c->out[0]->type == NN_I32 && r->channels == 1 && r->multipliers->rule == NN_RULE_FLOAT64 &&
-           r->multipliers->real == 1 && r->zero_point == 0 && r->low <= INT32_MIN &&
-           r->high >= INT32_MAX;
+    return c->out[0]->type == NN_I32 && r->channels == 1 &&
+           r->multipliers->rule == NN_RULE_FLOAT64 && r->multipliers->real == 1 &&
+           r->zero_point == 0 && r->low <= INT32_MIN && r->high >= INT32_MAX;
 }
 
 void nn_copy_sums(const nn_call *c, const nn_panel_sums *p)

@@ -7,7 +7,8 @@
 static double largest_wide_sum(const nn_setup *s, size_t terms)
 {
     const nn_tensor *bias = s->in[NN_LINEAR_BIAS];
-    double largest = 0, weight = nn_is_centred_within_bytes(s->in[NN_LINEAR_WEIGHTS]) ? 0x1p8 : 0x1p17;
+    double largest = 0,
+           weight = nn_is_centred_within_bytes(s->in[NN_LINEAR_WEIGHTS]) ? 0x1p8 : 0x1p17;
     for (size_t i = 0, count = bias ? nn_count(bias) : 0; i < count; i++)
         largest = fmax(largest, fabs((double)nn_int_at(bias, i)));
     return largest + (double)terms * 0x1p16 * weight;
@@ -48,7 +49,8 @@ nn_status nn_plan_wide_rescaler(const nn_setup *s, size_t terms, nn_weighted *pl
             return NN_OK;
     }
     nn_long_store range = nn_saturating_store(y->type, r->zero_point, r->low, r->high);
-    plan->wide = (nn_wide_rescaler){biases, factors,
+    plan->wide = (nn_wide_rescaler){biases,
+                                    factors,
                                     rule == NN_RULE_FLOAT32  ? NN_PRODUCT_IN_FLOAT32
                                     : rule == NN_RULE_SINGLE ? NN_PRODUCT_TIES_UP
                                                              : NN_PRODUCT_TIES_AWAY,
@@ -58,12 +60,20 @@ nn_status nn_plan_wide_rescaler(const nn_setup *s, size_t terms, nn_weighted *pl
     return NN_OK;
 }
 
-void nn_rescale_wide(const nn_call *c, const nn_panel_sums *p, const int32_t *high, const double *totals)
+void nn_rescale_wide(const nn_call *c, const nn_panel_sums *p, const int32_t *high,
+                     const double *totals)
 {
     const nn_weighted *plan = c->fast_state;
     const nn_tensor *y = c->out[0];
-    nn_wide_sums sums = {plan->wide, totals, p->sums, high, (char *)y->data + p->y_first * nn_types[y->type].size,
-                         p->rows, p->columns, NN_WIDEST_PANEL, p->y_stride};
+    nn_wide_sums sums = {plan->wide,
+                         totals,
+                         p->sums,
+                         high,
+                         (char *)y->data + p->y_first * nn_types[y->type].size,
+                         p->rows,
+                         p->columns,
+                         NN_WIDEST_PANEL,
+                         p->y_stride};
     sums.rescaler.biases += p->channel;
     sums.rescaler.factors += p->channel;
     plan->loops->rescale_wide(&sums);
@@ -79,7 +89,8 @@ void nn_store_sums(const nn_call *c, const int64_t *sums, const nn_panel_sums *w
         int64_t value = sums[row];
         bool stays = is_unscaled && value > -(INT64_C(1) << 45) && value < INT64_C(1) << 45;
         if (plan->goal != NN_ACCUMULATORS)
-            value = nn_clamp_int((stays ? value : nn_scale(value, m)) + r->zero_point, r->low, r->high);
+            value =
+                nn_clamp_int((stays ? value : nn_scale(value, m)) + r->zero_point, r->low, r->high);
         nn_store_int(c->out[0], where->y_first + row * where->y_stride + column, value);
     }
 }

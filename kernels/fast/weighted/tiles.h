@@ -50,12 +50,12 @@
 
 /* Defines ISA(name), which covers a panel with tiles whose sums stay in registers. Small tiles wait
  * for each addition, so three rows or more that are left go in a tile that overlaps the last. */
-#define NN_DEFINE_TILED(name, tile, lanes) \
-    TARGET NN_INLINE void ISA(name##_rows)(const nn_panel *p, size_t vectors) \
-    { \
-        size_t row = 0; \
-        for (; p->rows >= NN_TILE_ROWS && row + 3 <= p->rows; row += NN_TILE_ROWS) \
-            ISA(tile)(p, nn_smaller(row, p->rows - NN_TILE_ROWS), NN_TILE_ROWS, vectors); \
+#define NN_DEFINE_TILED(name, tile, lanes)                                                         \
+    TARGET NN_INLINE void ISA(name##_rows)(const nn_panel *p, size_t vectors)                      \
+    {                                                                                              \
+        size_t row = 0;                                                                            \
+        for (; p->rows >= NN_TILE_ROWS && row + 3 <= p->rows; row += NN_TILE_ROWS)                 \
+            ISA(tile)(p, nn_smaller(row, p->rows - NN_TILE_ROWS), NN_TILE_ROWS, vectors);          \
         for (; row + 2 <= p->rows; row += 2)                                                       \
             ISA(tile)(p, row, 2, vectors);                                                         \
         if (row < p->rows)                                                                         \

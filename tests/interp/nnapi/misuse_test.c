@@ -105,7 +105,7 @@ Test(nnapi_misuse, bad_settings_and_arguments)
     const ANeuralNetworksDevice *twice[] = {device_named("nnref-bf16"), device_named("nnref-bf16")};
     ANeuralNetworksEvent *event = NULL;
     const int results[] = {
-        ANeuralNetworks_getDevice(2, &(ANeuralNetworksDevice *){0}),
+        ANeuralNetworks_getDevice(3, &(ANeuralNetworksDevice *){0}),
         ANeuralNetworksCompilation_createForDevices(model, twice, 0, &other),
         ANeuralNetworksCompilation_createForDevices(model, twice, 2, &other),
         ANeuralNetworksCompilation_setPreference(open, 3),
