@@ -69,6 +69,13 @@ static nn_status check_output_claims(const turn *t)
     return NN_OK;
 }
 
+static bool is_in_place(const turn *t)
+{
+    const nn_slot *slots = t->frame->slots;
+    return t->planned->only_relabels &&
+           slots[t->node->in.id[0]].tensor.data == slots[t->node->out.id[0]].tensor.data;
+}
+
 static nn_status run_kernel(const turn *t, bool is_prepared)
 {
     const nn_node *node = t->node;
@@ -91,7 +98,7 @@ static nn_status run_kernel(const turn *t, bool is_prepared)
             NN_TRY(
                 nn_place_value(t->runner, frame, node->out.id[k], &frame->out[k]->shape, t->error));
 
-    if (!t->planned->only_relabels || frame->in[0]->data != frame->out[0]->data) {
+    if (!is_in_place(t)) {
         const nn_workers *workers = &t->runner->options.workers;
         nn_buffer *scratch = &t->runner->scratch;
         NN_TRY(nn_grow_buffer(t->runner, scratch, nn_scratch_bytes(step, workers), t->error));

@@ -58,7 +58,7 @@ static nn_quant quant_of(nn_type type, float reach)
 {
     if (!nn_type_in(type, NN_QUANTIZED))
         return (nn_quant){0};
-    return (nn_quant){reach / (type == NN_I16 ? 32768 : 128), type == NN_U8 ? 128 : 0};
+    return (nn_quant){reach / (type == NN_I16 ? 32768.0F : 128.0F), type == NN_U8 ? 128 : 0};
 }
 
 /* From 0.1 to 3.7, so that every function is defined. */

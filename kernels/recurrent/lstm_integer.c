@@ -103,7 +103,7 @@ static const int16_t *compute_gate(const nn_call *c, const item_memory *m, size_
         int64_t term = nn_scale(nn_int_at(gate.peephole, i) * m->cell[i], &scaling->peephole);
         z[i] = nn_saturate16(z[i] + within_32_bits(term));
     }
-    if (gate.norm_weights)
+    if (gate.norm_weights && m->units > 0)
         normalize(&gate, scaling, z, m->units);
     m->steps->activate(c, z, m->units, index == NN_CELL_GATE, NN_GATE_FRACTION_BITS);
     return z;

@@ -4,7 +4,8 @@
  *     checkfast [PERCENT [SEED [MAKER]]]
  *
  * PERCENT scales the number of trials. It is a plain program, to run under qemu and TSan too.
- * CHECKFAST_NO_FLOAT16 is for Bochs 2.7, which rounds some values near a tie to the wrong float16. */
+ * CHECKFAST_NO_FLOAT16 is for Bochs 2.7, which rounds some values near a tie to the wrong float16.
+ */
 #include "tests/programs/checkfast.h"
 
 #include "kernels/fast/choice.h"
@@ -194,7 +195,8 @@ static bool maker_passes(const trial_maker *maker, long percent, long seed)
         trial t = {.profile = nn_profile_at(0)};
         outcome plain;
         maker->make(&t);
-        bool is_left_out = getenv("CHECKFAST_NO_FLOAT16") && (t.precision == NN_FORMAT_F16 || t.out.type == NN_F16);
+        bool is_left_out = getenv("CHECKFAST_NO_FLOAT16") &&
+                           (t.precision == NN_FORMAT_F16 || t.out.type == NN_F16);
         if (play(&t, NN_ISA_PLAIN, 1, &arena, &plain) != NN_OK) {
             refused++;
         } else if (!is_left_out && !fast_kernels_agree(&t, plain.out, &arena)) {

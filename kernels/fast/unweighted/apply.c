@@ -1,5 +1,19 @@
-/* Maps over arrays of any length. */
+/* Which loops serve, and their maps over arrays of any length. */
 #include "kernels/fast/unweighted/plans.h"
+
+const nn_loops *nn_loops_for(nn_isa isa)
+{
+    switch (isa) {
+#if NN_X86
+    case NN_ISA_AVX2: return &nn_avx2_loops;
+    case NN_ISA_AVX512: return &nn_avx512_loops;
+#elif NN_ARM64
+    case NN_ISA_NEON:
+    case NN_ISA_NEON_DOT: return &nn_neon_loops;
+#endif
+    default: return &nn_portable_loops;
+    }
+}
 
 /* What whole vectors leave over goes in one more vector, which ends where the array does. */
 void nn_apply_map(const nn_loops *loops, const nn_map *map, const void *a, const void *b,

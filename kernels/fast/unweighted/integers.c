@@ -34,7 +34,7 @@ static void map_integers(const nn_loops *loops, const nn_map *map, const void *a
     _Alignas(NN_WIDEST_VECTOR) int64_t values[2][BLOCK];
     for (size_t first = 0; first < count; first += BLOCK) {
         size_t part = nn_smaller(BLOCK, count - first);
-        for (size_t k = 0; k < plan->inputs; k++)
+        for (size_t k = 0; k < plan->inputs && k < NN_LENGTH(from); k++)
             loops->load_longs(&plan->in[k], from[k] + first * nn_types[plan->in[k].type].size,
                               values[k], part);
         /* The plain kernel reports a divisor of 0. */

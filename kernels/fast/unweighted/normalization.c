@@ -108,7 +108,7 @@ nn_status nn_plan_float_normalization(const nn_setup *s, nn_fast_plan *offer)
 {
     if (s->op->family != NN_FAMILY_NORMALIZATION)
         return NN_OK;
-    for (size_t k = 0; k < s->in_count; k++)
+    for (size_t k = 1; k < s->in_count; k++)
         if (s->in[k] && s->in[k]->type != NN_F32)
             return NN_OK;
     if (s->op == &nn_op_layer_normalization || s->op == &nn_op_rms_normalization)

@@ -128,7 +128,7 @@ nn_combination nn_combination_of(const nn_op *op);
 
 /* Plans nn_scale for values of at most `largest`. The multipliers must outlive the plan. */
 nn_status nn_plan_scaling(const nn_setup *s, const nn_multiplier *multipliers, size_t channels,
-                          double largest, nn_scaling *scaling);
+                          double largest, nn_scaling *k);
 
 /* Adds the zero point, and clamps to `low` and `high` and to the type. */
 nn_long_store nn_saturating_store(nn_type type, int64_t zero_point, int64_t low, int64_t high);

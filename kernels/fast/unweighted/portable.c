@@ -143,17 +143,3 @@ NN_INLINE uint8_t in_portable_look_up(const in_portable_table *table, uint8_t x)
 }
 
 #include "kernels/fast/unweighted/loops.inc"
-
-const nn_loops *nn_loops_for(nn_isa isa)
-{
-    switch (isa) {
-#if NN_X86
-    case NN_ISA_AVX2: return &nn_avx2_loops;
-    case NN_ISA_AVX512: return &nn_avx512_loops;
-#elif NN_ARM64
-    case NN_ISA_NEON:
-    case NN_ISA_NEON_DOT: return &nn_neon_loops;
-#endif
-    default: return &nn_portable_loops;
-    }
-}

@@ -85,7 +85,7 @@ nn_status nn_plan_depthwise_shorts(const nn_setup *s, nn_fast_plan *offer)
     if (!nn_start_depthwise(s, offer, &c, &plan.depthwise) || plan.depthwise.taps > MOST_TAPS ||
         plan.depthwise.weighted.packs_late ||
         !nn_is_centred_within_bytes(s->in[NN_LINEAR_WEIGHTS]) ||
-        nn_types[s->in[NN_LINEAR_X]->type].size != 2)
+        nn_types[s->in[NN_LINEAR_X]->type].size != 2 || !nn_suits_doubles(s, plan.depthwise.taps))
         return NN_OK;
     NN_TRY(nn_plan_wide_rescaler(s, plan.depthwise.taps, &plan.depthwise.weighted));
     return plan.depthwise.weighted.wide.factors ? accept_depthwise_integers(s, &plan, offer)

@@ -22,3 +22,12 @@ bool nn_start_weighted(const nn_setup *s, const nn_fast_plan *offer, nn_call *c,
                    .state = s->state};
     return true;
 }
+
+bool nn_is_centred_within_bytes(const nn_tensor *t)
+{
+    const nn_type_info *type = &nn_types[t->type];
+    for (size_t c = 0; c == 0 || (t->quant.zero_points && c < t->quant.channels); c++)
+        if (nn_zero_point_of(t, c) < type->min || nn_zero_point_of(t, c) > type->max)
+            return false;
+    return t->type == NN_I8 || t->type == NN_U8;
+}

@@ -54,11 +54,12 @@ void nn_finish_words(const nn_call *c, void (*microkernel)(const nn_panel *), nn
 
 /* Whether the output is int32 and takes them unscaled, as in ONNX's MatMulInteger. */
 bool nn_keeps_sums(const nn_call *c);
-void nn_copy_sums(const nn_call *c, const nn_panel_sums *sums);
+void nn_copy_sums(const nn_call *c, const nn_panel_sums *p);
 
 /* ---- Sums of 16-bit inputs, which cannot overflow ---- */
 
-/* Fills in the plan's `wide`, if vectors of doubles give the plain kernel's results. */
+/* For a layer that suits doubles. It fills in the plan's `wide`, if vectors of doubles give the
+ * plain kernel's results. */
 nn_status nn_plan_wide_rescaler(const nn_setup *s, size_t terms, nn_weighted *plan);
 /* Each sum is in `totals`, or else is the panel's plus 256 times that in `high`, which may be NULL.
  */

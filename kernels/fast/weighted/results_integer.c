@@ -5,15 +5,6 @@
 
 enum { LARGEST_PRODUCT = 255 * 255 };
 
-bool nn_is_centred_within_bytes(const nn_tensor *t)
-{
-    const nn_type_info *type = &nn_types[t->type];
-    for (size_t c = 0; c == 0 || (t->quant.zero_points && c < t->quant.channels); c++)
-        if (nn_zero_point_of(t, c) < type->min || nn_zero_point_of(t, c) > type->max)
-            return false;
-    return t->type == NN_I8 || t->type == NN_U8;
-}
-
 /* No partial or whole sum of this channel is larger, whatever the inputs. */
 static double largest_sum(const nn_setup *s, size_t terms, size_t channel)
 {

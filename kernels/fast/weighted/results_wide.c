@@ -31,8 +31,8 @@ nn_status nn_plan_wide_rescaler(const nn_setup *s, size_t terms, nn_weighted *pl
     const nn_linear_plan *linear = s->state;
     const nn_rescaler *r = s->rescale;
     if (s->lane != NN_INTEGER_LANE || plan->goal != NN_RESULTS || (bias && !bias->data) ||
-        !nn_suits_kernel(s->in[NN_LINEAR_X], NN_QUANTIZED) || !nn_suits_doubles(s, terms) ||
-        !nn_suits_kernel(y, NN_QUANTIZED) || r->low > r->high)
+        !nn_suits_kernel(s->in[NN_LINEAR_X], NN_QUANTIZED) || !nn_suits_kernel(y, NN_QUANTIZED) ||
+        r->low > r->high)
         return NN_OK;
     int bits = nn_int_sum_start(s->profile, linear->sum_type, 0).bits;
     double largest = largest_wide_sum(s, terms), *biases, *factors;
