@@ -71,9 +71,9 @@ static nn_status check_output_claims(const turn *t)
 
 static bool is_in_place(const turn *t)
 {
-    const nn_slot *slots = t->frame->slots;
-    return t->planned->only_relabels &&
-           slots[t->node->in.id[0]].tensor.data == slots[t->node->out.id[0]].tensor.data;
+    const nn_frame *frame = t->frame;
+    return t->planned->only_relabels && frame->in[0] && frame->out[0] &&
+           frame->in[0]->data == frame->out[0]->data;
 }
 
 static nn_status run_kernel(const turn *t, bool is_prepared)

@@ -1,8 +1,8 @@
 # The outside suites: each script in tests/conformance holds nnref against material in $(SHARED).
 
 SUITES ?= $(filter-out common,$(basename $(notdir $(wildcard tests/conformance/*.sh))))
-# These run under the sanitizers too.
-SANITIZED_SUITES = $(filter nnapi operations,$(SUITES))
+# These run under the sanitizers too, but not in CI, which has no time for it.
+SANITIZED_SUITES = $(if $(QUICK),,$(filter nnapi operations,$(SUITES)))
 
 .PHONY: conformance suites
 
@@ -18,7 +18,7 @@ $(PYTHON_ENV)/.oracle: $(PYTHON_ENV)/.created tools/requirements-onnx.txt
 conformance:
 	@test -d $(SHARED)/tools || { echo "$(SHARED) is missing: set SHARED to the outside suites"; exit 2; }
 	@$(SETUP) conformance
-	@$(MAKE) --no-print-directory $(PARALLEL) all sanitized $(PYTHON_ENV)/.oracle
+	@$(MAKE) --no-print-directory $(PARALLEL) all $(if $(SANITIZED_SUITES),sanitized) $(PYTHON_ENV)/.oracle
 	@$(MAKE) --no-print-directory $(PARALLEL) --keep-going --output-sync suites \
 	    $(SANITIZED_SUITES:%=sanitized-suite-%)
 

@@ -2,6 +2,7 @@
 
 MINGW ?= x86_64-w64-mingw32
 WINDOWS ?= $(BUILD)/windows
+WINDOWS_CFLAGS ?= -O2
 # Debian's source packages of the libraries that nnref.exe holds. stb and zlib come as binary ones.
 WINDOWS_LIBRARIES := jansson libcsv libexif libmd libyaml libzip utf8proc
 # MinGW's printf and strtod round correctly, and those of Windows' own msvcrt.dll do not.
@@ -11,7 +12,7 @@ WINDOWS_DEFINES := -DNN_WINDOWS -D_WIN32_WINNT=0x0a00 -DWIN32_LEAN_AND_MEAN -D__
 
 # $(call for-windows,TARGETS)
 for-windows = $(MAKE) --no-print-directory $(PARALLEL) SYSTEM=windows BUILD=$(WINDOWS) SETUP=true \
-	CC=$(MINGW)-gcc AR=$(MINGW)-ar $(1)
+	CC=$(MINGW)-gcc AR=$(MINGW)-ar CFLAGS='$(WINDOWS_CFLAGS)' $(1)
 
 windows-programs:
 	@$(SETUP) windows

@@ -43,6 +43,8 @@ static void normalize(const nn_lstm_gate *gate, const nn_gate_scaling *scaling, 
 {
     const int64_t one = 1 << NN_NORM_FRACTION_BITS, count = (int64_t)units;
     int64_t sum = 0, squares = 0;
+    if (count < 1)
+        return;
     for (size_t i = 0; i < units; i++) {
         sum += z[i];
         squares += (int64_t)z[i] * z[i];
@@ -103,7 +105,7 @@ static const int16_t *compute_gate(const nn_call *c, const item_memory *m, size_
         int64_t term = nn_scale(nn_int_at(gate.peephole, i) * m->cell[i], &scaling->peephole);
         z[i] = nn_saturate16(z[i] + within_32_bits(term));
     }
-    if (gate.norm_weights && m->units > 0)
+    if (gate.norm_weights)
         normalize(&gate, scaling, z, m->units);
     m->steps->activate(c, z, m->units, index == NN_CELL_GATE, NN_GATE_FRACTION_BITS);
     return z;

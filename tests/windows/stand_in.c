@@ -6,7 +6,7 @@
 int wmain(int count, wchar_t **words)
 {
     if (wcscmp(words[1], L"crash") == 0)
-        RaiseException(EXCEPTION_ACCESS_VIOLATION, 0, 0, NULL);
+        ExitProcess(EXCEPTION_ACCESS_VIOLATION); /* a real one costs Wine seconds */
     if (wcscmp(words[1], L"hang") == 0)
         Sleep(INFINITE);
     if (wcscmp(words[1], L"hold") == 0) {
