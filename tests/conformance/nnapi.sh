@@ -22,5 +22,6 @@ play() {
 }
 
 play "7309 passed, 0 failed"
+[ -n "$QUICK" ] || play "7309 passed, 0 failed" --device nnref-fma
 play "6697 passed, 0 failed" --dynamic
 play "1382 passed, 0 failed" --bf16 --device nnref-bf16

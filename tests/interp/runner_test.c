@@ -136,6 +136,45 @@ Test(planner, tensors_share_memory_without_overwriting_each_other)
     cr_expect(nn_plan_arena_bytes(nn_runner_plan(runner)) == (size_t)5 * 64);
 }
 
+/* Each layer adds two earlier results, or reshapes one, and some results have later readers. */
+static const nn_model *sums_and_reshapes(uint32_t seed, int layers, int64_t *sums)
+{
+    nn_error error;
+    nn_builder b;
+    nn_value value = nn_new_value((nn_tensor){NN_I64, SHAPE(8)});
+    value.claim = NN_SHAPE_FIXES_DIMS;
+    assert_ok(&error, nn_build_start(&b, NN_SOURCE_BUILT, NULL, &error));
+    cr_assert(nn_arena_copy(test_arena(), (const void *)&b.model, 1, sizeof b.model) != NULL);
+    for (int id; value.index < layers; value.index++)
+        assert_ok(&error, nn_build_value(&b, value, &id));
+    for (int i = 1; i <= layers; i++) {
+        seed = seed * 1664525 + 1013904223;
+        int other = i - 1 - (int)(seed >> 8) % (i < 5 ? i : 5);
+        bool reshapes = seed >> 31;
+        nn_ids in = reshapes ? NN_IDS(seed >> 30 & 1 ? i - 1 : other) : NN_IDS(i - 1, other);
+        sums[i] = sums[in.id[0]] + (reshapes ? 0 : sums[other]);
+        assert_ok(&error,
+                  nn_build_layer(
+                      &b, (nn_layer){.source_op = "X", .index = i, .in = in, .out = NN_IDS(i)}));
+        assert_ok(&error,
+                  nn_build_node(&b, reshapes ? &nn_op_squeeze : &nn_op_add, NULL, in, NN_IDS(i)));
+    }
+    assert_ok(&error, nn_build_ports(&b, NN_IDS(0), NN_IDS(layers)));
+    assert_ok(&error, nn_build_finish(&b));
+    return b.model;
+}
+
+Test(planner, a_reshape_in_place_overwrites_nothing)
+{
+    enum { LAYERS = 40 };
+    for (uint32_t seed = 0; seed < 50; seed++) {
+        int64_t sums[LAYERS + 1] = {1};
+        nn_runner *runner = runner_for(sums_and_reshapes(seed, LAYERS, sums), NULL);
+        expect_tensor(result_of(runner, TENSORS(filled(NN_I64, SHAPE(8), 1))),
+                      filled(NN_I64, SHAPE(8), (double)sums[LAYERS]), 0);
+    }
+}
+
 Test(planner, many_long_lives_stay_apart)
 {
     enum { LAYERS = 700, REACH = 300 };

@@ -81,6 +81,7 @@ TARGET NN_INLINE void ISA(add_terms)(const nn_panel *p, ISA(floats) sums[][VECTO
                 else
                     sums[r][v] = ISA(add_multiple)(sums[r][v], w[v], x);
             }
+            NN_IN_PAIRS(r);
         }
     }
 }

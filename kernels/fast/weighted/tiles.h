@@ -24,6 +24,18 @@
 #define NN_HIDE(pointer) (void)(pointer)
 #endif
 
+/* On Arm, gcc would load every row's input before the first product, and spill sums to make room.
+ */
+#if NN_ARM64 && !defined(__clang__)
+#define NN_IN_PAIRS(row)                                                                           \
+    do {                                                                                           \
+        if ((row) % 2 == 1)                                                                        \
+            __asm__ volatile("");                                                                  \
+    } while (0)
+#else
+#define NN_IN_PAIRS(row) (void)(row)
+#endif
+
 /* Unrolled tiles take the sanitizers minutes to compile. */
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || !defined(__OPTIMIZE__)
 #define NN_TILE_UNROLLED

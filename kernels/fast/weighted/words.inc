@@ -59,6 +59,7 @@ TARGET NN_INLINE void ISA(word_tile)(const nn_panel *p, size_t row, size_t rows,
             ISA(words) x = ISA(repeat_word)(nn_row_of(p, row + r) + step * NN_WORD_BYTES);
             NN_EACH (v, vectors)
                 sums[r][v] = ISA(add_products)(sums[r][v], x, w[v]);
+            NN_IN_PAIRS(r);
         }
     }
     ISA(store_ints)(p, sums, row, rows, vectors);

@@ -21,6 +21,15 @@ Test(fully_connected, profile_decides_the_rounding)
     expect_output(c, "single-rounding", I8(SHAPE(2, 1), QUANT(1, 0), 1, -1));
 }
 
+Test(fully_connected, fma_rounds_each_step_once)
+{
+    /* The second product is 1 + 2^-11 + 2^-24, whose last term float32 lacks. */
+    nn_case c = {&nn_op_fully_connected,
+                 .in = {F32(SHAPE(1, 2), -1, 1 + 0x1p-12), F32(SHAPE(1, 2), 1, 1 + 0x1p-12)}};
+    expect_output(c, "litert", F32(SHAPE(1, 1), 0x1p-11));
+    expect_output(c, "fma", F32(SHAPE(1, 1), 0x1p-11 + 0x1p-24));
+}
+
 Test(fully_connected, bf16_accumulator_stalls_at_256)
 {
     nn_tensor ones = filled(NN_BF16, SHAPE(1, 512), 1);
