@@ -62,7 +62,8 @@ static nn_status decode_fake_quant(nn_tflite_op *t)
 {
     enum { MIN, MAX, BITS, NARROW_RANGE };
     int32_t bits = nn_fb_i32(t->options, BITS, 0);
-    NN_REQUIRE(t, bits >= 1 && bits <= 24, "it cannot round to %ld bits", (long)bits);
+    /* LiteRT keeps the zero point in 16 bits, and past those it wraps. */
+    NN_REQUIRE(t, bits >= 1 && bits <= 16, "it cannot round to %ld bits", (long)bits);
     t->params.alpha = nn_fb_f32(t->options, MIN, 0);
     t->params.beta = nn_fb_f32(t->options, MAX, 0);
     t->params.elementwise.levels = (1 << bits) - nn_fb_bool(t->options, NARROW_RANGE, false);

@@ -148,7 +148,7 @@ static void test_added_relu(nn_search *q)
     nn_test_estimate(q, e, "clamps its results at 0, as a ReLU would");
 }
 
-void nn_propose_function(nn_search *q)
+static void test_functions(nn_search *q)
 {
     nn_variant variant = q->operands;
     /* Such a node only prepares a parameter, as a batch norm's ADD of epsilon does. */
@@ -173,4 +173,17 @@ void nn_propose_function(nn_search *q)
     if (nn_choice_position("SUB|DIV|POW", q->op->name) >= 0)
         nn_test_variant(q, &variant, "swaps the operands of its %s", q->op->name);
     test_added_relu(q);
+}
+
+void nn_propose_function(nn_search *q)
+{
+    if (q->writes_in_place)
+        test_functions(q);
+}
+
+/* Of a step inside a layer, which the user's file does not name. So its attributes come first. */
+void nn_propose_inner_function(nn_search *q)
+{
+    if (!q->writes_in_place)
+        test_functions(q);
 }

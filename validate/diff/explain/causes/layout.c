@@ -72,7 +72,9 @@ void nn_propose_layout(nn_search *q)
             nn_variant variant = q->operands;
             if (q->whole->like.shape.rank == 4)
                 test_output_order(q, &images[k], !as_written);
+            /* A stack of matrices is no image, and its own flags tell which axes were swapped. */
             if (variant.in[0].shape.rank == 4 && variant.in[0].data &&
+                q->op->family != NN_FAMILY_BATCH_MATMUL &&
                 nn_misread(q, &q->operands.in[0], images[k].order, as_written, &variant.in[0]))
                 nn_test_variant(q, &variant,
                                 as_written ? "is given its input in %s order, and reads it as NHWC"
