@@ -34,10 +34,12 @@ mend "$quantizer" mobilenet-v2 8
 for form in whole products dynamic; do
     mend "$PYTHON" "minilm-$form" 6
 done
-for published in lstm_mnist_int8 blazeface_int8 facemesh_int8 yolox_nano_int8 yolox_nano_int16x8 \
+for published in lstm_mnist_int8 blazeface_int8 facemesh_int8 yolox_nano_int8 \
     resnet8_a8w8 resnet8_a16w8 resnet8_xint8; do
     mend "$PYTHON" "$published" 0
 done
+# Its pixels are whole numbers, which could be int16 codes too.
+mend "$PYTHON" yolox_nano_int16x8 0 --values real
 
 tools/setup.sh +time
 for inputs in given fresh; do
