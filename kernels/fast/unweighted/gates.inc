@@ -27,7 +27,7 @@ HELPER INTS V(exp_of_negated)(INTS magnitude, int fraction_bits)
 {
     static const int32_t factors[] = {25520, 19875, 12055, 4435, 600, 11};
     const INTS zero = {0}, quarters = (magnitude - 1) >> (fraction_bits - 2);
-    INTS x = 4096 - (magnitude - quarters * (1 << (fraction_bits - 2))) * (1 << (15 - fraction_bits));
+    INTS x = 4096 - ((magnitude - (quarters << (fraction_bits - 2))) << (15 - fraction_bits));
     INTS square = V(high_half)(x, x);
     INTS tail = ((V(high_half)(square, square) + 2) >> 2) + V(high_half)(square, x);
     tail = (V(high_half)(tail, zero + 10923) + square + 1) >> 1;

@@ -209,12 +209,19 @@ typedef struct {
     int64_t zero, low, high;
 } nn_long_store;
 
+typedef enum {
+    NN_SCALE_ONE_BY_ONE,
+    NN_SCALE_FIXED,
+    NN_SCALE_FLOAT32,
+    NN_SCALE_FLOAT64
+} nn_scaling_form;
+
 /* nn_scale for a run of channels. In fixed point it is
  *     high = (a * factor + half) >> shift, then (high + nudge - tie if it is negative) >>
  * last_shift.
  */
 typedef struct {
-    enum { NN_SCALE_ONE_BY_ONE, NN_SCALE_FIXED, NN_SCALE_FLOAT32, NN_SCALE_FLOAT64 } form;
+    nn_scaling_form form;
     size_t step; /* from one channel's entry to the next: 1, or 0 if they are all alike */
     const nn_multiplier *multipliers;
     int64_t *factors, *halves, *shifts, *nudges, *ties, *last_shifts;

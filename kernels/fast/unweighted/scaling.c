@@ -2,7 +2,7 @@
 #include "kernels/fast/unweighted/plans.h"
 
 /* The products must fit 62 bits, and doubles must hold the values and round the results. */
-static int form_of(const nn_multiplier *m, double largest)
+static nn_scaling_form form_of(const nn_multiplier *m, double largest)
 {
     if (m->rule == NN_RULE_FLOAT32 || m->rule == NN_RULE_FLOAT64) {
         if (!(largest * fmax(fabs(m->real), 1) < 0x1p49))
@@ -40,7 +40,7 @@ static void set_fixed_point(const nn_scaling *k, size_t at, const nn_multiplier 
 nn_status nn_plan_scaling(const nn_setup *s, const nn_multiplier *multipliers, size_t channels,
                           double largest, nn_scaling *k)
 {
-    int form = form_of(multipliers, largest);
+    nn_scaling_form form = form_of(multipliers, largest);
     for (size_t channel = 1; channel < channels; channel++)
         if (form_of(multipliers + channel, largest) != form ||
             multipliers[channel].rule != multipliers->rule)
