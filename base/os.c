@@ -31,7 +31,7 @@ static bool try_to_map(FILE *file, nn_mapping *mapping)
     return true;
 }
 
-static void unmap(const nn_mapping *mapping)
+static void release_pages(const nn_mapping *mapping)
 {
     munmap((void *)mapping->bytes, mapping->size);
 }
@@ -48,7 +48,7 @@ uint64_t nn_now_ns(void)
 #define fopen(path, mode) nn_windows_open(path)
 #define strerror nn_windows_failure
 #define try_to_map nn_windows_map
-#define unmap nn_windows_unmap
+#define release_pages nn_windows_unmap
 #else
 static bool try_to_map(FILE *file, nn_mapping *mapping)
 {
@@ -57,7 +57,7 @@ static bool try_to_map(FILE *file, nn_mapping *mapping)
     return false;
 }
 
-static void unmap(const nn_mapping *mapping)
+static void release_pages(const nn_mapping *mapping)
 {
     (void)mapping;
 }
@@ -119,7 +119,7 @@ nn_status nn_copy_mapping(nn_mapping *mapping, nn_error *error)
     if (!copy)
         return nn_out_of_memory(error);
     memcpy(copy, mapping->bytes, mapping->size);
-    unmap(mapping);
+    release_pages(mapping);
     *mapping = (nn_mapping){copy, mapping->size, NN_READ};
     return NN_OK;
 }
@@ -127,7 +127,7 @@ nn_status nn_copy_mapping(nn_mapping *mapping, nn_error *error)
 void nn_unmap_file(nn_mapping *mapping)
 {
     if (mapping->ownership == NN_MAPPED)
-        unmap(mapping);
+        release_pages(mapping);
     else if (mapping->ownership == NN_READ)
         free((void *)mapping->bytes);
     *mapping = (nn_mapping){0};
