@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Iterator
 
 CORES = ("cortex-a55", "cortex-a72")
-# A function, the instruction that marks its loop, and the multiply-adds that one of those stands for.
+# A function, the instruction that marks its loop, and the multiply-adds in one of those.
 LOOPS = {
     "float32": ("neon_multiply_floats", "fmul", 4),
     "float32 under `fma`": ("neon_multiply_floats", "fmla", 4),
