@@ -52,17 +52,27 @@ static float number_at(nn_type type, const void *data, size_t i)
     }
 }
 
+void nn_packed_zero_points(const nn_packed *p, size_t row, size_t count, size_t block, float *zeros)
+{
+    const float middle = (float)NN_BIT(p->bits - 1);
+    const size_t stride = zero_point_bytes(p), bits = p->bits;
+    const uint8_t *codes = p->zero_points;
+    if (codes && p->zero_point_type == NN_U8)
+        for (size_t n = 0; n < count; n++)
+            zeros[n] = (float)(int)nn_code_at(codes + (row + n) * stride, bits, block);
+    else
+        for (size_t n = 0; n < count; n++)
+            zeros[n] = codes ? number_at(p->zero_point_type, codes, (row + n) * p->blocks + block)
+                             : middle;
+    for (size_t n = 0; codes && p->is_signed && n < count; n++)
+        zeros[n] += middle;
+}
+
 float nn_packed_zero_point(const nn_packed *p, size_t row, size_t block)
 {
-    float middle = (float)NN_BIT(p->bits - 1);
-    if (!p->zero_points)
-        return middle;
-    float zero =
-        p->zero_point_type == NN_U8
-            ? (float)nn_code_at((const uint8_t *)p->zero_points + row * zero_point_bytes(p),
-                                p->bits, block)
-            : number_at(p->zero_point_type, p->zero_points, row * p->blocks + block);
-    return p->is_signed ? zero + middle : zero;
+    float zero;
+    nn_packed_zero_points(p, row, 1, block, &zero);
+    return zero;
 }
 
 float nn_packed_scale(const nn_packed *p, size_t row, size_t block)

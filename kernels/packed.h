@@ -39,6 +39,9 @@ static inline unsigned nn_code_at(const uint8_t *bytes, size_t bits, size_t n)
 
 /* Of a signed code, with its top bit flipped: that is how the functions here read codes. */
 float nn_packed_zero_point(const nn_packed *packed, size_t row, size_t block);
+/* The same for `count` rows from `row` on. */
+void nn_packed_zero_points(const nn_packed *packed, size_t row, size_t count, size_t block,
+                           float *zeros);
 float nn_packed_scale(const nn_packed *packed, size_t row, size_t block);
 
 /* Weights `first` up to `first + count`, in row-major order. */

@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { CHUNK_ROWS = 72, CACHE_LINE = 64 };
+enum { CHUNK_ROWS = 132, SHADOW_CHUNK_ROWS = 72, CACHE_LINE = 64 };
 /* The shadow's products: of the values, of their magnitudes, and of the input's bounds. */
 enum { VALUES, MAGNITUDES, ERRORS, MOST_PLANES };
 
@@ -107,8 +107,8 @@ static void read_block(const chunk *k, size_t block)
 {
     if (block % NN_LINE_WORDS == 0)
         read_scales(k, block);
-    for (size_t n = 0; n < k->columns && (k->weights->zero_points || block == 0); n++)
-        k->tile->zeros[n] = nn_packed_zero_point(k->weights, k->first_column + n, block);
+    if (k->weights->zero_points || block == 0)
+        nn_packed_zero_points(k->weights, k->first_column, k->columns, block, k->tile->zeros);
 }
 
 static void read_words(const chunk *k, const uint8_t *bytes, size_t words)
@@ -306,7 +306,7 @@ nn_status nn_plan_packed_product(const nn_setup *s, nn_fast_plan *offer)
                                                             : ERRORS,
                            .element_size = is_shadow ? sizeof(double) : sizeof(float)};
     plan->tiles = (packed->depth - 1) / plan->terms + 1;
-    plan->chunk_rows = nn_smaller(plan->rows, CHUNK_ROWS);
+    plan->chunk_rows = nn_smaller(plan->rows, is_shadow ? SHADOW_CHUNK_ROWS : CHUNK_ROWS);
     const nn_tensor *bias = s->in[NN_LINEAR_BIAS];
     if ((!bias || bias->type == NN_F32) &&
         nn_computes_floats(s, s->params->activation, &plan->store))

@@ -63,8 +63,8 @@ TARGET NN_INLINE void ISA(finish_floats)(const nn_panel *p, ISA(floats) sums[][V
     }
 }
 
-TARGET NN_INLINE void ISA(add_terms)(const nn_panel *p, ISA(floats) sums[][VECTORS],
-                                        size_t row, size_t rows, size_t vectors, bool fuses)
+TARGET NN_INLINE void ISA(add_steps)(const nn_panel *p, ISA(floats) sums[][VECTORS], size_t row,
+                                     size_t rows, size_t vectors, bool fuses, bool broadcasts)
 {
     ISA(floats) w[VECTORS];
     const float *weights = p->weights;
@@ -78,6 +78,8 @@ TARGET NN_INLINE void ISA(add_terms)(const nn_panel *p, ISA(floats) sums[][VECTO
             NN_EACH (v, vectors) {
                 if (fuses)
                     sums[r][v] = ISA(fused)(sums[r][v], w[v], *x - (ISA(floats)){0});
+                else if (broadcasts)
+                    sums[r][v] += w[v] * *x;
                 else
                     sums[r][v] = ISA(add_multiple)(sums[r][v], w[v], x);
             }
@@ -86,9 +88,20 @@ TARGET NN_INLINE void ISA(add_terms)(const nn_panel *p, ISA(floats) sums[][VECTO
     }
 }
 
-TARGET NN_INLINE void ISA(add_taps)(const nn_panel *p, ISA(floats) sums[][VECTORS],
-                                        size_t row, size_t rows,
-                                              size_t vectors, bool fuses)
+TARGET NN_INLINE void ISA(add_terms)(const nn_panel *p, ISA(floats) sums[][VECTORS], size_t row,
+                                     size_t rows, size_t vectors, bool fuses)
+{
+#ifdef BROADCASTS_FREELY
+    if (!fuses && BROADCASTS_FREELY) {
+        ISA(add_steps)(p, sums, row, rows, vectors, false, true);
+        return;
+    }
+#endif
+    ISA(add_steps)(p, sums, row, rows, vectors, fuses, false);
+}
+
+TARGET NN_INLINE void ISA(add_taps)(const nn_panel *p, ISA(floats) sums[][VECTORS], size_t row,
+                                    size_t rows, size_t vectors, bool fuses)
 {
     ISA(floats) w[VECTORS];
     for (const nn_tap *tap = p->taps; tap < p->taps + p->steps; tap++) {
