@@ -182,9 +182,8 @@ static int less_zero_points(nn_onnx_op *o, int id, int zero, int axis)
     id = rank > 0 ? nn_onnx_channels_first(o, id) : id;
     if (rank > 0 && nn_onnx_rank(o, zero) == 1)
         zero = nn_onnx_insert_axes(o, zero, 1, rank - 1 - axis);
-    int wide = nn_onnx_cast(o, id, NN_I32);
-    int difference = NN_ONNX_EMIT(o, sub, wide, nn_onnx_cast(o, zero, NN_I32));
-    return nn_onnx_in_layout_of(o, nn_onnx_cast(o, difference, NN_I16), id);
+    int wide = nn_onnx_cast(o, id, NN_I16);
+    return nn_onnx_in_layout_of(o, NN_ONNX_EMIT(o, sub, wide, nn_onnx_cast(o, zero, NN_I16)), id);
 }
 
 static int sum_products(nn_onnx_op *o, quantized_operand x, quantized_operand w, int bias)
