@@ -119,12 +119,12 @@ static bool is_chosen(const dump_diff *d, const nn_layer_span *span)
     return !d->options->chosen;
 }
 
-static size_t count_int8_layers(const nn_inference *inference)
+static bool has_more_int8_layers(const nn_inference *inference, size_t most)
 {
     size_t count = 0;
-    for (size_t i = 0; i < inference->span_count; i++)
+    for (size_t i = 0; i < inference->span_count && count <= most; i++)
         count += inference->spans[i].fits && inference->spans[i].accuracy.int8_activations;
-    return count;
+    return count > most;
 }
 
 /* Searching every layer of an NPU would take long. A bug in a kind of layer shows in its first few,
@@ -135,9 +135,9 @@ static bool deserves_search(const dump_diff *d, size_t i, const bool *has_cause)
     const nn_inferred_span *spans = d->inference.spans, *s = &spans[i];
     size_t cleared = 0;
     /* Where the device does round activations to int8, no cause can be recomputed through that. */
-    if (s->accuracy.int8_activations && count_int8_layers(&d->inference) > FIRST_OF_A_KIND)
+    if (s->accuracy.int8_activations && has_more_int8_layers(&d->inference, FIRST_OF_A_KIND))
         return s->may_inherit;
-    for (size_t k = 0; k < i && cleared < FIRST_OF_A_KIND; k++)
+    for (size_t k = 0; s->is_suspect && k < i && cleared < FIRST_OF_A_KIND; k++)
         cleared += spans[k].is_suspect && !has_cause[k] && nn_dumped_node(&spans[k]) &&
                    nn_dumped_node(s) && nn_dumped_node(&spans[k])->op == nn_dumped_node(s)->op;
     return s->may_inherit ||

@@ -20,9 +20,40 @@ static double *plane_of(const nn_gemm *gemm, const nn_piece *piece, size_t plane
            plane * (gemm->block_rows + NN_TILE_ROWS) * gemm->all.most_terms;
 }
 
+static bool has_scales_by_column(const nn_tensor *w, const nn_matrix *m)
+{
+    return nn_is_quantized(w) &&
+           (w->quant.channels == 0 ||
+            (w->quant.axis == 0 && m->w.column == nn_span(&w->shape, 1, w->shape.rank)));
+}
+
+/* The real values, without a division for each weight to find its channel. */
+static void pack_scaled(const nn_tensor *w, const nn_piece *piece, size_t width)
+{
+    double zeros[NN_WIDEST_PANEL], scales[NN_WIDEST_PANEL], *to = (double *)(void *)piece->panel;
+    const size_t columns = piece->where.columns, stride = piece->matrix->w.column;
+    for (size_t term = 0; term < nn_terms_of(piece->matrix); term++) {
+        size_t first = nn_weight_index(piece, term), column = 0;
+        for (size_t n = 0; term == 0 && n < columns; n++) {
+            size_t channel = nn_channel_of(w, first + n * stride);
+            zeros[n] = nn_zero_point_of(w, channel);
+            scales[n] = nn_scale_of(w, channel);
+        }
+        for (; column < columns; column++)
+            *to++ =
+                ((double)nn_int_at(w, first + column * stride) - zeros[column]) * scales[column];
+        for (; column < width; column++)
+            *to++ = 0;
+    }
+}
+
 static void pack_doubles(const nn_call *c, const nn_piece *piece, size_t width)
 {
     const nn_tensor *w = c->in[NN_LINEAR_WEIGHTS];
+    if (c->out[0]->type == NN_SHADOW && has_scales_by_column(w, piece->matrix)) {
+        pack_scaled(w, piece, width);
+        return;
+    }
     /* Attention's products pack these in every run. */
     bool are_shorts =
         c->out[0]->type != NN_SHADOW && nn_types[w->type].size == 2 && w->quant.channels == 0;

@@ -193,7 +193,7 @@ static void measure_codes(const nn_estimate *e, const nn_tensor *actual, nn_evid
         m.resolution.max = 0.5 + error > m.resolution.max ? 0.5 + error : m.resolution.max;
         bool is_outside = nn_is_outside(e, i, y);
         m.dump.outside += is_outside;
-        if (!is_outside && isinf(error))
+        if (isinf(error) && !is_outside)
             continue;
         m.squares += gap * gap;
         if (gap > m.largest.max) {

@@ -93,13 +93,15 @@ static bool reads_only_float32(const origin *o)
     return nn_precision_of(&o->call.method) == NN_FORMAT_F32;
 }
 
-/* The squares of the copy's errors in a few rows; infinite if it cannot be read that way. */
+/* The squares of the copy's errors in a few rows. They are infinite if it cannot be read that way,
+ * or if that is a fused way which keep_near_copy would overrule in most values. */
 static double sampled_squares(const origin *o, const nn_fusion *how, const nn_row_sample *sample)
 {
     reading r = {0};
     nn_status status = read_as(o, how, sample, &r);
     nn_arena_free(&r.arena);
-    return status == NN_OK ? r.copy.squares : INFINITY;
+    bool is_overruled = how && nn_is_quantized(o->copy) && r.copy.dump.outside > r.copy.count / 2;
+    return status == NN_OK && !is_overruled ? r.copy.squares : INFINITY;
 }
 
 static bool is_better_reading(const reading *other, const reading *best, bool fits, bool rounds)

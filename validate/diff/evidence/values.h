@@ -57,7 +57,9 @@ static inline double nn_clamped_at(const nn_estimate *e, size_t i)
 static inline bool nn_is_outside(const nn_estimate *e, size_t i, double actual)
 {
     double excess = e->format ? NAN : fabs(actual - nn_clamped_at(e, i)) - 0.5;
-    return !(excess <= 0) && (excess > e->at[i].error || nn_is_outside_slow(e, i, actual));
+    /* Counted, since a branch on either would be mispredicted throughout a noisy layer. */
+    int is_within = excess <= 0, is_past = excess > e->at[i].error;
+    return is_within + is_past == 0 ? nn_is_outside_slow(e, i, actual) : !is_within;
 }
 
 nn_status nn_estimate_round(const nn_estimate *estimate, nn_arena *arena, nn_error *error,

@@ -204,6 +204,23 @@ static nn_status take_unrounded(const whole_run *r, int id, size_t last, nn_aren
     return nn_estimate_unrounded(estimates, arena, replay->error, unrounded);
 }
 
+/* By value: whether a run that continues after `last` reads it. */
+static nn_status find_read_values(const whole_run *r, size_t last, nn_arena *arena, bool **is_read)
+{
+    const nn_graph *graph = r->replay->graph;
+    NN_NEW(arena, r->replay->error, *is_read, graph->value_count);
+    for (size_t position = 0; position < graph->layer_count; position++) {
+        const nn_layer *layer = &graph->layers[position];
+        bool runs = position > last || !has_all_outputs(r, layer);
+        for (size_t i = 0; runs && i < layer->in.count; i++)
+            if (layer->in.id[i] != NN_OMITTED)
+                (*is_read)[layer->in.id[i]] = true;
+    }
+    for (size_t i = 0; i < graph->outputs.count; i++)
+        (*is_read)[graph->outputs.id[i]] = true;
+    return NN_OK;
+}
+
 /* The outputs that follow from the dump up to `last`, whose own outputs may be replaced. After
  * them come the values that tell most of each. */
 static nn_status continue_from(nn_replay *replay, size_t last, const nn_tensor *replacements,
@@ -211,13 +228,17 @@ static nn_status continue_from(nn_replay *replay, size_t last, const nn_tensor *
 {
     const nn_graph *graph = replay->graph;
     whole_run r;
+    bool *is_read;
     NN_TRY(start_whole_run(replay, arena, &r));
+    NN_TRY(find_read_values(&r, last, arena, &is_read));
     for (size_t position = 0; position < graph->layer_count; position++) {
         const nn_layer *layer = &graph->layers[position];
-        bool has_run;
+        bool has_run, is_wanted = position == last;
         if (position > last || !has_all_outputs(&r, layer))
             NN_TRY(advance(&r, position, &has_run));
-        if (position <= last)
+        for (size_t i = 0; i < layer->out.count; i++)
+            is_wanted = is_wanted || layer->out.id[i] == NN_OMITTED || is_read[layer->out.id[i]];
+        if (position <= last && is_wanted)
             NN_TRY(take_dumped_outputs(&r, layer));
         for (size_t i = 0; position == last && replacements && i < layer->out.count; i++)
             NN_TRY(

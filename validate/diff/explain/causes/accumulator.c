@@ -73,7 +73,8 @@ void nn_propose_saturating_adder(nn_search *q)
     if (!nn_search_allows(q, nn_call_run(&q->call, &variant, q->arena, &sound)))
         return;
     profile.integer.saturates = true;
-    for (int order = 0; order < (q->op == &nn_op_conv_2d ? 4 : 2); order++) {
+    bool has_taps = q->op == &nn_op_conv_2d && nn_span(&q->operands.in[1].shape, 1, 3) > 1;
+    for (int order = 0; order < (has_taps ? 4 : 2); order++) {
         profile.order.bias_first = order & 1;
         profile.order.channels_outermost = order & 2;
         for (int bits = 16; bits < 32 && !nn_search_is_over(q); bits++) {

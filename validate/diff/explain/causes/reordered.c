@@ -51,16 +51,21 @@ static bool may_be_exchanged(const nn_search *q)
 {
     const nn_estimate *e = q->sound;
     nn_bounds range = {INFINITY, -INFINITY};
-    for (size_t i = 0; i < e->count; i++) {
-        double y = nn_stored_at(q->actual, i);
-        if (q->is_wrong[i] && !isfinite(y - nn_clamped_at(e, i) + e->at[i].error))
-            return false;
-        range.low = q->is_wrong[i] && y < range.low ? y : range.low;
-        range.high = q->is_wrong[i] && y > range.high ? y : range.high;
-    }
-    long at_most[BINS + 2] = {0}, at_least[BINS + 2] = {0}, spare = 0, excess = 0;
     double allowed = 0, moved = 0;
-    for (size_t i = 0; i < e->count && isfinite(1 / (range.high - range.low)); i++) {
+    for (size_t i = 0; i < e->count; i++) {
+        if (!q->is_wrong[i])
+            continue;
+        double y = nn_stored_at(q->actual, i), v = nn_clamped_at(e, i);
+        range.low = y < range.low ? y : range.low;
+        range.high = y > range.high ? y : range.high;
+        moved += fabs(y - v);
+        allowed += nn_last_rounding(e, fabs(v)) + e->at[i].error;
+    }
+    /* Small errors sort into place whatever their cause. */
+    if (!isfinite(moved + allowed + 1 / (range.high - range.low)) || moved <= 16 * allowed)
+        return false;
+    long at_most[BINS + 2] = {0}, at_least[BINS + 2] = {0}, spare = 0, excess = 0;
+    for (size_t i = 0; i < e->count; i++) {
         if (!q->is_wrong[i])
             continue;
         double y = nn_stored_at(q->actual, i), v = nn_clamped_at(e, i);
@@ -70,15 +75,12 @@ static bool may_be_exchanged(const nn_search *q)
         at_most[bin_of(e->format ? v - room : ceil(v - room), range)]++;
         at_least[bin]++;
         at_least[bin_of(e->format ? v + room : floor(v + room), range)]--;
-        moved += fabs(y - v);
-        allowed += room;
     }
     for (size_t bin = 0; bin < BINS + 2 && spare >= 0 && excess >= 0; bin++) {
         spare += at_most[bin];
         excess += at_least[bin];
     }
-    /* Small errors sort into place whatever their cause. */
-    return spare >= 0 && excess >= 0 && moved > 16 * allowed;
+    return spare >= 0 && excess >= 0;
 }
 
 /* Whether the wrong values, sorted, are the right ones of their places, sorted. */
