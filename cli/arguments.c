@@ -1,5 +1,6 @@
 #include "cli/arguments.h"
 
+#include "base/choices.h"
 #include "system/paths.h"
 
 #include <getopt.h>
@@ -44,6 +45,11 @@ static nn_status add_operand(nn_cli *cli, const char *word, bool is_dashed)
     return NN_OK;
 }
 
+static bool takes_one_path(const nn_flag *flag)
+{
+    return flag->value && nn_choice_position("FILE|DIR|MODEL", flag->value) >= 0;
+}
+
 /* What getopt_long returned for `word`. It takes the start of a flag's name for the whole, which a
  * later flag would break, so that is refused. */
 static nn_status add_flag(nn_cli *cli, int code, const char *word)
@@ -61,6 +67,9 @@ static nn_status add_flag(nn_cli *cli, int code, const char *word)
     NN_REQUIRE(cli, code != ':', "%s needs a value: %s", word, flag->value);
     const char *value = optarg;
     NN_TRY(read_value(cli, flag, &value));
+    const char *earlier = takes_one_path(flag) ? nn_flag_text(cli, flag->name) : NULL;
+    NN_REQUIRE(cli, !earlier || strcmp(earlier, value) == 0,
+               "--%s takes one path, and is given both %s and %s", flag->name, earlier, value);
     NN_APPEND(cli->arena, cli->error, cli->given, cli->given_count, ((nn_given_flag){flag, value}));
     return NN_OK;
 }

@@ -49,8 +49,11 @@ static nn_status list_inferences(diffing *d)
                          &d->inputs));
     nn_caches caches;
     NN_TRY(nn_find_caches(r->model, r->reading.planning.graph, &caches, job->arena, job->error));
-    for (size_t i = 0; i < r->dump_count; i++)
+    for (size_t i = 0, next = 0; i < r->dump_count; i++) {
         NN_TRY(nn_list_steps(job, r->dumps[i], caches.count > 0, &d->dumps, &d->dump_count));
+        for (; r->maps && next < d->dump_count; next++)
+            d->dumps[next].map = r->maps[i];
+    }
     NN_TRY(nn_job_samples(job, &r->model->graphs[r->reading.planning.graph], r->samples,
                           &d->samples, &d->sample_count));
     NN_REQUIRE(job, d->sample_count == 0 || d->sample_count == d->dump_count,
@@ -68,6 +71,7 @@ static nn_status read_for_graph(const diffing *d, size_t number, size_t graph, n
     nn_dump_options reading = r->reading;
     nn_inputs inputs = graph == reading.planning.graph ? d->inputs : (nn_inputs){0};
     reading.planning.graph = graph;
+    reading.map = r->maps ? d->dumps[number].map : reading.map;
     if (d->sample_count > 0)
         NN_TRY(nn_read_sample(r->model, reading.planning.graph, &r->inputs.reading,
                               d->samples[number], number == d->first ? d->job->listener : NULL,

@@ -14,6 +14,7 @@ typedef struct {
     nn_dump_options reading;
     const char *const *dumps; /* each is one inference, or a folder of them */
     size_t dump_count;
+    const char *const *maps; /* NULL, or one for each of them, in place of `reading.map` */
     /* What the back end was fed, for dumps that lack it: one inference, or a folder of samples. */
     nn_input_request inputs;
     const char *samples;

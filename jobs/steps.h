@@ -9,6 +9,7 @@ typedef struct {
     bool is_step;
     bool has_predecessor; /* the dump before it is an earlier step of its generation */
     size_t step;
+    const char *map; /* if each dump has its own */
 } nn_listed_dump;
 
 /* Adds the inferences at `path`. For a model with caches, those of one folder are steps if all are

@@ -20,7 +20,7 @@ void nn_print_check_rules(FILE *stream)
 {
     for (size_t r = 0; r < nn_check_rule_count; r++) {
         const nn_check_rule *rule = nn_check_rules[r];
-        fprintf(stream, "%-22s%-9s", rule->slug, nn_severity_name(rule->severity));
+        fprintf(stream, "%-23s %-9s", rule->slug, nn_severity_name(rule->severity));
         print_needs(stream, rule);
         fputc('\n', stream);
     }

@@ -158,8 +158,11 @@ static nn_sentence failure_sentence(const nn_diff_result *result)
     size_t others = faulty - alike - 1;
     const nn_fault *worst = result->worst_fault, *first = result->first_fault;
     bool is_step = result->dumps[worst->dump].step.is_numbered;
+    size_t worst_step = result->dumps[worst->dump].step.number;
     if (is_step)
         append(s.text, sizeof s.text, "from step %zu, ", worst->first_step);
+    if (is_step && worst_step != worst->first_step)
+        append(s.text, sizeof s.text, "and worst in step %zu, where ", worst_step);
     append(s.text, sizeof s.text, "%.800s (%s).", result->worst_fault->evidence,
            result->worst_fault->cause);
     if (alike > 0)
@@ -209,6 +212,14 @@ static nn_sentence incomplete_sentence(const nn_diff_result *result)
                                    : s;
 }
 
+static bool is_all_exact(const nn_diff_result *result)
+{
+    for (size_t i = 0; i < result->layer_count; i++)
+        if (result->layers[i].status != NN_LAYER_EXACT)
+            return false;
+    return true;
+}
+
 static nn_sentence pass_sentence(const nn_diff_result *result)
 {
     nn_sentence s;
@@ -229,6 +240,9 @@ static nn_sentence pass_sentence(const nn_diff_result *result)
                result->arithmetic);
     else if (device.text[0])
         append(s.text, sizeof s.text, " on this device: %s.", device.text);
+    else if (is_all_exact(result))
+        append(s.text, sizeof s.text, "; every dumped value has the bits of %.100s.",
+               result->profile);
     else
         append(s.text, sizeof s.text, "; what differs from %.100s is legal rounding.",
                result->profile);

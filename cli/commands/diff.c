@@ -6,7 +6,8 @@
 static const nn_flag flags[] = {
     {"ops", "RANGE", "judge only these layers, such as 3,7-12"},
     {"exact", NULL, "any bit that differs from the profile's result is a fault"},
-    {"map", "FILE", "says which file is which tensor, as the map that expose writes does"},
+    {"map", "FILE...",
+     "which file is which tensor, as expose writes it; one, or one for each DUMP"},
     {"padding", NN_PADDING_FORMS, "how raw files align the last axis or each row, in bytes"},
     {"net-json", "FILE", "the QNN converter's MODEL_net.json, for scales and layouts"},
     {"tensor", "INDEX|NAME", "the tensor that a single file holds, if not the model's output"},
@@ -15,6 +16,22 @@ static const nn_flag flags[] = {
     {"output", "FILE", "where --shard writes them, if not to stdout", 'o'},
     {0},
 };
+
+static nn_status read_maps(nn_cli *cli, nn_diff_request *request)
+{
+    size_t count = nn_flag_count(cli, "map");
+    if (count <= 1)
+        return nn_flag_file(cli, "map", &request->reading.map);
+    NN_REQUIRE(cli, count == request->dump_count,
+               "give --map once, or once for each DUMP in their order; not %zu times for %zu",
+               count, request->dump_count);
+    const char **maps;
+    NN_NEW(cli->arena, cli->error, maps, count);
+    for (size_t k = 0; k < count; k++)
+        NN_TRY(nn_job_reads(cli->job, maps[k] = nn_flag_at(cli, "map", k)));
+    request->maps = maps;
+    return NN_OK;
+}
 
 static nn_status read_request(nn_cli *cli, nn_diff_request *request)
 {
@@ -41,7 +58,7 @@ static nn_status read_request(nn_cli *cli, nn_diff_request *request)
     request->reading = (nn_dump_options){setup.planning, request->inputs.reading,
                                          .tensor = nn_flag_text(cli, "tensor"),
                                          .holds_sums = nn_flag_given(cli, "accumulator")};
-    NN_TRY(nn_flag_file(cli, "map", &request->reading.map));
+    NN_TRY(read_maps(cli, request));
     NN_TRY(nn_flag_file(cli, "net-json", &request->reading.net_json));
     return nn_parse_padding(nn_flag_text(cli, "padding"), &request->reading.padding, cli->error);
 }

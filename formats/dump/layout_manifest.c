@@ -14,7 +14,8 @@ static const char *manifest_path(const nn_dump_reading *r)
     if (nn_is_folder(r->path))
         return nn_arena_format(r->arena, "%s%smanifest.json", r->path,
                                r->path[length - 1] == '/' ? "" : "/");
-    return length > 5 && strcasecmp(r->path + length - 5, ".json") == 0 ? r->path : NULL;
+    bool is_json = length > 5 && strcasecmp(r->path + length - 5, ".json") == 0;
+    return is_json && nn_file_kind_of(r->path) != NN_FILE_TEXT ? r->path : NULL;
 }
 
 static bool has_manifest(const nn_dump_reading *r)

@@ -111,10 +111,11 @@ static nn_status check_file(const nn_output *o, nn_error *error)
     nn_unmap_file(&old);
     if (is_ours)
         return NN_OK;
-    return nn_fail(error, NN_IO,
-                   "%s: nnref did not write this file, so it will not replace it; "
-                   "name another or remove it",
-                   o->name);
+    return nn_fail(
+        error, NN_IO,
+        "%s: nnref did not write this file, or not as this kind, so it will not replace it; "
+        "name another or remove it",
+        o->name);
 }
 
 static nn_status check_folder(nn_output *o, nn_stamped *old, nn_error *error)

@@ -1,8 +1,27 @@
 #include "formats/tensor/file_kind.h"
 
+#include "formats/io/folder.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+/* Most .json files are manifests, maps, reports or labels. One too large to unpack is tried. */
+static bool is_list_of_numbers(const char *path)
+{
+    static const char blanks[] = " \t\r\n\xef\xbb\xbf\xfe\xff"; /* and the NUL of UTF-16 */
+    nn_mapping file;
+    nn_error unused;
+    nn_status status = nn_open_file(path, 0, &file, &unused);
+    if (status != NN_OK)
+        return status == NN_LIMIT;
+    size_t at = 0, brackets = 0;
+    for (; at < file.size && (file.bytes[at] == '[' || strchr(blanks, file.bytes[at])); at++)
+        brackets += file.bytes[at] == '[';
+    bool has_numbers = brackets > 0 && at < file.size && strchr("-.0123456789tfNI", file.bytes[at]);
+    nn_unmap_file(&file);
+    return has_numbers;
+}
 
 nn_file_kind nn_file_kind_of(const char *path)
 {
@@ -23,7 +42,8 @@ nn_file_kind nn_file_kind_of(const char *path)
     for (size_t i = 0; dot && i < NN_LENGTH(kinds); i++)
         if (strcasecmp(dot + 1, kinds[i].extension) == 0)
             return kinds[i].kind;
-    return NN_FILE_UNKNOWN;
+    bool is_json = dot && strcasecmp(dot, ".json") == 0;
+    return is_json && is_list_of_numbers(path) ? NN_FILE_TEXT : NN_FILE_UNKNOWN;
 }
 
 bool nn_is_bundle(nn_file_kind kind)

@@ -14,7 +14,7 @@ typedef enum {
     NN_FILE_SAFETENSORS,
     NN_FILE_PB,
     NN_FILE_RAW,
-    NN_FILE_TEXT, /* .txt, .csv, .tsv; an ILA capture is told by its header */
+    NN_FILE_TEXT, /* .txt, .csv, .tsv, .json; an ILA capture is told by its header */
     NN_FILE_COE,
     NN_FILE_MEM,
     NN_FILE_MIF,
@@ -22,7 +22,7 @@ typedef enum {
     NN_FILE_IMAGE,
 } nn_file_kind;
 
-/* By the extension, in any case. */
+/* By the extension, in any case. A .json file counts only if it is a list of numbers. */
 nn_file_kind nn_file_kind_of(const char *path);
 
 /* Whether it holds arrays by name. */

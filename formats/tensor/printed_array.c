@@ -53,6 +53,44 @@ nn_status nn_unwrap_printed(const nn_reading *r, char *text)
     return NN_OK;
 }
 
+nn_status nn_shape_of_lists(const nn_reading *r, const char *text, nn_shape *shape)
+{
+    size_t items[NN_MAX_RANK] = {0};
+    nn_shape found = {0};
+    int depth = 0;
+    bool is_ragged = false, has_values = false;
+    *shape = found;
+    text += strspn(text, " \t\n");
+    if (*text != '[')
+        return NN_OK;
+    do {
+        if (*text == '[') {
+            if (depth == NN_MAX_RANK)
+                return NN_OK;
+            if (depth > 0)
+                items[depth - 1]++;
+            items[depth++] = 0;
+            is_ragged |= has_values && depth > found.rank;
+            found.rank = depth > found.rank ? depth : found.rank;
+        } else if (*text == ']') {
+            depth--;
+            is_ragged |= found.dim[depth] != 0 && found.dim[depth] != items[depth];
+            found.dim[depth] = items[depth];
+        } else {
+            items[depth - 1]++;
+            is_ragged |= depth != found.rank;
+            has_values = true;
+            text += strcspn(text, "[],; \t\n") - 1;
+        }
+        text += 1 + strspn(text + 1, ",; \t\n");
+    } while (depth > 0 && *text);
+    if (depth > 0 || *text || found.rank < 2)
+        return NN_OK;
+    NN_REQUIRE(r, !is_ragged, "its nested lists differ in length or depth");
+    *shape = found;
+    return NN_OK;
+}
+
 static bool is_times(const char *text)
 {
     return strcmp(text, "*") == 0 || strcmp(text, "\u00d7") == 0;

@@ -335,7 +335,9 @@ nn_status nn_read_table(const nn_reading *r, char *text)
     nn_table table;
     nn_word_list list = {0};
     bool starts_as_capture = strncmp(text, NN_ILA_HEADING ",", strlen(NN_ILA_HEADING ",")) == 0;
+    nn_shape nested;
     NN_TRY(nn_unwrap_printed(r, text));
+    NN_TRY(nn_shape_of_lists(r, text, &nested));
     NN_TRY(nn_split_table(text, &table, r->scratch, r->error));
     NN_REQUIRE(r, !starts_as_capture || nn_is_capture(&table),
                "its rows lack the columns of its header; is it cut short?");
@@ -371,5 +373,9 @@ nn_status nn_read_table(const nn_reading *r, char *text)
     NN_TRY(nn_reading_allocate(r, is_integer ? integers : floats, list.count));
     for (size_t i = 0; i < list.count; i++)
         NN_TRY(parse_cell(r, &list.tokens[i], i));
+    if (nested.rank > 0 && nn_span(&nested, 0, nested.rank) == list.count) {
+        r->array->tensor.shape = nested;
+        r->array->has_shape = true;
+    }
     return NN_OK;
 }

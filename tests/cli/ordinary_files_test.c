@@ -266,3 +266,40 @@ Test(scales, codes_without_one_are_refused)
         NNREF("run", sketch("x int8 2; w int8 2 = 1; y int8 2; MUL x w -> y;"), "--random", "1"),
         0);
 }
+
+static const char *two_layers(void)
+{
+    return sketch("x float32 2; a float32 2; y float32 2; NEG x -> a; RELU a -> y;");
+}
+
+Test(json_tensors, are_judged_like_any_other_form)
+{
+    const char *model = two_layers(), *input = scratch_text(place("d/t0.json"), "[1, -2]");
+    const char *output = scratch_text("d/t2.json", "[0, 2]");
+    scratch_text("d/t1.json", "[-1, 2]");
+    scratch_text("d/run1.json", "{\"ms\": 3}");
+    expect_outcome(NNREF("diff", model, scratch_path("d")), 0, "PASS");
+    expect_outcome(NNREF("diff", model, output, "-i", input), 0, "PASS");
+    scratch_text("d/t1.json", "[-7, 2]");
+    expect_outcome(NNREF("diff", model, scratch_path("d")), 1, "FAIL: op 0");
+}
+
+Test(maps, each_dump_may_have_its_own)
+{
+    const char *model = two_layers(), *input = scratch_text("x.txt", "1 -2");
+    const char *first = scratch_path("a.map.json"), *second = scratch_path("b.map.json");
+    expect_status(NNREF("expose", model, "--until", "0", "-o", scratch_path("a.tflite")), 0);
+    expect_status(NNREF("expose", model, "--until", "1", "-o", scratch_path("b.tflite")), 0);
+    scratch_text(place("a/out0.txt"), "-1 2");
+    scratch_text(place("b/out0.txt"), "0 2");
+    const char *a = scratch_path("a"), *b = scratch_path("b");
+    nn_outcome paired = NNREF("diff", model, a, b, "-i", input, "--map", first, "--map", second);
+    cr_expect_null(strstr(paired.out, "FAIL"), "%s", paired.out);
+    cr_expect_lt(paired.status, 2, "%s", paired.err);
+    expect_outcome(NNREF("diff", model, b, a, "-i", input, "--map", first, "--map", second), 1,
+                   "FAIL");
+    expect_outcome(NNREF("diff", model, a, "--map", first, "--map", second), 2,
+                   "once for each DUMP");
+    expect_outcome(NNREF("diff", model, a, "--csv", scratch_path("1"), "--csv", scratch_path("2")),
+                   2, "one path");
+}

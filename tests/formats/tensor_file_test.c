@@ -585,3 +585,16 @@ Test(folder, sorts_numbers_by_value)
               count == 2);
     cr_expect(strcmp(paths[0], two) == 0 && strcmp(paths[1], ten) == 0);
 }
+
+Test(text, nested_lists_have_a_shape)
+{
+    nn_tensor matrix = F32(SHAPE(2, 3), 1, 2, 3, 4, 5, 6);
+    expect_text("a.json", "[[1,2,3],[4,5,6]]", DEFAULTS, matrix);
+    expect_text("b.json", "\xef\xbb\xbf [\n [\n  1,\n  2,\n  3\n ],\n [4, 5, 6]\n]\n", DEFAULTS,
+                matrix);
+    expect_bad_text("c.json", "[[1,4],[2,5],[3,6]]", DEFAULTS, matrix, "[3,2]");
+    expect_bad_text("d.json", "[[1,2],[3,4,5,6]]", DEFAULTS, matrix, "differ in length");
+    expect_bad_text("e.json", "[1,2,[3,4,5,6]]", DEFAULTS, matrix, "differ in length");
+    expect_text("nchw.json", "[[[[1,2]],[[3,4]],[[5,6]]]]", DEFAULTS,
+                F32(SHAPE(1, 1, 2, 3), 1, 3, 5, 2, 4, 6));
+}

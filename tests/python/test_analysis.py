@@ -30,6 +30,12 @@ def test_diff_takes_inputs_and_flags(int8, testdata, sound, planted):
     assert not nnref.diff(int8, sound, inputs=image, exact=True, profile="litert").passed
 
 
+def test_diff_takes_a_list_of_outputs(int8, sound):
+    scores = sound[max(sound)]
+    assert not nnref.diff(int8, [scores], inputs=sound[0]).faults
+    assert nnref.diff(int8, [scores[:, ::-1]], inputs=sound[0]).faults
+
+
 def test_a_report_cannot_be_mistaken_for_a_pass(int8, planted):
     with pytest.raises(TypeError):
         bool(nnref.diff(int8, planted))

@@ -33,7 +33,8 @@ nn_status nn_rerun(nn_checker *c, const nn_layer_view *v, const nn_method *metho
 
 const char *nn_check_refusal(const nn_checker *c)
 {
-    bool is_explained = nn_count_findings(&c->report, NN_SEVERITY_ERROR) > 0;
+    bool is_explained = nn_count_findings(&c->report, NN_SEVERITY_ERROR) > 0 ||
+                        nn_count_findings(&c->report, NN_SEVERITY_WARNING) > 0;
     return c->plan_error.status != NN_OK && is_explained ? c->plan_error.message : NULL;
 }
 

@@ -24,7 +24,8 @@ Input = ArrayLike | PathLike
 Inputs = Input | tuple[Input, ...] | Mapping[str, Input]
 Samples = PathLike | Iterable[ArrayLike | tuple[ArrayLike, ...] | Mapping[str, ArrayLike]]
 Labels = PathLike | Iterable[int]
-Dump = PathLike | Mapping[int, ArrayLike] | Mapping[str, ArrayLike] | Mapping[int | str, ArrayLike]
+_ByTensor = Mapping[int, ArrayLike] | Mapping[str, ArrayLike] | Mapping[int | str, ArrayLike]
+Dump = PathLike | _ByTensor | list[Any] | tuple[Any, ...]
 
 
 def _flags(options: Mapping[str, object]) -> Iterator[str]:
@@ -99,6 +100,10 @@ class _Staging:
         return [f"--labels={self.folder / 'labels'}"]
 
     def dump(self, dump: Dump, name: str) -> Path:
+        if isinstance(dump, list | tuple):
+            for k, output in enumerate(dump):
+                self._file(_numbers(output), f"{name}/out{k}")
+            return self.folder / name
         if not isinstance(dump, Mapping):
             return Path(dump)
         entries = [
@@ -140,7 +145,7 @@ def _staging() -> Iterator[_Staging]:
 def diff(
     model: ModelSource, dump: Dump, *more: Dump, inputs: Inputs | None = None, **flags: object
 ) -> DiffReport:
-    """Judges a back end's tensors: a dump's path, or arrays by tensor name or index.
+    """Judges a back end's tensors: a dump's path, arrays by name or index, or a list of outputs.
 
     `inputs` are those that the dump lacks. Other keywords are the flags of `nnref diff`.
     """

@@ -83,3 +83,28 @@ Test(device, a_pass_states_how_small_an_error_it_would_have_caught)
         t->images[1][i] = kept;
     }
 }
+
+/* LiteRT's int16 resize is itself some steps from the true values, throughout. */
+Test(device, one_value_off_among_a_rough_kernels_bits_is_no_npu)
+{
+    const nn_model *model =
+        load_model(sketch("x int16 1,1,10,3 s=0.001; n int32 2 = 2,23; y int16 1,2,23,3 s=0.001;"
+                          "RESIZE_BILINEAR x n -> y ResizeBilinear{};"));
+    const nn_graph *graph = model->graphs;
+    const nn_tensor *like = &graph->values[graph->inputs.id[0]].tensor;
+    double codes[30];
+    for (size_t i = 0; i < NN_LENGTH(codes); i++)
+        codes[i] = (double)(i * i * 7919 % 30000) - 15000;
+    nn_tensor x = tensor_of(like->type, like->shape, like->quant, codes, NN_LENGTH(codes));
+    nn_dump dump = {"resize", nn_arena_alloc(test_arena(), graph->value_count, sizeof(nn_dumped))};
+    dump.tensors[graph->inputs.id[0]].tensor = x;
+    nn_tensor *y = &dump.tensors[graph->outputs.id[0]].tensor;
+    nn_error error;
+    nn_runner *runner = runner_for(model, NULL);
+    assert_ok(&error, nn_runner_set(runner, graph->inputs.id[0], &x, &error));
+    assert_ok(&error, nn_runner_run(runner, &error));
+    *y = *nn_runner_tensor(runner, graph->outputs.id[0]);
+    expect_verdict(judged(model, &dump, 1, (nn_diff_options){0}), NN_VERDICT_PASS);
+    ((int16_t *)y->data)[0] += 36;
+    expect_verdict(judged(model, &dump, 1, (nn_diff_options){0}), NN_VERDICT_FAIL);
+}

@@ -226,7 +226,6 @@ const nn_check_rule nn_check_htp_lost_relu = {
     .condition = "A convolution has a fused ReLU6 or ReLU, and its output's range goes below zero.",
     .harm = "By default the HTP's compiler folds the activation into the range, so negative values "
             "pass. This was measured for ReLU6; for ReLU it is unverified.",
-    .fix =
-        "Compile with LiteRT's --qualcomm_use_fold_relu=false, or start the output's range at 0.",
+    .fix = "Start the output's range at 0, or in LiteRT give --qualcomm_use_fold_relu=false.",
     .layer = htp_lost_relu,
 };

@@ -21,6 +21,7 @@ typedef struct {
     nn_picks picks;
     nn_evidence evidence;     /* under exact arithmetic; with bounds, or where a profile matches */
     nn_distance from_profile; /* unknown where sums were compared instead */
+    size_t differing;         /* values that are not the profile's, in steps */
     double equal_share;       /* of a span's values, those that equal the profile's */
     int accumulator_bits;     /* that its largest sum took, with the sign; 0 if not known */
 } nn_first_look;

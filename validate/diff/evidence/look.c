@@ -73,6 +73,16 @@ static double equal_share(const nn_tensor *result, const nn_tensor *actual)
     return counted > 0 ? equal / counted : 0;
 }
 
+static size_t count_other_codes(const nn_tensor *result, const nn_tensor *actual)
+{
+    size_t other = 0, count = nn_count(actual);
+    if (!nn_is_integer(actual) || count != nn_count(result))
+        return count;
+    for (size_t i = 0; i < count; i++)
+        other += nn_int_at(result, i) != nn_int_at(actual, i);
+    return other;
+}
+
 /* Runs the last layer under profile 0, and notes how it compares. */
 static nn_status compare_results(nn_layer_span *span, nn_pass *pass, nn_arena *arena,
                                  nn_first_look *look)
@@ -90,6 +100,7 @@ static nn_status compare_results(nn_layer_span *span, nn_pass *pass, nn_arena *a
             !(span->replay->profiles[0].fixed.is_on && nn_are_same_fixed(result, actual))) {
             span->matched &= ~1U;
             span->output = i;
+            look->differing += count_other_codes(result, actual);
             look->equal_share = span->hidden_roundings > 0 ? equal_share(result, actual) : 0;
         }
     }

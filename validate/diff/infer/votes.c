@@ -246,8 +246,12 @@ static bool has_lone_errors(const ballot *b, const nn_inferred_span *s)
     if (b->inference->replay->profiles[0].device.is_pinned || nn_is_exact(accuracy) ||
         (accuracy->absolute > 0 && exact->dump.outside == exact->count))
         return false;
-    return exact->largest.in_steps && exact->dump.outside < 4 &&
-           exact->largest.max > exact->resolution.max + 1.5;
+    /* Some of the profile's own kernels are outside exact bounds throughout. */
+    bool strays_from_profile = s->look.differing < 4 && exact->dump.outside >= 4 &&
+                               s->look.from_profile.max > exact->resolution.max + 1.5;
+    return exact->largest.in_steps &&
+           (strays_from_profile ||
+            (exact->dump.outside < 4 && exact->largest.max > exact->resolution.max + 1.5));
 }
 
 /* Narrow sums are noisy in every channel: on LiteRT's GPU kernels the worst has twice the spread of

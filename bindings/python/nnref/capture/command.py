@@ -75,6 +75,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("reading inputs, as in `nnref run`").add_argument
     for name in _READING_VALUES:
         add(f"--{name}")
+    add("--shape", action="append", default=[])
     for name in _READING_SWITCHES:
         add(f"--{name}", action="store_true")
     return parser
@@ -109,6 +110,7 @@ def _runtime(args: argparse.Namespace) -> Runtime:
 def _reading_flags(args: argparse.Namespace) -> list[str]:
     given = vars(args)
     flags = [f"--{name}={given[name]}" for name in _READING_VALUES if given[name] is not None]
+    flags += [f"--shape={shape}" for shape in given["shape"]]
     return flags + [f"--{name}" for name in _READING_SWITCHES if given[name]]
 
 

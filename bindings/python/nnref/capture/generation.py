@@ -17,7 +17,13 @@ from .backends import Array
 from .inputs import fits
 from .ports import ONNX, ModelFile, Port
 
-_CACHE_NAMES = (("past_key_values", "present"), ("past", "present"), ("_in", "_out"))
+
+def _cache_outputs(name: str) -> set[str]:
+    """What the output of this cache may be called. `diff` has the same list, in caches.c."""
+    changes = {"past": "present", "past_key_values": "present"}
+    changes |= {"_in": "_out", "in_": "out_", "input": "output"}
+    added = {f"new_{name}", f"next_{name}", f"{name}_out", f"{name}N"}
+    return added | {name.replace(old, new) for old, new in changes.items()}
 
 
 def parse_numbers(flag: str, text: str, limit: int) -> list[int]:
@@ -95,7 +101,7 @@ class Decoder:
         self.ports, self.tokens, self.past = model.inputs, list(prompt), 0
         self.written_as: dict[str, str] = {}
         for name in (port.name for port in model.inputs if port.name not in _FEEDS):
-            names = outputs & {name.replace(old, new) for old, new in _CACHE_NAMES}
+            names = outputs & _cache_outputs(name)
             if not names:
                 raise Error(
                     f'{model.path}: its input "{name}" is no cache, nor one of {", ".join(_FEEDS)}'
