@@ -52,6 +52,8 @@ static nn_status find_named_files(nn_dump_reading *r)
     NN_TRY(nn_list_folder(r->path, &paths, &count, r->arena, r->error));
     for (size_t i = 0; i < count; i++)
         NN_TRY(nn_dump_add_named(r, paths[i]));
+    for (size_t i = 0; i < count; i++)
+        NN_TRY(nn_dump_note_unread(r, paths[i]));
     return NN_OK;
 }
 

@@ -227,6 +227,23 @@ nn_status nn_dump_add_named(nn_dump_reading *r, const char *path)
                         nn_path_name(path));
 }
 
+nn_status nn_dump_note_unread(nn_dump_reading *r, const char *path)
+{
+    int id;
+    if (nn_is_folder(path) || nn_file_kind_of(path) != NN_FILE_UNKNOWN)
+        return NN_OK;
+    const char *stem = nn_path_stem(r->arena, path);
+    const char *remark =
+        nn_arena_format(r->arena, "%s (not in a form that nnref reads)", nn_path_name(path));
+    if (!stem || !remark)
+        return nn_out_of_memory(r->error);
+    NN_TRY(nn_dump_match_name(r, stem, &id));
+    if (id < 0 && number_after("t", stem) >= 0)
+        id = nn_find_value(r->graph, number_after("t", stem));
+    bool is_missed = id >= 0 && r->graph->values[id].layer >= 0 && !nn_dump_file_of(r, id, false);
+    return is_missed ? nn_dump_skip(r, &r->dump->unmatched, remark) : NN_OK;
+}
+
 nn_status nn_dump_match_only(nn_dump_reading *r, nn_dump_file *file)
 {
     const char *wanted = r->options->tensor, *stem = nn_path_stem(r->arena, r->path);

@@ -23,6 +23,9 @@ nn_status nn_dump_match_proto(nn_dump_reading *r, nn_dump_file *file);
 nn_status nn_dump_match_path(nn_dump_reading *r, const char *path, nn_dump_file *file);
 /* Adds such a file, or lists it as left out. */
 nn_status nn_dump_add_named(nn_dump_reading *r, const char *path);
+/* Once all files are added: a file in an unknown form that bears the name of a tensor which the
+ * dump lacks is unmatched, so that its layer does not pass unseen. */
+nn_status nn_dump_note_unread(nn_dump_reading *r, const char *path);
 /* For a dump that is one tensor: --tensor's, the map's, or the model's only output. */
 nn_status nn_dump_match_only(nn_dump_reading *r, nn_dump_file *file);
 

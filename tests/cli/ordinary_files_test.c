@@ -284,6 +284,16 @@ Test(json_tensors, are_judged_like_any_other_form)
     expect_outcome(NNREF("diff", model, scratch_path("d")), 1, "FAIL: op 0");
 }
 
+Test(unread_tensors, leave_the_dump_incomplete)
+{
+    scratch_text(place("d/t0.txt"), "1 -2");
+    scratch_text("d/t2.txt", "0 2");
+    scratch_text("d/t2.log", "done");
+    expect_outcome(NNREF("diff", two_layers(), scratch_path("d")), 0, "PASS");
+    scratch_text("d/t1.dat", "-7 2");
+    expect_outcome(NNREF("diff", two_layers(), scratch_path("d")), 1, "t1.dat (not in a form");
+}
+
 Test(maps, each_dump_may_have_its_own)
 {
     const char *model = two_layers(), *input = scratch_text("x.txt", "1 -2");

@@ -79,8 +79,22 @@ static double misfit(const format_search *s, const nn_tensor *unrounded,
     return sum;
 }
 
-/* The same where each channel may have any offset, or with few rows the whole tensor. */
-static double scatter(const format_search *s, const nn_tensor *unrounded, bool toward_zero)
+/* What a sum or a result loses when it wraps; infinite if neither does. */
+static double wrapped_range(const nn_fixed_guess *guess)
+{
+    const nn_fixed_format *formats[] = {&guess->role[NN_FIXED_ACCUMULATOR],
+                                        &guess->role[NN_FIXED_RESULT]};
+    double range = HUGE_VAL;
+    for (size_t k = 0; k < NN_LENGTH(formats); k++)
+        if (formats[k]->width > 0 && formats[k]->integer_bits < NN_SPARE_INTEGER_BITS &&
+            formats[k]->overflow == NN_OVERFLOW_WRAPS)
+            range = fmin(range, ldexp(1, formats[k]->integer_bits));
+    return range;
+}
+
+/* The misfit where each channel may have any offset, or with few rows the whole tensor. */
+static double scatter(const format_search *s, const nn_tensor *unrounded, double range,
+                      bool toward_zero)
 {
     enum { ENOUGH_ROWS = 8 };
     size_t count = nn_count(unrounded), channels = nn_last_dim(unrounded);
@@ -91,8 +105,9 @@ static double scatter(const format_search *s, const nn_tensor *unrounded, bool t
         for (size_t turn = 0; turn < 2; turn++)
             for (size_t i = c; i < count; i += channels) {
                 double value = nn_real_at(unrounded, i).value;
-                double error =
-                    value - nn_real_at(&s->rows, i).value + (toward_zero && value < 0 ? step : 0);
+                double error = value - nn_real_at(&s->rows, i).value;
+                error = isinf(range) ? error : remainder(error, range);
+                error += toward_zero && value < 0 ? step : 0;
                 low = fmin(low, error), high = fmax(high, error);
                 sum += turn > 0 ? fmax(fabs(error - (low + high) / 2) - step / 2, 0) : 0;
             }
@@ -111,9 +126,11 @@ static nn_status cost_of(format_search *s, nn_fixed_guess *guess, double *cost)
     if (s->casts_once)
         last = guess->role[NN_FIXED_RESULT], run.role[NN_FIXED_RESULT].width = 0;
     nn_status status = run_guess(s, &run, &s->sample, &arena, &result);
-    *cost = status != NN_OK      ? HUGE_VAL
-            : s->ignores_offsets ? fmin(scatter(s, &result, false), scatter(s, &result, true))
-                                 : misfit(s, &result, &last);
+    double range = wrapped_range(guess);
+    *cost = status != NN_OK ? HUGE_VAL
+            : s->ignores_offsets
+                ? fmin(scatter(s, &result, range, false), scatter(s, &result, range, true))
+                : misfit(s, &result, &last);
     for (int rounding = 0;
          status == NN_OK && !s->ignores_offsets && last.width > 0 && rounding <= NN_STEPS_TIES_EVEN;
          rounding++) {
@@ -388,6 +405,8 @@ static nn_status search(format_search *s)
     NN_TRY(descend_from(s, near, true));
     NN_TRY(descend_from(s, s->best, true));
     NN_TRY(descend_from(s, exact, true));
+    if (isfinite(wrapped_range(&s->best)))
+        NN_TRY(descend_without_offsets(s, s->best));
     for (int role = 0; role <= NN_FIXED_INPUTS && (s->matters & NN_BIT(NN_FIXED_ACCUMULATOR));
          role++) {
         nn_fixed_guess start = s->best;
