@@ -23,8 +23,8 @@ cached litert-decoder quietly "$exporter/bin/python" "$here/language_export.py" 
 "$PYTHON" "$here/language_litert.py" "$NNREF" "$CACHE/litert-decoder/model.tflite" "$WORK"
 
 export PYTHONPATH=$CACHE/env-genai:bindings/python NNREF_BUILD=$BUILD
-cached smollm2 quietly "$exporter/bin/python" -m onnxruntime_genai.models.builder -p int4 -e cpu \
-    -m HuggingFaceTB/SmolLM2-135M-Instruct -o "$CACHE/smollm2" -c "$WORK/hub" --extra_options hf_token=false
-"$exporter/bin/python" -m nnref.capture "$CACHE/smollm2/model.onnx" --backend onnxruntime \
+cached smollm2-genai quietly "$exporter/bin/python" -m onnxruntime_genai.models.builder -p int4 -e cpu \
+    -m HuggingFaceTB/SmolLM2-135M-Instruct -o "$CACHE/smollm2-genai" -c "$WORK/hub" --extra_options hf_token=false
+"$exporter/bin/python" -m nnref.capture "$CACHE/smollm2-genai/model.onnx" --backend onnxruntime \
     --prompt "The three largest cities of France are" --steps 32 -o "$WORK/steps"
-"$NNREF" diff "$CACHE/smollm2/model.onnx" "$WORK/steps"
+"$NNREF" diff "$CACHE/smollm2-genai/model.onnx" "$WORK/steps"

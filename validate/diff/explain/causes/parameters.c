@@ -15,12 +15,13 @@ typedef enum { SWITCH, CHOICE, COUNT, AXIS, NUMBER } parameter_kind;
 typedef struct {
     const char *name;
     parameter_kind kind;
-    size_t offset;          /* in nn_params */
+    size_t offset, size;    /* in nn_params */
     const char *operations; /* that read it */
     const char *choices;
 } parameter;
 
-#define AT(field) offsetof(nn_params, field)
+#define OFFSET(field) offsetof(nn_params, field)
+#define AT(field) OFFSET(field), sizeof(((nn_params *)0)->field)
 #define NORMS "LAYER_NORMALIZATION|RMS_NORMALIZATION|L2_NORMALIZATION|INSTANCE_NORMALIZATION"
 #define ATTENTIONS "CAUSAL_ATTENTION|ATTENTION"
 #define LRN "LOCAL_RESPONSE_NORMALIZATION"
@@ -67,12 +68,12 @@ static const parameter parameters[] = {
     {"cubic coefficient", NUMBER, AT(spatial.resample.cubic_a), "RESAMPLE"},
 };
 
-_Static_assert(sizeof(nn_border) == sizeof(int), "a choice is read as an int");
-
+/* On bare-metal Arm an enum has only the bytes that it needs, which are an int's first. */
 static int int_of(const nn_params *params, const parameter *p)
 {
-    int value;
-    memcpy(&value, (const char *)params + p->offset, sizeof value);
+    int value = 0;
+    memcpy(&value, (const char *)params + p->offset,
+           p->size < sizeof value ? p->size : sizeof value);
     return value;
 }
 
@@ -95,7 +96,7 @@ static void test_choices(nn_search *q, const parameter *p, int own)
     size_t own_length = 0, length;
     const char *own_name = nn_choice_at(p->choices, own, &own_length), *name;
     for (int other = 0; (name = nn_choice_at(p->choices, other, &length)); other++) {
-        nn_variant variant = with_value(q, p, &other, sizeof other);
+        nn_variant variant = with_value(q, p, &other, p->size);
         if (other != own && own_name)
             nn_test_variant(q, &variant, "takes its %s as %.*s instead of %.*s", p->name,
                             (int)length, name, (int)own_length, own_name);
@@ -133,7 +134,7 @@ static float number_of(const nn_search *q, const parameter *p)
     const nn_tensor *x = &q->operands.in[0];
     int heads = q->operands.params.attention.heads;
     memcpy(&value, (const char *)&q->operands.params + p->offset, sizeof value);
-    if (value == 0 && p->offset == AT(attention.scale))
+    if (value == 0 && p->offset == OFFSET(attention.scale))
         return (float)(1 / sqrt((double)nn_last_dim(x) /
                                 (x->shape.rank == 3 && heads > 0 ? heads : 1)));
     return value;
@@ -143,11 +144,11 @@ static void test_number(nn_search *q, const parameter *p, double own, float othe
 {
     nn_variant variant = with_value(q, p, &other, sizeof other);
     nn_number_pair values = nn_told_apart(other, own);
-    if (other == 0 && p->offset == AT(attention.scale))
+    if (other == 0 && p->offset == OFFSET(attention.scale))
         return;
     if (other != own)
         nn_test_variant(q, &variant, "takes its %s as %s%s instead of %s", p->name, values.first,
-                        other == 0 && p->offset == AT(epsilon) ? ", or next to it," : "",
+                        other == 0 && p->offset == OFFSET(epsilon) ? ", or next to it," : "",
                         values.second);
 }
 
@@ -238,7 +239,7 @@ void nn_propose_fitted_parameter(nn_search *q)
 {
     for (const parameter *p = parameters; p < parameters + NN_LENGTH(parameters); p++) {
         if (p->kind != NUMBER || !reads(q, p) ||
-            (number_of(q, p) == 0 && p->offset == AT(attention.cap)))
+            (number_of(q, p) == 0 && p->offset == OFFSET(attention.cap)))
             continue;
         float own = number_of(q, p);
         double fitted = fit_number(q, p, own), before = own;
