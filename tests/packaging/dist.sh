@@ -9,12 +9,14 @@ cp -r testdata "$work"
 cd "$work"
 unset NNREF_BUILD PYTHONPATH BUILD MAKEFLAGS
 
+# Under Wine, Python does not start if a standard stream is a Linux file.
 finds_the_bug() {
     local status=0
-    "${@:2}" diff testdata/digits_int8.tflite testdata/dumps/planted >verdict || status=$?
+    "${@:2}" diff testdata/digits_int8.tflite testdata/dumps/planted </dev/null 2>&1 | cat >verdict ||
+        status=$?
     [ $status -eq 1 ]
     grep -q 'op 2 pads with 0' verdict
-    [[ $("${@:2}" --version) == *"$version"* ]]
+    [[ $("${@:2}" --version </dev/null 2>&1) == *"$version"* ]]
     echo "$1 works"
 }
 

@@ -15,6 +15,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef _WIN32
+#include <malloc.h>
+#define posix_memalign(block, alignment, bytes) !(*(block) = _aligned_malloc(bytes, alignment))
+#define free_block _aligned_free
+#else
+#define free_block free
+#endif
+
 enum { MOST_THREADS = 3, MOST_KERNELS = 128, MOST_BLOCKS = 512, GUARD_BYTES = 64, FILLER = 0xa5 };
 
 static uint64_t random_state;
@@ -35,7 +43,7 @@ uint64_t random_bits(void)
 void *trial_memory(size_t bytes)
 {
     void *block = NULL;
-    if (block_count == MOST_BLOCKS || posix_memalign(&block, NN_ALIGNMENT, bytes ? bytes : 1) != 0)
+    if (block_count == MOST_BLOCKS || posix_memalign(&block, NN_ALIGNMENT, bytes ? bytes : 1))
         abort();
     return blocks[block_count++] = memset(block, FILLER, bytes);
 }
@@ -205,7 +213,7 @@ static bool maker_passes(const trial_maker *maker, long percent, long seed)
         }
         nn_arena_free(&arena);
         while (block_count > 0)
-            free(blocks[--block_count]);
+            free_block(blocks[--block_count]);
     }
     if (refused * 2 > trials)
         printf("%s: the plain kernel refuses %ld trials of %ld\n", maker->name, refused, trials);
