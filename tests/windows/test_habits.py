@@ -130,6 +130,7 @@ def test_a_runner_that_crashes_or_hangs(work, stand_in, act, said):
 
 def test_hunt_with_a_sound_runner(work):
     done = hunt(work, "--json", "--", "nnref", "runner")
+    assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["verdict"] == "pass"
 
 
