@@ -4,10 +4,7 @@
 . "$(dirname "$0")/common.sh"
 here=$(dirname "$0")
 
-if [ -n "$QUICK" ]; then
-    echo "skipped: it installs hls4ml, and compiles a dozen designs"
-    exit 0
-fi
+[ -z "$QUICK" ] || skip "it installs hls4ml, and compiles a dozen designs"
 
 make_environment() {
     python3 -m venv "$CACHE/env-hls4ml"
