@@ -141,6 +141,30 @@ static uint32_t open_dims_in_file(const nn_value *value)
     return open | (shape->rank >= 2 && shape->dim[0] == 1);
 }
 
+/* A table's count has settled an open size. Its rows may be the batch, or must lie along an axis.
+ */
+static nn_status follow_rows(gathering *g, const nn_value *value, nn_array *array)
+{
+    nn_shape *shape = &array->tensor.shape;
+    size_t count = nn_count(&array->tensor), columns = array->columns;
+    if (columns <= 1 || columns >= count || g->options.words.word_bits || g->options.layout)
+        return NN_OK;
+    for (int d = 1; d < shape->rank; d++)
+        if (nn_span(shape, d, shape->rank) == columns)
+            return NN_OK;
+    for (int d = 1; d < shape->rank; d++)
+        if (shape->dim[d] == count) {
+            if (value->open_dims & 1)
+                shape->dim[0] = count / columns, shape->dim[d] = columns;
+            return NN_OK;
+        }
+    return nn_fail(g->error, NN_INVALID,
+                   "%s: its %zu rows of %zu are not those of input \"%s\", which they would make "
+                   "%s; transpose it, or give --shape",
+                   array->path, count / columns, columns, nn_short_name(value->name, 40).text,
+                   nn_shape_text(shape).text);
+}
+
 static nn_status read_input(gathering *g, const source *from, size_t k)
 {
     const nn_value *value = input_value(g->graph, k);
@@ -163,8 +187,11 @@ static nn_status read_input(gathering *g, const source *from, size_t k)
         from->path, nn_short_name(value->name, 40).text);
     if (options.is_size_open)
         expected.shape = array.tensor.shape;
+    bool settles_size = !array.has_shape && nn_count(&array.tensor) != nn_count(&expected);
     if (nn_fit_array(&array, &expected, &options, g->arena, g->error) != NN_OK)
         return nn_error_within(g->error, "input \"%s\"", nn_short_name(value->name, 40).text);
+    if (settles_size)
+        NN_TRY(follow_rows(g, value, &array));
 
     if (array.note)
         nn_note(g->listener, "%s: %s", from->path, array.note);

@@ -188,6 +188,26 @@ Test(shape, sets_the_sizes_that_a_model_leaves_open)
     expect_outcome(NNREF("run", model, "--random", "1", "--shape", "1,3,-1,4"), 2, "whole numbers");
 }
 
+static nn_outcome run_table(const char *shape, const char *text)
+{
+    return NNREF("run", onnx_model("input x float32 %s; Neg x -> y; output y;", shape), "-i",
+                 scratch_text("x.csv", text));
+}
+
+Test(shape, follows_the_rows_of_a_table)
+{
+    const char *wide = "1.5,2,3\n4,5,6\n", *tall = "1.5,4\n2,5\n3,6\n";
+    expect_outcome(run_table("N,M", wide), 0, "[2,3]");
+    expect_outcome(run_table("N,M", "a,b\n1.5,4\n2,5\n3,6\n"), 0, "[3,2]");
+    expect_outcome(run_table("N,M", "1.5\n2\n3\n"), 0, "[1,3]");
+    expect_outcome(run_table("N,1,T", wide), 0, "[2,1,3]");
+    expect_outcome(run_table("1,T", wide), 0, "[1,6]");
+    expect_outcome(run_table("N,T,3", wide), 0, "[1,2,3]");
+    expect_outcome(run_table("N,2,T", wide), 0, "[1,2,3]");
+    expect_outcome(run_table("N,T,3", tall), 2, "transpose it");
+    expect_outcome(run_table("N,2,T", tall), 2, "transpose it");
+}
+
 static const float planes[] = {1, 2, 10, 20, 100, 200}, pixels[] = {1, 10, 100, 2, 20, 200};
 
 /* The model passes two pixels on unchanged, as NCHW. */
