@@ -150,7 +150,8 @@ BUGS = [
     (weights_lose_two_bits, is_weighted, "unknown reduced-precision weights-narrowed"),
     (weights_in_float16, is_spatial, "unknown reduced-precision weights-narrowed"),
     (biases_rotated, is_weighted, "unknown wrong-weight offset"),
-    (input_shifted, is_image, "unknown reordered pad-side"),
+    # Behind a PAD, the shift is a column of padding on the other side.
+    (input_shifted, is_image, "unknown reordered pad-side wrong-parameter"),
     (channels_swapped, is_image, "unknown reordered"),
     (row_repeated, is_image, "unknown"),
     (bits_flipped, is_image, "unknown"),

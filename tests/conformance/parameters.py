@@ -4,9 +4,9 @@
 
 The changed model's tensors are diffed against the original. Of the trials that keep the result's
 shape and change its values, 90% must have that parameter named, and none a wrong cause. A cause
-that lists the true one among its rivals is tied, and `reordered` is vague where it is true but
-hides the parameter: those two are neither named nor wrong. Nor is another pick among equal values,
-which diff allows.
+that lists the true one among its rivals is tied, and `reordered` or `term-dropped` is vague where
+it is true but hides the parameter: those two are neither named nor wrong. Nor is another pick among
+equal values, which diff allows.
 The TFLite trials need the shared tools on PYTHONPATH.
 """
 
@@ -330,6 +330,11 @@ def same_values(right, got):
     return not differs(np.sort(right, None), np.sort(got, None))
 
 
+def is_same_everywhere(got):
+    """As a convolution is whose window has moved wholly into the padding."""
+    return got.ndim == 4 and got[..., 0].size > 1 and bool((got == got[0, 0, 0]).all())
+
+
 def judged(nnref, parameter, suffix, writers, folder):
     """The outcome, and diff's words."""
     model = folder / f"model{suffix}"
@@ -355,6 +360,8 @@ def judged(nnref, parameter, suffix, writers, folder):
     if cause == "unknown":
         return "unknown", report["summary"]
     if cause == "reordered" and all(map(same_values, right.values(), got.values())):
+        return "vague", report["summary"]
+    if "bias alone" in claim and any(map(is_same_everywhere, got.values())):
         return "vague", report["summary"]
     general = [] if cause == "wrong-parameter" else ["wrong-parameter"]
     tied = re.search("|".join([words, *causes, *general]), rivals, re.I)
