@@ -241,7 +241,7 @@ static nn_status run_stages(dump_diff *d, bool may_adopt, int *rival)
     d->result.faults = d->faults.items;
     d->result.fault_count = d->faults.count;
     d->result.device = d->inference.device;
-    d->result.device.is_pinned &= !replay->may_fit_by_luck;
+    d->result.device.is_pinned &= !replay->fixed_doubts;
     d->result.fixed = replay->profiles[0].fixed;
     return nn_report_layers(&d->inference, d->findings, courses, &d->result);
 }
@@ -294,7 +294,7 @@ static nn_status adopt_fixed_point(dump_diff *d, const nn_model *model, const nn
         return status;
     profile->name = "fixed-point";
     profile->fixed = device.rules;
-    d->replay.may_fit_by_luck = device.may_fit_by_luck;
+    d->replay.fixed_doubts = device.doubts;
     return nn_remark(&d->result.notes, replay->arena, replay->error,
                      "judged as %s, which was inferred; --save-profile writes each layer's formats",
                      device.summary);

@@ -132,3 +132,10 @@ Test(causes, other_weights_are_another_model_and_no_fault)
               NN_INVALID);
     expect_contains(error.message, "another model");
 }
+
+Test(causes, one_that_gives_every_bit_beats_one_that_needs_a_coarse_devices_bounds)
+{
+    nn_diff_result r = TOY_DIFF(new_toy(6, NN_FORMAT_UNSET), EVERY_IMAGE, LEANS, COARSE, COARSE,
+                                COARSE, COARSE, COARSE);
+    expect_only_fault(r, 0, "offset", "-0.3 steps");
+}

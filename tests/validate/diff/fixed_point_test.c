@@ -2,6 +2,7 @@
 #include "tests/onnx_writer.h"
 
 #include <math.h>
+#include <sys/stat.h>
 
 enum { ROWS = 16, DEPTH = 6, UNITS = 4 };
 
@@ -76,4 +77,37 @@ Test(diff_fixed_point, no_format_excuses_a_bug)
         nn_outcome outcome = diff_design(bugs[i], NULL, NULL);
         expect_status(outcome, 1);
     }
+}
+
+/* Two layers, x + x and its negative. The first is rounded down to 8 fraction bits if it is fine,
+ * and else exact; the second is rounded down to whole numbers. */
+static nn_outcome diff_floored(bool first_is_fine, const char *flag, const char *value)
+{
+    enum { COUNT = 128 };
+    float x[COUNT], h[COUNT], y[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        x[i] = (float)(1.5 * sin((double)(i * i) + 0.5));
+        h[i] = first_is_fine ? floorf(2 * x[i] * 256) / 256 : 2 * x[i];
+        y[i] = floorf(-h[i]);
+    }
+    const char *model =
+        onnx_model("input x float32 %d; Add x x -> h; Neg h -> y; output y;", COUNT);
+    mkdir(scratch_path("dump"), 0777);
+    scratch_file("dump/x.bin", x, sizeof x);
+    scratch_file("dump/h.bin", h, sizeof h);
+    scratch_file("dump/y.bin", y, sizeof y);
+    return NNREF("diff", model, scratch_path("dump"), flag, value);
+}
+
+Test(diff_fixed_point, a_format_that_loses_as_much_as_a_bug_must_be_given)
+{
+    const char *saved = scratch_path("device.json");
+    nn_outcome outcome = diff_floored(false, NULL, NULL);
+    expect_status(outcome, 1);
+    expect_contains(outcome.out, "FAIL: op 1");
+    outcome = diff_floored(true, "--save-profile", saved);
+    expect_status(outcome, 1);
+    expect_contains(outcome.out, "lose as much as a bug would");
+    outcome = diff_floored(true, "--profile", saved);
+    expect_status(outcome, 0);
 }

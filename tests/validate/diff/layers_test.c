@@ -318,3 +318,24 @@ Test(layers, one_product_of_16_bit_activations_does_not_show_an_npu)
     expect_verdict(DIFF(model, AT(0, 100, 50), AT(1, 90, -70, 30, 20), AT(2, 10600, -6000)),
                    NN_VERDICT_FAIL);
 }
+
+Test(layers, a_floored_quotient_may_tip_but_stays_whole)
+{
+    const char *model = "x float32 4; d float32 1 = 3; y float32 4; FLOOR_DIV x d -> y;";
+    expect_verdict(DIFF(model, AT(0, 12, 7, -20, 100), AT(2, 4, 2, -7, 33)), NN_VERDICT_PASS);
+    expect_verdict(DIFF(model, AT(0, 12, 7, -20, 100), AT(2, 3, 2, -7, 33)), NN_VERDICT_PASS);
+    expect_verdict(DIFF(model, AT(0, 12, 7, -20, 100), AT(2, 3.9, 2, -7, 33)), NN_VERDICT_FAIL);
+}
+
+Test(layers, a_wrong_output_scale_moves_the_bound_of_a_relu6)
+{
+    enum { COUNT = 64 };
+    const char *model = "x uint8 64 s=0.05 z=0; b uint8 1 s=0.05 z=0 = 0; y uint8 64 s=0.024 z=0;"
+                        "ADD x b -> y Add{fused_activation_function:RELU6};";
+    double x[COUNT], y[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        x[i] = (double)(i * 37 % 256);
+        y[i] = round(fmin(x[i] * 0.05, 6) / 0.047);
+    }
+    expect_only_fault(DIFF(model, {0, x, COUNT}, {2, y, COUNT}), 0, "output-scale", "scale 0.047");
+}

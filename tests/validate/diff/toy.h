@@ -24,6 +24,7 @@ typedef enum {
     OUTPUT_ZERO_OFF,
     PADS_WITH_0,
     FLOORS,
+    LEANS, /* by 0.3 steps */
     SATURATES,
     WRAPS,
     SATURATES_PAIRS,
@@ -184,6 +185,7 @@ static inline double toy_unrounded(toy *t, size_t k, const double *x, size_t i, 
                                                                                      : 1);
     if (!t->is_float)
         v = v * weight_scale(b == FIRST_SCALE ? 0 : c) + (b == OUTPUT_ZERO_OFF ? 1
+                                                          : b == LEANS         ? -0.3
                                                           : b == COARSE        ? 0.3 * uniform(t)
                                                                                : 0);
     return (b == NO_ACTIVATION ? v : fmax(v, 0)) + (t->is_float ? 0 : ZERO);

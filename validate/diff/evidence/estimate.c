@@ -1,4 +1,5 @@
 /* Runs a layer's shadow as an accuracy says, and gives its values their bounds. */
+#include "base/choices.h"
 #include "validate/diff/evidence/allowance.h"
 #include "validate/diff/evidence/recurrent.h"
 
@@ -258,6 +259,12 @@ static nn_status narrow_constants(const nn_layer_call *call, nn_format format, n
     return NN_OK;
 }
 
+static bool gives_whole_numbers(const nn_node *node, int id)
+{
+    return nn_ids_have(node->out, id) &&
+           nn_choice_position("FLOOR|CEIL|ROUND|SIGN|FLOOR_DIV", node->op->name) >= 0;
+}
+
 static nn_status estimate_from_shadows(const nn_layer_call *given, const nn_variant *variant,
                                        const nn_accuracy *accuracy, nn_arena *arena,
                                        nn_estimate *estimates)
@@ -293,6 +300,8 @@ static nn_status estimate_from_shadows(const nn_layer_call *given, const nn_vari
                                 &estimates[k]));
         if (shadows[k].type == NN_SHADOW)
             NN_TRY(finish_estimate(&call, &seen, accuracy, id, arena, &estimates[k]));
+        estimates[k].is_whole =
+            !variant && estimates[k].format && gives_whole_numbers(call.node, id);
     }
     return NN_OK;
 }

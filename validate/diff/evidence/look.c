@@ -211,14 +211,13 @@ static nn_status look_at_inexact(nn_layer_span *span, const nn_layer_call *call,
     return NN_OK;
 }
 
-/* Formats that give every bit may still overflow, or have been found by luck. */
+/* Formats that give every bit may still overflow, or have been inferred on poor grounds. */
 static nn_status doubt_fixed_point(nn_layer_span *span, nn_arena *arena, nn_evidence *evidence)
 {
-    const bool *by_luck = span->replay->may_fit_by_luck;
+    const char *const *doubts = span->replay->fixed_doubts;
     nn_fixed_overflow overflow;
-    if (by_luck && by_luck[span->layers[span->count - 1]]) {
-        evidence->doubt = "it has too few values to prove its fixed-point formats: dump a batch, "
-                          "or give them with --profile";
+    if (doubts && doubts[span->layers[span->count - 1]]) {
+        evidence->doubt = doubts[span->layers[span->count - 1]];
         return NN_OK;
     }
     nn_status status = nn_find_fixed_overflow(span, arena, &overflow);

@@ -14,6 +14,7 @@ typedef struct {
 
 /* Plainly wrong tensors, which a test must reject if it is to mean anything. */
 typedef enum { NN_ZEROS, NN_NOISE, NN_SHIFTED, NN_AMPLIFIED, NN_DECOY_COUNT } nn_decoy;
+#define NN_DECOY_GAIN 0.15 /* what NN_AMPLIFIED adds, as a share of each value */
 
 typedef struct {
     size_t count;      /* of values */

@@ -21,8 +21,8 @@ typedef struct {
     nn_runner *reference;   /* for whole runs */
     nn_run_options running; /* of both */
     bool precision_is_declared;
-    nn_caches caches;            /* the caller finds them */
-    const bool *may_fit_by_luck; /* by layer, if profile 0 has fixed point that was inferred */
+    nn_caches caches;                /* the caller finds them */
+    const char *const *fixed_doubts; /* by layer, if profile 0 has fixed point that was inferred */
 
     nn_profile profiles[NN_MAX_PROFILES]; /* number 0 is the plan's */
     size_t profile_count;

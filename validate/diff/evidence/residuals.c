@@ -33,7 +33,7 @@ static double value_of(const subject *s, size_t i)
     else if (s->decoy == NN_SHIFTED)
         value = nn_clamped_at(e, (i + 1) % e->count);
     else if (s->decoy == NN_AMPLIFIED)
-        value = nn_clamped(e, e->zero + 1.15 * (e->at[i].value - e->zero));
+        value = nn_clamped(e, e->zero + (1 + NN_DECOY_GAIN) * (e->at[i].value - e->zero));
     return e->format ? value : nearbyint(value);
 }
 
@@ -159,7 +159,8 @@ static void measure_reals(const nn_estimate *e, const nn_tensor *actual, nn_evid
             peak = fabs(expected) > peak ? fabs(expected) : peak;
             m.resolution.max = allowed > m.resolution.max ? allowed : m.resolution.max;
         }
-        if (!(gap <= allowed && e->at[i].value == expected && isfinite(expected)) &&
+        if ((e->is_whole ||
+             !(gap <= allowed && e->at[i].value == expected && isfinite(expected))) &&
             y != expected && nn_is_outside(e, i, y)) {
             m.dump.outside++;
             gap = isnan(gap) ? INFINITY : gap;

@@ -107,6 +107,8 @@ double nn_excess(const nn_estimate *e, size_t i, double actual)
 
 bool nn_is_outside_slow(const nn_estimate *e, size_t i, double actual)
 {
+    if (e->is_whole && isfinite(actual) && actual != floor(actual))
+        return true;
     /* The bound of a result that is not finite says nothing. */
     double bound = isfinite(e->at[i].value) && !isnan(e->at[i].error) ? e->at[i].error : 0;
     /* A clamp comes after the error, and takes it up. A device's bound may be part of a step off.

@@ -57,7 +57,7 @@ nn_status nn_describe_fixed_misfit(const nn_layer_span *span, nn_fault *f)
         "op %d%s fits no known bug: in %s, %s of its %s values are off, by up to %.3g",
         replay->graph->layers[f->layer].index,
         span->count > 1 ? ", or another layer of its span," : "",
-        replay->may_fit_by_luck ? "the nearest fixed-point formats" : "the profile's fixed point",
+        replay->fixed_doubts ? "the nearest fixed-point formats" : "the profile's fixed point",
         nn_grouped(wrong).text, nn_grouped(count).text, largest);
     return f->evidence ? NN_OK : nn_out_of_memory(replay->error);
 }

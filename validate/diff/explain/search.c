@@ -245,8 +245,9 @@ static unsigned excluded_causes(const nn_search *q, bool needs_proof)
 static void try_without_a_bug(nn_search *q)
 {
     nn_tensor dumped;
+    nn_pass pass;
     size_t equal;
-    if (!nn_search_allows(q, nn_carry_to_dump(q, q->sound, q->arena, &dumped)))
+    if (!nn_search_allows(q, nn_carry_to_dump(q, q->sound, q->arena, &pass, &dumped)))
         return;
     double residual =
         nn_span_residual(&dumped, nn_span_actual(q->span, q->span->output), NULL, &equal);
@@ -287,8 +288,8 @@ static nn_status search_span(nn_search *q, bool needs_proof, bool is_lone, nn_ar
     if (nn_count(expected) != nn_count(actual))
         return NN_OK;
     double residual = nn_span_residual(expected, actual, NULL, &equal);
-    /* Among so many candidates, one could match a few values by chance. */
-    if (needs_proof && nn_count(actual) - equal < 16 && !(is_lone && residual >= 9))
+    if (needs_proof && nn_count(actual) - equal < NN_FEWEST_FOR_A_PROOF &&
+        !(is_lone && residual >= 9))
         return NN_OK;
     q->enough = residual / 10;
 
@@ -334,9 +335,10 @@ nn_status nn_search_cause(const nn_inference *inference, const nn_inferred_span 
             nn_layer_rounds(replay, span->layers[k]) ? span->layers[k] : diagnosis->layer;
     for (size_t k = 0; k < NN_LENGTH(accuracies); k++) {
         /* A general cause may fit exact bounds only by taking in the device's own errors, so a
-         * specific one within the device's bounds beats it. */
+         * specific one within the device's bounds beats it, unless it gives every bit. */
         nn_diagnosis general = *diagnosis;
-        if (general.cause && !(k == 1 && accuracies[k] && general.cause->traits & NN_IS_GENERAL))
+        if (general.cause && !(k == 1 && accuracies[k] && general.cause->traits & NN_IS_GENERAL &&
+                               !general.gives_every_bit))
             break;
         diagnosis->cause = NULL;
         /* On a device that has shown wider bounds, a hidden layer is never that exact. */
@@ -349,6 +351,8 @@ nn_status nn_search_cause(const nn_inference *inference, const nn_inferred_span 
                        .least_gain = least_gain_of(s, accuracies[k]),
                        .excluded = general.cause ? NN_IS_GENERAL | NN_IS_FITTED : 0,
                        .has_own_gain = s->fits && s->accuracy.steps > 0,
+                       /* A span in doubt does not pass either way. */
+                       .needs_many_changes = s->fits && s->evidence.doubt && !is_lone,
                        .diagnosis = diagnosis};
         nn_arena arena = {0};
         nn_status status = search_span(&q, s->fits, is_lone, &arena);

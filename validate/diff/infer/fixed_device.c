@@ -137,6 +137,17 @@ static const char *summarize(const fixed_spans *all)
                : nn_arena_format(arena, "fixed point with %d to %d fraction bits", least, most);
 }
 
+static const char *doubt_of(nn_fixed_outcome outcome)
+{
+    if (outcome == NN_FIXED_BY_LUCK)
+        return "it has too few values to prove its fixed-point formats: dump a batch, or give them "
+               "with --profile";
+    if (outcome == NN_FIXED_TOO_COARSE)
+        return "the fixed-point formats that fit it lose as much as a bug would: if they are the "
+               "design's, give them with --profile";
+    return NULL;
+}
+
 static nn_status describe_design(const fixed_spans *all, nn_fixed_device *device)
 {
     nn_replay *replay = all->replay;
@@ -145,15 +156,15 @@ static nn_status describe_design(const fixed_spans *all, nn_fixed_device *device
     bool *has_entry;
     NN_NEW(replay->arena, replay->error, entries, room);
     NN_NEW(replay->arena, replay->error, has_entry, room);
-    NN_NEW(replay->arena, replay->error, device->may_fit_by_luck, replay->graph->layer_count);
+    NN_NEW(replay->arena, replay->error, device->doubts, replay->graph->layer_count);
     device->rules = (nn_fixed_rules){.is_on = true, .entries = entries};
     for (int is_explained = 1; is_explained >= 0; is_explained--)
         for (size_t i = 0; i < all->count; i++)
             if ((all->fits[i].outcome != NN_FIXED_UNEXPLAINED) == is_explained)
                 NN_TRY(add_span(all, i, has_entry, entries, &device->rules.entry_count));
     for (size_t i = 0; i < all->count; i++)
-        device->may_fit_by_luck[all->spans[i].layers[all->spans[i].count - 1]] =
-            all->fits[i].outcome == NN_FIXED_BY_LUCK;
+        device->doubts[all->spans[i].layers[all->spans[i].count - 1]] =
+            doubt_of(all->fits[i].outcome);
     NN_TRY(needs_decimals(all, &device->rules.decimal_constants));
     device->summary = summarize(all);
     return device->summary ? NN_OK : nn_out_of_memory(replay->error);

@@ -5,8 +5,8 @@
 #include "validate/diff/evidence/replay.h"
 
 typedef struct {
-    nn_fixed_rules rules;  /* not on, unless the dump shows fixed point */
-    bool *may_fit_by_luck; /* by layer */
+    nn_fixed_rules rules; /* not on, unless the dump shows fixed point */
+    const char **doubts;  /* by layer: why its formats do not vouch for it, or NULL */
     const char *summary;
 } nn_fixed_device;
 

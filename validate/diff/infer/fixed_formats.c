@@ -445,6 +445,21 @@ static nn_status check_all(format_search *s, const nn_fixed_guess *guess, size_t
     return nn_take_rows(s->actual, &s->sample, &s->arena, s->span->replay->error, &s->rows);
 }
 
+/* Whether the dump is as far from exact arithmetic as a plainly wrong tensor. */
+static nn_status is_plainly_off(format_search *s, bool *is_off)
+{
+    double noise = 0, signal = 0;
+    nn_tensor exact;
+    NN_TRY(run_guess(s, &(nn_fixed_guess){0}, NULL, &s->arena, &exact));
+    for (size_t i = 0, count = nn_count(&exact); i < count; i++) {
+        double value = nn_real_at(&exact, i).value, error = nn_real_at(s->actual, i).value - value;
+        signal += value * value;
+        noise += error * error;
+    }
+    *is_off = sqrt(noise) >= NN_DECOY_GAIN * sqrt(signal);
+    return NN_OK;
+}
+
 /* Every value of this format is 0. */
 static const nn_fixed_format nothing = {1, -NN_MAX_FIXED_WIDTH, true,
                                         .overflow = NN_OVERFLOW_TO_ZERO};
@@ -555,14 +570,18 @@ static nn_status fit_formats(format_search *s, const nn_fixed_fit *known, size_t
             break;
         NN_TRY(check_all(s, &s->best, &wrong, &error));
     }
-    bool drops = false;
+    bool drops = false, is_coarse = false;
     if (wrong == 0)
         NN_TRY(prefer_wrapped_sums(s));
     if (wrong == 0)
         NN_TRY(drops_an_operand(s, &drops));
+    /* An overflow is far off too, and is a fault of its own. */
+    if (wrong == 0 && has_spare_bits(&s->best))
+        NN_TRY(is_plainly_off(s, &is_coarse));
     if (wrong == 0 && !drops)
-        fit->outcome =
-            nn_free_values(s->actual, needed) < needed ? NN_FIXED_BY_LUCK : NN_FIXED_EXPLAINED;
+        fit->outcome = nn_free_values(s->actual, needed) < needed ? NN_FIXED_BY_LUCK
+                       : is_coarse                                ? NN_FIXED_TOO_COARSE
+                                                                  : NN_FIXED_EXPLAINED;
     fit->guess = s->best;
     return NN_OK;
 }

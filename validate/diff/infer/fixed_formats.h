@@ -19,7 +19,8 @@ typedef enum {
     NN_FIXED_UNEXPLAINED, /* the guess is only the nearest */
     NN_FIXED_LOSES_NOTHING,
     NN_FIXED_EXPLAINED,
-    NN_FIXED_BY_LUCK, /* it may be: the span has too few values for so many guesses */
+    NN_FIXED_BY_LUCK,    /* it may be: the span has too few values for so many guesses */
+    NN_FIXED_TOO_COARSE, /* its formats lose as much as a plain bug does */
 } nn_fixed_outcome;
 
 typedef struct {

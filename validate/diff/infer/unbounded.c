@@ -177,8 +177,8 @@ static nn_status hold_one(nn_inference *inference, nn_inferred_span *s)
     if (comparison == NN_HAS_RESULTS && !s->span.matched)
         NN_TRY(hold_near(s, true));
     /* Bounds without power, as after cancellation: the profile's result may still vouch for it. */
-    if (comparison == NN_HAS_BOUNDS && s->fits && !s->evidence.largest.in_steps &&
-        2 * s->evidence.undefined <= s->evidence.count &&
+    if (comparison == NN_HAS_BOUNDS && s->fits && !s->evidence.doubt &&
+        !s->evidence.largest.in_steps && 2 * s->evidence.undefined <= s->evidence.count &&
         nn_judge(&s->evidence, &s->accuracy).outcome == NN_UNCHECKED)
         NN_TRY(hold_near(s, false));
     if (!s->fits || s->span.hidden_roundings <= NN_LONGEST_SPAN || s->evidence.doubt)

@@ -113,6 +113,7 @@ nn_estimate *nn_draft_of(nn_search *q, const nn_estimate *estimate)
     memmove(room, estimate->at, estimate->count * sizeof *room);
     q->draft = *estimate;
     q->draft.at = room;
+    q->draft.is_whole = false; /* under a bug it need not be */
     return &q->draft;
 }
 
@@ -142,22 +143,22 @@ nn_estimate *nn_draft_blend(nn_search *q, const nn_estimate *from, const nn_esti
     return blend;
 }
 
-nn_status nn_carry_to_dump(nn_search *q, const nn_estimate *e, nn_arena *arena, nn_tensor *dumped)
+nn_status nn_carry_to_dump(nn_search *q, const nn_estimate *e, nn_arena *arena, nn_pass *pass,
+                           nn_tensor *dumped)
 {
     const nn_layer_span *span = q->span;
-    nn_pass pass;
-    NN_TRY(nn_pass_start(span, arena, &pass));
-    memcpy((void *)pass.outputs, (const void *)q->pass.outputs, span->count * sizeof(nn_tensor *));
-    pass.outputs[q->suspect] = nn_arena_copy(arena, q->pass.outputs[q->suspect],
-                                             q->call.layer->out.count, sizeof(nn_tensor));
-    if (!pass.outputs[q->suspect])
+    NN_TRY(nn_pass_start(span, arena, pass));
+    memcpy((void *)pass->outputs, (const void *)q->pass.outputs, span->count * sizeof(nn_tensor *));
+    pass->outputs[q->suspect] = nn_arena_copy(arena, q->pass.outputs[q->suspect],
+                                              q->call.layer->out.count, sizeof(nn_tensor));
+    if (!pass->outputs[q->suspect])
         return nn_out_of_memory(q->error);
-    nn_tensor *rounded = &pass.outputs[q->suspect][q->output];
+    nn_tensor *rounded = &pass->outputs[q->suspect][q->output];
     nn_shape shape = rounded->shape;
     NN_TRY(nn_estimate_round(e, arena, q->error, rounded));
     rounded->shape = shape;
-    NN_TRY(nn_pass_run(span, &pass, q->suspect + 1, span->count, q->profile, arena));
-    *dumped = pass.outputs[span->count - 1][span->output];
+    NN_TRY(nn_pass_run(span, pass, q->suspect + 1, span->count, q->profile, arena));
+    *dumped = pass->outputs[span->count - 1][span->output];
     NN_CHECK(q->error, nn_count(dumped) == nn_count(nn_span_actual(span, span->output)),
              "the sizes differ");
     return NN_OK;
@@ -208,15 +209,16 @@ static double fit_through_span(nn_search *q, const nn_estimate *from, const nn_e
 {
     const nn_tensor *actual = nn_span_actual(q->span, q->span->output);
     nn_tensor start, end;
+    nn_pass pass;
     double gains[2] = {0, 1};
     const nn_estimate *first = nn_draft_blend(q, from, to, 0);
-    if (!first || !nn_search_allows(q, nn_carry_to_dump(q, first, q->arena, &start)))
+    if (!first || !nn_search_allows(q, nn_carry_to_dump(q, first, q->arena, &pass, &start)))
         return NAN;
     /* Secants, since the layers after the suspect need not be linear. */
     double left = INFINITY;
     for (int turn = 0; turn < 10 && isfinite(gains[1]); turn++) {
         nn_estimate *blend = nn_draft_blend(q, from, to, gains[1]);
-        if (!blend || !nn_search_allows(q, nn_carry_to_dump(q, blend, q->arena, &end)))
+        if (!blend || !nn_search_allows(q, nn_carry_to_dump(q, blend, q->arena, &pass, &end)))
             return NAN;
         size_t equal;
         double products = 0, squares = 0, residual = nn_span_residual(&end, actual, NULL, &equal);

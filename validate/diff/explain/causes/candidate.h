@@ -32,12 +32,15 @@ typedef struct {
     const char *telling; /* follows "an input" */
 } nn_cause;
 
+/* Among so many candidates, one could match fewer values than this by chance. */
+enum { NN_FEWEST_FOR_A_PROOF = 16 };
 enum { NN_MOST_REJECTED = 256, NN_MOST_RIVALS = 3, NN_MOST_WRONG_WEIGHTS = 8 };
 
 typedef struct {
     const nn_cause *cause; /* NULL if none explains the dump */
     size_t layer;          /* the likeliest, also without a cause */
     char evidence[768];
+    bool gives_every_bit;                   /* of a layer whose own output is dumped */
     const nn_cause *rivals[NN_MOST_RIVALS]; /* that fit as well, with as few free parameters */
     size_t rival_count;
     char tie[400]; /* "op 3 ...": a bug of another layer of the span that fits as well, or "" */
@@ -85,8 +88,9 @@ struct nn_search {
     size_t suspect, output;
     nn_estimate draft;
 
-    bool has_own_gain; /* it fits a measured device, whose limits allow its bias and gain */
-    bool is_small;     /* too small to sample */
+    bool has_own_gain;       /* it fits a measured device, whose limits allow its bias and gain */
+    bool needs_many_changes; /* of a hidden layer's values, for a cause to count */
+    bool is_small;           /* too small to sample */
     bool is_screening, has_survivor, is_settled;
     double sampled_excess;               /* of `sound`, squared */
     uint64_t rejected[NN_MOST_REJECTED]; /* hashes of the variants that the sample has refuted */
@@ -135,8 +139,9 @@ nn_bounds nn_room_at(const nn_estimate *e, size_t i, double actual);
 double nn_roundest(double best, double low, double high);
 /* Gives `tensor` zeroed data. */
 bool nn_search_alloc(nn_search *q, nn_tensor *tensor);
-/* What the dumped tensor would be if the suspect gave this estimate. */
-nn_status nn_carry_to_dump(nn_search *q, const nn_estimate *e, nn_arena *arena, nn_tensor *dumped);
+/* What the span and its dumped tensor would be if the suspect gave this estimate. */
+nn_status nn_carry_to_dump(nn_search *q, const nn_estimate *e, nn_arena *arena, nn_pass *pass,
+                           nn_tensor *dumped);
 
 /* ---- proof.c ---- */
 

@@ -74,6 +74,7 @@ static void record_direct(nn_search *q, const nn_estimate *e, const nn_variant *
         nn_search_allows(q, nn_call_run(&q->call, &same, q->arena, &results)) &&
         nn_same_bits(&results[q->output], q->actual))
         equal = judged;
+    q->diagnosis->gives_every_bit = equal == e->count;
     char claim[64] = "match";
     if (equal < judged)
         snprintf(claim, sizeof claim, "are within %.2g %s",
@@ -174,6 +175,23 @@ static bool ties_with_a_later_layer(const nn_search *q, double residual)
            fmax(residual, q->best) <= fmax(2 * fmin(residual, q->best), q->enough * 1e-7);
 }
 
+/* Whether a cause's effect narrows to a handful of a large hidden tensor's values. Those move many
+ * dumped ones, all of which any cause matches that tips the same few. */
+static bool acts_through_few_values(const nn_search *q, const nn_pass *changed)
+{
+    for (size_t k = q->suspect; k + 1 < q->span->count; k++) {
+        const nn_tensor *own = q->pass.outputs[k], *other = changed->outputs[k];
+        size_t count = nn_count(own), equal;
+        if (!own->data || !other->data || nn_count(other) != count)
+            continue;
+        nn_span_residual(own, other, NULL, &equal);
+        size_t moved = count - equal;
+        if (moved > 0 && moved < NN_FEWEST_FOR_A_PROOF && moved * NN_FEWEST_FOR_A_PROOF < count)
+            return true;
+    }
+    return false;
+}
+
 /* A cause must leave a tenth of the squares, and in integers no more than tipped roundings do: a
  * step in each tenth value, or in each on a coarse device. Floats leave far less. */
 static void test_through_span(nn_search *q, const nn_estimate *e, nn_arena *arena, const char *bug)
@@ -181,7 +199,9 @@ static void test_through_span(nn_search *q, const nn_estimate *e, nn_arena *aren
     const nn_tensor *actual = nn_span_actual(q->span, q->span->output);
     nn_tensor dumped;
     size_t equal = 0;
-    if (!nn_search_allows(q, nn_carry_to_dump(q, e, arena, &dumped)))
+    nn_pass pass;
+    if (!nn_search_allows(q, nn_carry_to_dump(q, e, arena, &pass, &dumped)) ||
+        (q->needs_many_changes && acts_through_few_values(q, &pass)))
         return;
     double residual = nn_span_residual(&dumped, actual, q->actual ? e : NULL, &equal);
     if (ties_with_a_later_layer(q, residual)) {

@@ -93,10 +93,8 @@ void nn_propose_bfloat16_truncation(nn_search *q)
                      "truncates its operands and its result to bfloat16 instead of rounding them");
 }
 
-void nn_propose_output_scale(nn_search *q)
+static void test_output_gain(nn_search *q, double gain)
 {
-    bool is_real = (q->sound->format || nn_is_quantized(&q->sound->like)) && q->sound->count >= 8;
-    double gain = is_real ? nn_fit_blend(q, NULL, q->sound) : NAN;
     if (!(gain > 0x1p-10))
         return;
     nn_estimate *e = nn_draft_blend(q, NULL, q->sound, gain);
@@ -118,6 +116,35 @@ void nn_propose_output_scale(nn_search *q)
     e->high = bounds.high;
     nn_test_estimate(q, e, "stores its output with scale %s instead of %s", scales.first,
                      scales.second);
+}
+
+/* The sound estimate, clamped where the dump ends. */
+static const nn_estimate *within_dumped_range(nn_search *q)
+{
+    nn_estimate *e = nn_keep(q, q->sound);
+    nn_bounds range = {INFINITY, -INFINITY};
+    if (!e)
+        return NULL;
+    for (size_t i = 0; i < e->count; i++) {
+        double y = nn_stored_at(q->actual, i);
+        range = (nn_bounds){fmin(range.low, y), fmax(range.high, y)};
+    }
+    e->low = range.low;
+    e->high = range.high;
+    return e;
+}
+
+void nn_propose_output_scale(nn_search *q)
+{
+    bool is_quantized = nn_is_quantized(&q->sound->like);
+    nn_activation activation = q->operands.params.activation;
+    if (!(q->sound->format || is_quantized) || q->sound->count < 8)
+        return;
+    test_output_gain(q, nn_fit_blend(q, NULL, q->sound));
+    /* Values at a bound that has moved with the scale would spoil the fit. */
+    if (is_quantized && q->is_direct &&
+        (activation == NN_ACTIVATION_RELU6 || activation == NN_ACTIVATION_RELU1))
+        test_output_gain(q, nn_fit_blend(q, NULL, within_dumped_range(q)));
 }
 
 /* The scale and the zero point together, as when a softmax is stored in its usual encoding. */
