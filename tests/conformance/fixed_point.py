@@ -103,6 +103,15 @@ class Design:
             x = tensors[f"relu{k}"] = np.float32(layer["relu"](np.maximum(y, 0)))
         return tensors
 
+    def is_coarse(self):
+        """Whether a layer loses 15% of its values, so that diff must ask for its formats."""
+        tensors, x, pairs = self.dump({}), self.x, []
+        for k, layer in enumerate(self.layers):
+            sums = tensors[f"sum{k}"]
+            pairs.append((sums, x @ layer["w"] + layer["b"]))
+            pairs.append((x := tensors[f"relu{k}"], np.maximum(sums, 0)))
+        return any(np.linalg.norm(y - exact) >= 0.15 * np.linalg.norm(exact) for y, exact in pairs)
+
 
 def diff(nnref, work, tensors, *flags):
     np.savez(work / "dump.npz", **tensors)
@@ -117,7 +126,8 @@ def trials(nnref, work, design):
     sound, saved = design.dump({}), work / "profile.json"
     for flag in ("--save-profile", "--profile"):
         said = diff(nnref, work, sound, flag, saved)
-        yield f"sound, with {flag}", said[0] == "pass", said
+        must_ask = flag == "--save-profile" and design.is_coarse()
+        yield f"sound, with {flag}", said[0] == ("incomplete" if must_ask else "pass"), said
     for name, (bug, cause) in BUGS.items():
         tensors = design.dump(bug)
         if all(np.array_equal(tensors[key], sound[key]) for key in sound):

@@ -339,3 +339,20 @@ Test(layers, a_wrong_output_scale_moves_the_bound_of_a_relu6)
     }
     expect_only_fault(DIFF(model, {0, x, COUNT}, {2, y, COUNT}), 0, "output-scale", "scale 0.047");
 }
+
+Test(layers, a_remainder_may_tip_by_its_divisor_but_not_by_a_part_of_it)
+{
+    const char *model = "x float32 4; d float32 1 = 3; y float32 4; FLOOR_MOD x d -> y;";
+    expect_verdict(DIFF(model, AT(0, 12, 7, -20, 5), AT(2, 3, 1, 1, 2)), NN_VERDICT_PASS);
+    expect_verdict(DIFF(model, AT(0, 12, 7, -20, 5), AT(2, 0.5, 1, 1, 2)), NN_VERDICT_FAIL);
+}
+
+Test(layers, an_output_that_is_all_at_a_clamp_is_not_called_unwritten)
+{
+    const char *model = "x int8 8 s=0.5 z=0; y int8 8 s=0.5 z=0; ADD x x -> y;";
+    nn_diff_result r = DIFF(model, AT(0, 1, 9, -4, 30, 2, -17, 8, 5),
+                            AT(1, 127, 127, 127, 127, 127, 127, 127, 127));
+    expect_only_fault(r, 0, "unknown", "8 of 8 values");
+    r = DIFF(model, AT(0, 1, 9, -4, 30, 2, -17, 8, 5), AT(1, 85, 85, 85, 85, 85, 85, 85, 85));
+    expect_only_fault(r, 0, "unwritten", "all holding 85");
+}

@@ -259,10 +259,29 @@ static nn_status narrow_constants(const nn_layer_call *call, nn_format format, n
     return NN_OK;
 }
 
-static bool gives_whole_numbers(const nn_node *node, int id)
+/* A remainder may tip by a whole divisor. Beside that it has under 16 roundings of its operands. */
+static double error_beside_jumps(const nn_layer_call *call, const nn_accuracy *a, nn_format stored)
 {
-    return nn_ids_have(node->out, id) &&
-           nn_choice_position("FLOOR|CEIL|ROUND|SIGN|FLOOR_DIV", node->op->name) >= 0;
+    const nn_format formats[] = {stored, a->inside, a->inputs};
+    double share = a->quotient, peak = 0;
+    for (size_t k = 0; k < NN_LENGTH(formats); k++)
+        share = formats[k] ? fmax(share, nn_unit_roundoff(formats[k], NN_NEAREST_EVEN)) : share;
+    for (size_t k = 0; k < call->layer->in.count; k++) {
+        const nn_tensor *x =
+            call->inputs[k] ? call->inputs[k] : nn_call_planned(call, call->layer->in.id[k]);
+        for (size_t i = 0, count = x->data ? nn_count(x) : 0; i < count; i++)
+            peak = fmax(peak, fabs(nn_real_at(x, i).value));
+    }
+    return 16 * share * peak;
+}
+
+/* At a jump a bound reaches to the other side, but nothing in between is right. */
+static void note_jumps(const nn_layer_call *call, const nn_accuracy *accuracy, nn_estimate *e)
+{
+    const char *name = call->node->op->name;
+    e->is_whole = nn_choice_position("FLOOR|CEIL|ROUND|SIGN|FLOOR_DIV", name) >= 0;
+    if (nn_choice_position("FLOOR_MOD|TRUNCATE_MOD", name) >= 0 && !nn_has_printed_operand(call))
+        e->near_jump = error_beside_jumps(call, accuracy, e->format);
 }
 
 static nn_status estimate_from_shadows(const nn_layer_call *given, const nn_variant *variant,
@@ -300,8 +319,8 @@ static nn_status estimate_from_shadows(const nn_layer_call *given, const nn_vari
                                 &estimates[k]));
         if (shadows[k].type == NN_SHADOW)
             NN_TRY(finish_estimate(&call, &seen, accuracy, id, arena, &estimates[k]));
-        estimates[k].is_whole =
-            !variant && estimates[k].format && gives_whole_numbers(call.node, id);
+        if (!variant && estimates[k].format && nn_ids_have(call.node->out, id))
+            note_jumps(&call, accuracy, &estimates[k]);
     }
     return NN_OK;
 }

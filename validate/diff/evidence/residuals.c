@@ -159,7 +159,7 @@ static void measure_reals(const nn_estimate *e, const nn_tensor *actual, nn_evid
             peak = fabs(expected) > peak ? fabs(expected) : peak;
             m.resolution.max = allowed > m.resolution.max ? allowed : m.resolution.max;
         }
-        if ((e->is_whole ||
+        if ((e->is_whole || e->near_jump > 0 ||
              !(gap <= allowed && e->at[i].value == expected && isfinite(expected))) &&
             y != expected && nn_is_outside(e, i, y)) {
             m.dump.outside++;

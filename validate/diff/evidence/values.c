@@ -107,7 +107,10 @@ double nn_excess(const nn_estimate *e, size_t i, double actual)
 
 bool nn_is_outside_slow(const nn_estimate *e, size_t i, double actual)
 {
-    if (e->is_whole && isfinite(actual) && actual != floor(actual))
+    double gap = fabs(actual - e->at[i].value);
+    if ((e->is_whole && isfinite(actual) && actual != floor(actual)) ||
+        (e->near_jump > 0 && isfinite(e->at[i].error) && gap > e->near_jump &&
+         gap < e->at[i].error - e->near_jump))
         return true;
     /* The bound of a result that is not finite says nothing. */
     double bound = isfinite(e->at[i].value) && !isnan(e->at[i].error) ? e->at[i].error : 0;

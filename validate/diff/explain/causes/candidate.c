@@ -113,7 +113,9 @@ nn_estimate *nn_draft_of(nn_search *q, const nn_estimate *estimate)
     memmove(room, estimate->at, estimate->count * sizeof *room);
     q->draft = *estimate;
     q->draft.at = room;
-    q->draft.is_whole = false; /* under a bug it need not be */
+    /* Under a bug it may have any value. */
+    q->draft.is_whole = false;
+    q->draft.near_jump = 0;
     return &q->draft;
 }
 

@@ -79,6 +79,13 @@ static bool is_same_value(double a, double b)
     return a == b || (isnan(a) && isnan(b));
 }
 
+/* Any bug that drives a layer into its clamp leaves this value throughout. */
+static bool is_a_clamp(const nn_estimate *e, double fill)
+{
+    bool is_a_relus = e->format && (fabs(fill) == 1 || fill == 6);
+    return fill != 0 && isfinite(fill) && (is_a_relus || fill == e->low || fill == e->high);
+}
+
 /* One stretch of memory that holds a single value, around the worst error. */
 void nn_propose_unwritten(nn_search *q)
 {
@@ -98,6 +105,8 @@ void nn_propose_unwritten(nn_search *q)
         first--;
     while (last + 1 < sound->count && is_same_value(nn_stored_at(q->actual, last + 1), fill))
         last++;
+    if (last - first + 1 == sound->count && is_a_clamp(sound, fill))
+        return;
     for (size_t i = first; i <= last; i++)
         wrong += nn_is_outside(sound, i, fill);
     nn_estimate *e =
