@@ -155,7 +155,7 @@ OWN_SOFTMAX = {
     },
 }
 
-# The network, its configuration, and what diff must say without it: "pass", the layer whose
+# The network, its configuration, and what diff must say without it: a verdict, the layer whose
 # accumulator is too narrow with its cause, or None where that is not asked.
 DESIGNS = {
     "dense-16": (dense, config("ap_fixed<16,6>"), "pass"),
@@ -163,7 +163,8 @@ DESIGNS = {
     "conv-16": (convolutional, config("ap_fixed<16,6>"), "pass"),
     "conv-11": (convolutional, config("ap_fixed<11,6,AP_RND,AP_SAT>"), "pass"),
     "conv-wide-sums": (convolutional, WIDE_SUMS, "pass"),
-    "conv-mixed": (convolutional, MIXED, "pass"),
+    # Its last layer has formats of its own and 40 values, which are too few to prove them.
+    "conv-mixed": (convolutional, MIXED, "incomplete"),
     "tables": (curved, config("ap_fixed<16,6>"), "pass"),
     "own-tables": (curved, OWN_TABLES, "pass"),
     "softmax": (classifier, config("ap_fixed<16,6>"), "pass"),
@@ -238,7 +239,7 @@ def check_verdict(nnref, folder, expected, *flags):
     report = json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout)
     nodes = onnx.load(folder / "model.onnx").graph.node
     faults = [(nodes[fault["op"]].name, fault["cause"]) for fault in report["faults"]]
-    holds = report["verdict"] == "pass" if expected == "pass" else faults == [expected]
+    holds = report["verdict"] == expected if isinstance(expected, str) else faults == [expected]
     return (
         [] if holds else [f"diff {' '.join(map(str, flags[:1]))} says {report['verdict']} {faults}"]
     )
@@ -253,7 +254,8 @@ def main(nnref, cache, only=""):
         count, problems = check_bits(nnref, folder)
         if expected:
             problems += check_verdict(nnref, folder, expected)
-            problems += check_verdict(nnref, folder, expected, "--profile", folder / "config.yml")
+            given = "pass" if expected == "incomplete" else expected
+            problems += check_verdict(nnref, folder, given, "--profile", folder / "config.yml")
         failed += bool(problems)
         print(
             f"{name}: {'FAIL ' + '; '.join(problems) if problems else f'all {count} tensors match'}"
