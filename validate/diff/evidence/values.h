@@ -25,9 +25,8 @@ typedef struct {
     nn_format format;     /* that a float is stored in; unset for an integer */
     nn_rounding rounding; /* to that format */
     bool is_whole;        /* a float that may tip by its error, but only to another whole number */
-    double
-        near_jump; /* unless 0: a float that tips does so by its whole error, give or take this */
-    size_t terms;  /* of each sum of products, or 0 */
+    double near_jump;     /* unless 0: it tips by its whole error, give or take this */
+    size_t terms;         /* of each sum of products, or 0 */
     nn_typical_error typical;
     const double *multipliers; /* by channel, if the values come from exact sums */
 } nn_estimate;

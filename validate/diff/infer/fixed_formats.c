@@ -448,15 +448,9 @@ static nn_status check_all(format_search *s, const nn_fixed_guess *guess, size_t
 /* Whether the dump is as far from exact arithmetic as a plainly wrong tensor. */
 static nn_status is_plainly_off(format_search *s, bool *is_off)
 {
-    double noise = 0, signal = 0;
     nn_tensor exact;
     NN_TRY(run_guess(s, &(nn_fixed_guess){0}, NULL, &s->arena, &exact));
-    for (size_t i = 0, count = nn_count(&exact); i < count; i++) {
-        double value = nn_real_at(&exact, i).value, error = nn_real_at(s->actual, i).value - value;
-        signal += value * value;
-        noise += error * error;
-    }
-    *is_off = sqrt(noise) >= NN_DECOY_GAIN * sqrt(signal);
+    *is_off = sqrt(nn_noise_ratio(&exact, s->actual)) >= NN_DECOY_GAIN;
     return NN_OK;
 }
 
