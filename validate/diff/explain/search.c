@@ -320,6 +320,12 @@ static double least_gain_of(const nn_inferred_span *s, const nn_accuracy *accura
     return s->fits && s->evidence.largest.in_steps && s->accuracy.bias > 1 ? 3 : 1;
 }
 
+/* Wide bounds blur one shift into another, so they do not overrule a fit within exact ones. */
+static unsigned unable_to_beat(const nn_cause *general)
+{
+    return NN_IS_GENERAL | NN_IS_FITTED | (general->traits & NN_FREES_VALUES ? 0 : NN_SHIFTS_ALL);
+}
+
 nn_status nn_search_cause(const nn_inference *inference, const nn_inferred_span *s,
                           nn_diagnosis *diagnosis)
 {
@@ -349,7 +355,7 @@ nn_status nn_search_cause(const nn_inference *inference, const nn_inferred_span 
                        .error = replay->error,
                        .profile = &replay->profiles[replay->leader],
                        .least_gain = least_gain_of(s, accuracies[k]),
-                       .excluded = general.cause ? NN_IS_GENERAL | NN_IS_FITTED : 0,
+                       .excluded = general.cause ? unable_to_beat(general.cause) : 0,
                        .has_own_gain = s->fits && s->accuracy.steps > 0,
                        /* A span in doubt does not pass either way. */
                        .needs_many_changes = s->fits && s->evidence.doubt && !is_lone,

@@ -22,7 +22,8 @@ typedef enum {
     NN_MAY_BE_FLAT = 4,  /* it can be the reason for an output of one value */
     NN_FREES_VALUES = 8, /* it explains some values whatever they are, so it cannot show a fault */
     NN_IS_GENERAL = 16,  /* it describes what a more specific cause does, so is no rival of that */
-    NN_RESTATES = 32     /* likewise for an attribute, which may be an earlier cause's very bug */
+    NN_RESTATES = 32,    /* likewise for an attribute, which may be an earlier cause's very bug */
+    NN_SHIFTS_ALL = 64   /* it moves every value by part of a step */
 } nn_cause_trait;
 
 typedef struct {

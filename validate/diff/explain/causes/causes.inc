@@ -5,7 +5,7 @@
 #define VARIED "of random values"
 NN_CAUSE(input_preprocessing, "input-preprocessing", 0, "with strong colours")
 NN_CAUSE(activation_dropped, "activation-dropped", 0, "that drives it past both bounds")
-NN_CAUSE(rounding_truncated, "rounding-truncated", 0, "that gives it results of both signs")
+NN_CAUSE(rounding_truncated, "rounding-truncated", NN_SHIFTS_ALL, "that gives it results of both signs")
 NN_CAUSE(requantize_skipped, "requantize-skipped", 0, "that spans its whole range")
 NN_CAUSE(bias_dropped, "bias-dropped", 0, "of zeros")
 NN_CAUSE(weights_lost, "term-dropped", 0, VARIED)
